@@ -1,0 +1,1 @@
+"""The hr-platform command."""

@@ -1,0 +1,114 @@
+"""The rules in `hr.toml`: everything that is not a connection or a secret."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from hr_platform.errors import UsageError
+
+DEFAULT_PATH = Path("hr.toml")
+DateOrder = Literal["month-first", "day-first"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Reading(Section):
+    date_order: DateOrder | None = None
+    timestamp_column: str | None = None
+    # A regular expression with the groups year, month and day, and perhaps hour, minute, second.
+    name_pattern: re.Pattern[str] | None = None
+
+    @field_validator("name_pattern")
+    @classmethod
+    def _names_a_date(cls, pattern: re.Pattern[str] | None) -> re.Pattern[str] | None:
+        if pattern and not {"year", "month", "day"} <= pattern.groupindex.keys():
+            raise ValueError("needs the groups (?P<year>...), (?P<month>...) and (?P<day>...)")
+        return pattern
+
+
+class Holds(Section):
+    company_min_people: int = Field(3, ge=1)
+    min_positions_gone: int = Field(5, ge=1)
+    max_net_loss: float = Field(0.1, ge=0, le=1)
+    max_share_gone: float = Field(0.5, ge=0, le=1)
+
+
+class Archive(Section):
+    pattern: str = "{filename}{extension}"
+
+    @field_validator("pattern")
+    @classmethod
+    def _is_a_file_name(cls, pattern: str) -> str:
+        literal = re.sub(r"\{(filename|extension|timestamp)\}", "", pattern)
+        if not pattern or pattern.startswith(".") or re.search(r'[{}/\\:*?"<>|]', literal):
+            raise ValueError(
+                "must be a file name, in which only {filename}, {extension} and {timestamp} "
+                "are filled in"
+            )
+        return pattern
+
+
+class Sensor(Section):
+    interval_seconds: int = Field(5, ge=1)
+    settle_seconds: int = Field(10, ge=0)
+    retry_seconds: int = Field(15, ge=1)
+
+
+class Alerts(Section):
+    silence_days: int = Field(0, ge=0)
+
+
+class Metrics(Section):
+    late_entry_days: int = Field(90, ge=0)
+    gap_days: int = Field(3, ge=0)
+    voluntary_reasons: tuple[str, ...] = ()
+    involuntary_reasons: tuple[str, ...] = ()
+    work_email_domains: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _reasons_have_one_kind(self) -> "Metrics":
+        voluntary = {code.upper() for code in self.voluntary_reasons}
+        if both := voluntary & {code.upper() for code in self.involuntary_reasons}:
+            raise ValueError(f"{', '.join(sorted(both))} cannot be both voluntary and involuntary")
+        return self
+
+
+class Config(Section):
+    columns: dict[str, str] = {}
+    reading: Reading = Reading()
+    holds: Holds = Holds()
+    archive: Archive = Archive()
+    sensor: Sensor = Sensor()
+    alerts: Alerts = Alerts()
+    metrics: Metrics = Metrics()
+
+
+def load_config(path: Path | None) -> Config:
+    """Read `path`, or `./hr.toml` if there is one."""
+    if path is None and not DEFAULT_PATH.exists():
+        return Config()
+    path = path or DEFAULT_PATH
+    try:
+        return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        problem = f"{error.strerror}. Check HR_CONFIG, or write the file with `hr-platform init`"
+    except UnicodeDecodeError:
+        problem = "not UTF-8 text. Save it as UTF-8"
+    except tomllib.TOMLDecodeError as error:
+        problem = f"not valid TOML: {error}"
+    except ValidationError as error:
+        problem = "; ".join(
+            f"{'.'.join(map(str, item['loc']))}: "
+            + (
+                "unknown key (docs/settings.md lists them all)"
+                if item["type"] == "extra_forbidden"
+                else item["msg"].removeprefix("Value error, ")
+            )
+            for item in error.errors()
+        )
+    raise UsageError(f"{path}: {problem}.")

@@ -1,0 +1,1 @@
+"""Dagster's assets, checks, IO managers, sensors and jobs."""

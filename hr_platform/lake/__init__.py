@@ -1,0 +1,1 @@
+"""Folders, receipts and archive names, over a local folder or Azure."""

@@ -1,0 +1,1 @@
+"""The way of a file, from the lake to the warehouse, without Dagster."""

@@ -1,0 +1,1 @@
+"""Prepares the dbt project that turns snapshots into workforce figures."""

@@ -1,0 +1,1 @@
+"""Each table declared once, with key allocation and fact building on frames."""

@@ -1,0 +1,1 @@
+"""The transactions, and one module for each warehouse."""
