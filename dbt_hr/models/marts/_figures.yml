@@ -1,0 +1,215 @@
+# Aggregates, with no IDs. docs/metrics.md defines the terms.
+version: 2
+
+models:
+  - name: fct_workforce_month
+    description: One row for each month, as now known.
+    data_tests: [bridge_closes]
+    columns:
+      - &month_start
+        name: month_start
+        description: First day of the month.
+      - &opening
+        name: opening_headcount
+        description: People employed when the month before ended.
+      - &hires
+        name: hires
+        description: Employments that start in the month.
+      - &rehires
+        name: rehires
+        description: Those hires that follow an earlier employment or start on a Rehire Date.
+      - &appeared
+        name: appeared
+        description: People who entered the export without a hire that explains it.
+      - &separations
+        name: separations
+        description: Employments that end in the month by a termination.
+      - &vanished
+        name: vanished
+        description: People who left the export without a termination.
+      - &closing
+        name: closing_headcount
+        description: People employed when the month ended, or at the newest snapshot.
+      - &average
+        name: average_headcount
+        description: Mean of the daily headcounts, up to the newest snapshot.
+      - &turnover
+        name: turnover_rate
+        description: (separations + vanished) / average_headcount, as a fraction.
+      - name: retention_rate
+        description: Share of the opening headcount employed without a break past the month's end.
+      - name: first_reported_headcount
+        description: Closing headcount by the first snapshot on or after the month's last day, alone.
+      - &is_complete
+        name: is_complete
+        description: The newest snapshot is on or after the month's last day.
+      - name: is_reconstructed
+        description: The month ended before the first snapshot.
+
+  - name: fct_workforce_group_month
+    description: >
+      One row for each month and each department, location and payroll company that had people
+      in it. A person counts once, in their longest-held live position, so the groups of one
+      type add up to fct_workforce_month.
+    data_tests:
+      - bridge_closes:
+          arguments: {has_moves: true}
+    columns:
+      - *month_start
+      - name: group_type
+        description: department, location or payroll_company.
+      - name: group_code
+        description: The group's code, or UNDF where it is blank or unknown.
+      - name: group_name
+        description: The group's description, or else its code.
+      - *opening
+      - *hires
+      - *rehires
+      - *appeared
+      - name: moves_in
+        description: Moves into the group from another of its type.
+      - name: moves_out
+        description: Moves out of the group to another of its type.
+      - *separations
+      - *vanished
+      - *closing
+      - *average
+      - *turnover
+
+  - name: fct_turnover
+    description: One row for each month and each of three periods that end with it.
+    columns:
+      - *month_start
+      - name: period_type
+        description: month, year_to_date or rolling_12_months.
+      - name: period_start
+        description: First day of the period, or of the first month with figures if that is later.
+      - name: months_covered
+        description: Months of the period that have figures.
+      - name: is_full_period
+        description: Every month of the period has figures, and the last one is complete.
+      - name: exits
+        description: Separations plus vanished.
+      - name: voluntary_exits
+        description: Separations whose reason is among voluntary_reasons.
+      - name: involuntary_exits
+        description: Separations whose reason is among involuntary_reasons.
+      - name: unclassified_exits
+        description: All other exits, the vanished included.
+      - name: average_headcount
+        description: Mean of the daily headcounts across all the period's days.
+      - name: turnover_rate
+        description: exits / average_headcount, as a fraction, not annualised.
+      - name: voluntary_rate
+        description: voluntary_exits / average_headcount.
+      - name: involuntary_rate
+        description: involuntary_exits / average_headcount.
+      - name: unclassified_rate
+        description: unclassified_exits / average_headcount.
+
+  - name: fct_exit_reason_month
+    description: One row for each month, kind of exit and reason that occurred. Small groups are not folded.
+    columns:
+      - *month_start
+      - name: exit_type
+        description: separation or vanished.
+      - name: reason_code
+        description: Termination Reason Code, or UNDF where there is none.
+      - name: reason_name
+        description: The reason's description, or else its code.
+      - name: reason_class
+        description: voluntary, involuntary or unclassified.
+      - name: exits
+        description: Employments that ended so.
+
+  - name: fct_tenure_month
+    description: One row for each month and each band of tenure that has people at its close.
+    columns:
+      - *month_start
+      - name: band_order
+        description: 1 for the shortest band, to 5.
+      - name: tenure_band
+        description: Under 1 year, 1 to 2 years, 3 to 4 years, 5 to 9 years, or 10 years or more.
+      - name: headcount
+        description: People in the band. The bands add up to the closing headcount.
+      - name: average_tenure_years
+        description: Mean length of their unbroken employment. Weight it by headcount to join bands.
+
+  - name: fct_early_attrition_month
+    description: One row for each month, about the people hired in it.
+    columns:
+      - *month_start
+      - *hires
+      - name: hires_observed
+        description: Those hired at least 90 days before the newest snapshot.
+      - name: early_exits
+        description: Those of the observed who left within 90 days of their start.
+      - name: early_attrition_rate
+        description: early_exits / hires_observed.
+
+  - name: fct_span_of_control_month
+    description: One row for each month and number of direct reports that a manager has at its close.
+    columns:
+      - *month_start
+      - name: direct_reports
+        description: People whose main position reports to the manager.
+      - name: managers
+        description: Employed people who have that many.
+
+  - name: fct_restatement_month
+    description: >
+      One row for each month and cause in fct_restatement. A month's changes add up to its
+      closing_headcount less its first_reported_headcount.
+    columns:
+      - *month_start
+      - name: cause
+        description: >
+          late_hire, late_termination, rescinded_termination, start_corrected, no_show,
+          gap_closed, missing_from_snapshot, appeared_later, undated_termination or id_changed.
+      - name: people
+        description: People restated for that cause.
+      - name: headcount_change
+        description: Their net effect on the headcount.
+
+  - name: fct_fix_count
+    description: One row for each kind of problem on the fix list.
+    columns:
+      - name: problem
+        description: >
+          vanished, undated_termination, no_start_date, unknown_status, manager_left,
+          manager_missing, reports_to_self, reporting_loop or unusual_email_domain.
+      - name: positions
+        description: Positions that have it.
+
+  - name: dim_snapshot
+    description: One row for each date that has facts, with the file that they came from.
+    columns:
+      - name: snapshot_date
+        description: The date of the export.
+        data_tests: [unique]
+      - name: snapshot_number
+        description: 1 for the oldest, counting up.
+      - name: previous_snapshot_date
+        description: The snapshot before; empty for the first.
+      - name: next_snapshot_date
+        description: The snapshot after; empty for the newest.
+      - name: position_rows
+        description: Positions in the snapshot, each counted once.
+      - name: file_name
+        description: From LoadLog; empty for a date that the old script loaded.
+      - name: checksum
+        description: The file's checksum, likewise.
+      - name: load_id
+        description: The LoadLog row in force, likewise.
+
+  - name: mart_refresh
+    description: >
+      Exactly one row while all marts come from one finished, tested build. It is emptied when
+      a build begins and filled last, so no row means that the marts may disagree.
+    columns:
+      - name: newest_snapshot_date
+        description: The date that the figures run to; empty for an empty warehouse.
+      - name: snapshots
+        description: Snapshots used.
+      - name: last_load_id
+        description: LoadLog's highest LoadID when the build read it, or 0. A higher one means stale marts.

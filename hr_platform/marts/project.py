@@ -1,0 +1,114 @@
+"""Makes the dbt project ready to run: a profile, the settings and a parsed manifest."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock
+
+from hr_platform.config import Metrics
+from hr_platform.errors import PlatformError
+from hr_platform.settings import Settings
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel holds the project inside the package; a checkout has it alongside.
+PROJECT_DIR = PACKAGE / "dbt_hr" if (PACKAGE / "dbt_hr").is_dir() else PACKAGE.parent / "dbt_hr"
+
+
+@dataclass(frozen=True)
+class MartsProject:
+    project_dir: Path
+    profiles_dir: Path
+    target_path: Path
+    # Apart from target_path, where every build rewrites the manifest while others may read it.
+    manifest_path: Path
+    dbt_executable: Path
+    # To be added to the environment of every dbt process.
+    environment: dict[str, str]
+
+    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [self.dbt_executable, *arguments],
+            cwd=self.profiles_dir,
+            env=os.environ | self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+
+
+def prepare_project(settings: Settings, metrics: Metrics, output: dict[str, Any]) -> MartsProject:
+    """Parse the project for the profile `output`, unless that is done. Opens no connection."""
+    folder = settings.make_home() / "dbt"
+    folder.mkdir(exist_ok=True)
+    database, _, schema = settings.schema_name.rpartition(".")
+    project = MartsProject(
+        project_dir=PROJECT_DIR,
+        profiles_dir=folder,
+        target_path=folder / "target",
+        manifest_path=folder / "manifest.json",
+        dbt_executable=_dbt_executable(),
+        environment={
+            "DBT_PROJECT_DIR": str(PROJECT_DIR),
+            "DBT_PROFILES_DIR": str(folder),
+            "DBT_TARGET_PATH": str(folder / "target"),
+            "DBT_LOG_PATH": str(folder / "logs"),
+            "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+            "PYTHONUTF8": "1",
+            "HR_DBT_SOURCE_SCHEMA": schema,
+            "HR_DBT_METRICS": json.dumps(metrics.model_dump()),
+        },
+    )
+    target = output | {"schema": settings.marts_schema.rpartition(".")[2]}
+    if database and output["type"] in ("fabric", "snowflake"):
+        target["database"] = database
+    profile = yaml.safe_dump({"dbt_hr": {"target": "hr", "outputs": {"hr": target}}})
+    fingerprint = _fingerprint(project, profile)
+    stamp = folder / "parsed"
+    with FileLock(folder / "parse.lock"):
+        written = (stamp, project.manifest_path, folder / "profiles.yml")
+        if not all(map(Path.exists, written)) or stamp.read_bytes() != fingerprint:
+            # The stamp goes first and returns last, so a kill in between means another parse.
+            stamp.unlink(missing_ok=True)
+            _parse(project, profile)
+            stamp.write_bytes(fingerprint)
+    return project
+
+
+def _dbt_executable() -> Path:
+    name = "dbt.exe" if os.name == "nt" else "dbt"
+    beside = Path(sys.executable).with_name(name)
+    return beside if beside.exists() else Path(sysconfig.get_path("scripts")) / name
+
+
+def _fingerprint(project: MartsProject, profile: str) -> bytes:
+    digest = hashlib.sha256(repr((version("dbt-core"), profile, project.environment)).encode())
+    sources = [PROJECT_DIR / "dbt_project.yml"]
+    for folder in ("macros", "models", "tests"):
+        sources += sorted((PROJECT_DIR / folder).rglob("*.*"))
+    for path in sources:
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.digest()
+
+
+def _parse(project: MartsProject, profile: str) -> None:
+    draft = project.profiles_dir / "profiles.draft"
+    draft.write_text(profile, encoding="utf-8")
+    draft.replace(project.profiles_dir / "profiles.yml")
+    result = project.run("parse", "--quiet", "--no-use-colors", "--no-partial-parse")
+    if result.returncode:
+        raise PlatformError(
+            f"dbt could not read its project: {result.stdout.strip()} "
+            f"Its log is in {project.profiles_dir / 'logs'}."
+        )
+    (project.target_path / "manifest.json").replace(project.manifest_path)
