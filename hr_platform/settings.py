@@ -54,6 +54,7 @@ class Settings(EnvSettings):
     silver_folder: Folder = "silver"
     receipts_folder: Folder = "receipts"
     staging_folder: Folder = "staging"
+    reports_folder: Folder = "reports"
 
     warehouse: str = "duckdb"
     schema_name: str = Field("hr", validation_alias="HR_SCHEMA")

@@ -38,6 +38,9 @@ class Entry:
 
 
 class Store(Protocol):
+    # How long a deleted file can still be recovered; empty where it cannot.
+    soft_delete_note: str
+
     def files(self, folder: str) -> list[Entry]:
         """The files directly in `folder`, by name; none if it is missing.
 
@@ -48,8 +51,13 @@ class Store(Protocol):
 
     def read(self, path: str, version: str | None = None) -> bytes: ...
 
-    def write(self, path: str, content: bytes | Path, *, replace: bool = False) -> None:
-        """Store bytes or a local file's copy, visible only when whole. Creates folders."""
+    def write(
+        self, path: str, content: bytes | Path, *, replace: bool = False, version: str | None = None
+    ) -> None:
+        """Store bytes or a local file's copy, visible only when whole. Creates folders.
+
+        With `version`, it replaces that version of the file and otherwise raises ChangedError.
+        """
 
     def move(
         self, source: str, target: str, *, version: str | None = None, replace: bool = False

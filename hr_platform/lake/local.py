@@ -1,0 +1,127 @@
+"""The lake as a folder on this machine."""
+
+import os
+import shutil
+import stat
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from hr_platform.lake.store import ChangedError, Entry, LakeError, MissingError, TakenError
+
+UNFINISHED = ".unfinished-"
+
+
+class LocalStore:
+    soft_delete_note = ""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        # A file system has no conditional rename, so the test and the rename share a lock.
+        self._renaming = FileLock(root / ".lock")
+
+    def files(self, folder: str) -> list[Entry]:
+        with _explained("list", folder):
+            try:
+                names = sorted(item.name for item in (self.root / folder).iterdir())
+            except FileNotFoundError:
+                return []
+        entries = (self.stat(f"{folder}/{name}") for name in names if not name.startswith("."))
+        return [entry for entry in entries if entry]
+
+    def stat(self, path: str) -> Entry | None:
+        with _explained("look at", path):
+            try:
+                found = (self.root / path).stat()
+            except FileNotFoundError:
+                return None
+        if not stat.S_ISREG(found.st_mode):
+            return None
+        # A file that is moved or copied in keeps its old mtime; its ctime tells when it came.
+        version = f"{found.st_ino}-{found.st_size}-{found.st_mtime_ns}-{found.st_ctime_ns}"
+        arrived = datetime.fromtimestamp(found.st_ctime, UTC)
+        return Entry(path, found.st_size, version, arrived)
+
+    def read(self, path: str, version: str | None = None) -> bytes:
+        with _explained("read", path):
+            content = (self.root / path).read_bytes()
+        self._expect(path, version)
+        return content
+
+    def write(
+        self, path: str, content: bytes | Path, *, replace: bool = False, version: str | None = None
+    ) -> None:
+        unfinished = (self.root / path).with_name(UNFINISHED + uuid.uuid4().hex)
+        with _explained("write", path):
+            self._make_folder(path)
+            try:
+                if isinstance(content, Path):
+                    shutil.copyfile(content, unfinished)
+                else:
+                    unfinished.write_bytes(content)
+                with unfinished.open("ab") as written:
+                    os.fsync(written.fileno())
+                with self._renaming:
+                    self._expect(path, version)
+                    self._rename(unfinished, path, replace=replace or version is not None)
+            finally:
+                unfinished.unlink(missing_ok=True)
+
+    def move(
+        self, source: str, target: str, *, version: str | None = None, replace: bool = False
+    ) -> None:
+        with _explained("move", f"{source} to {target}"):
+            self._make_folder(target)
+            with self._renaming:
+                (self.root / source).stat()
+                self._expect(source, version)
+                self._rename(self.root / source, target, replace=replace)
+
+    def delete(self, path: str, version: str | None = None) -> None:
+        with _explained("delete", path), self._renaming:
+            if self.stat(path):
+                self._expect(path, version)
+                (self.root / path).unlink()
+
+    def remove_unfinished(self, folder: str, before: datetime) -> None:
+        with _explained("tidy", folder):
+            for leftover in (self.root / folder).glob(f"{UNFINISHED}*"):
+                with suppress(FileNotFoundError):
+                    if leftover.stat().st_mtime < before.timestamp():
+                        leftover.unlink()
+
+    def url(self, path: str) -> str:
+        return (self.root / path).absolute().as_uri()
+
+    def _make_folder(self, path: str) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+
+    def _expect(self, path: str, version: str | None) -> None:
+        if version is None:
+            return
+        entry = self.stat(path)
+        if entry is None or entry.version != version:
+            raise ChangedError(f"{path} changed while it was in use. It will be tried again.")
+
+    def _rename(self, source: Path, target: str, *, replace: bool) -> None:
+        if not replace and (self.root / target).exists():
+            raise TakenError(f"{target} is already in the lake.")
+        source.replace(self.root / target)
+
+
+@contextmanager
+def _explained(action: str, path: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise MissingError(f"Cannot {action} {path}: it is not in the lake.") from None
+    except OSError as error:
+        raise LakeError(
+            f"Cannot {action} {path} in the lake: {error.strerror}. "
+            "Check the folder's free space and permissions, then try again."
+        ) from None
