@@ -1,0 +1,104 @@
+"""Finding out which tables exist, and creating those that do not."""
+
+from collections.abc import Collection, Iterable
+
+from hr_platform.star.capacity import Width
+from hr_platform.star.tables import Column, Kind
+from hr_platform.warehouse.database import Database
+from hr_platform.warehouse.dialect import Dialect
+from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTable
+
+_LARGEST = {"tinyint": 127, "smallint": 2**15 - 1, "int": 2**31 - 1, "integer": 2**31 - 1}
+_DECIMALS = ("decimal", "numeric", "number")
+_TYPE_NAMES: dict[Kind, tuple[str, ...]] = {
+    "text": ("varchar", "nvarchar", "char", "nchar", "character", "text"),
+    "integer": (*_LARGEST, *_DECIMALS, "bigint", "float", "double", "real"),
+    "date": ("date",),
+    "timestamp": ("timestamp", "datetime", "datetime2", "smalldatetime"),
+    "boolean": ("boolean", "bit"),
+}
+_KINDS = {name: kind for kind, names in _TYPE_NAMES.items() for name in names}
+_CATALOG: dict[str, Kind] = {
+    **dict.fromkeys(("table", "column", "type"), "text"),
+    **dict.fromkeys(("size", "nullable", "has_default", "identity"), "integer"),
+}
+
+
+def read_tables(database: Database, schema: str | None = None) -> dict[str, StoredTable]:
+    """The tables of a schema, by default the star's, under their names in lower case."""
+    dialect = database.dialect
+    schema = schema or dialect.schema
+    catalog = database.query(dialect.columns_sql, _CATALOG, [dialect.spell(schema)])
+    # The first word is enough: `character varying`, `DECIMAL(9,0)`, `TIMESTAMP_NTZ`.
+    catalog = catalog.with_columns(catalog["type"].str.to_lowercase().str.extract("^([a-z0-9]+)"))
+    columns: dict[str, list[StoredColumn]] = {}
+    for table, name, type_name, size, nullable, has_default, identity in catalog.iter_rows():
+        kind = _KINDS.get(type_name)
+        sized = size is not None and size > 0
+        largest = 10**size - 1 if sized and type_name in _DECIMALS else LARGEST_INTEGER
+        columns.setdefault(table, []).append(
+            StoredColumn(
+                name,
+                dialect.quote(name),
+                kind,
+                Width(size=size, unit=dialect.width_unit) if sized and kind == "text" else None,
+                min(largest, _LARGEST.get(type_name, LARGEST_INTEGER)),
+                bool(nullable),
+                bool(has_default),
+                bool(identity),
+            )
+        )
+    return {name.lower(): _table(dialect, schema, name, each) for name, each in columns.items()}
+
+
+def declared(
+    dialect: Dialect, name: str, columns: Iterable[Column], required: Collection[str] = ()
+) -> StoredTable:
+    """The table that we would create, with NOT NULL on the `required` columns."""
+    stored = [
+        StoredColumn(
+            dialect.spell(column.name),
+            dialect.quote(dialect.spell(column.name)),
+            column.kind,
+            Width() if column.kind == "text" else None,
+            nullable=column.name not in required,
+        )
+        for column in columns
+    ]
+    return _table(dialect, dialect.schema, dialect.spell(name), stored)
+
+
+def create_sql(dialect: Dialect, table: StoredTable, verb: str = "CREATE TABLE") -> str:
+    columns = ", ".join(
+        f"{column.quoted} {dialect.types[column.kind or 'text']}"
+        + ("" if column.nullable else " NOT NULL")
+        for column in table.columns.values()
+    )
+    return f"{verb} {table} ({columns})"
+
+
+def create_table(database: Database, table: StoredTable) -> None:
+    """Create a table, unless another loader gets there first."""
+    try:
+        database.define(create_sql(database.dialect, table))
+    except WarehouseError:
+        if table.name.lower() not in read_tables(database):
+            raise
+
+
+def create_schema(database: Database) -> None:
+    try:
+        database.define(database.dialect.create_schema_sql())
+    except WarehouseError:
+        # "If not exists" still fails when two loaders say it at the same moment.
+        database.define(database.dialect.create_schema_sql())
+
+
+def _table(dialect: Dialect, schema: str, name: str, columns: list[StoredColumn]) -> StoredTable:
+    return StoredTable(
+        name,
+        dialect.qualify(schema, name),
+        {column.name.lower(): column for column in columns},
+        blank=" " if dialect.blank_is_null else "",
+    )

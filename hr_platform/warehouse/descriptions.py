@@ -1,0 +1,115 @@
+"""Keeping our own dimensions' spellings and descriptions independent of the order of loading.
+
+A code is spelt as in the oldest snapshot that has it, and described as in the newest that gives a
+description. That needs what every date said, since any date can be replaced or withdrawn.
+"""
+
+from datetime import date
+
+import polars as pl
+
+from hr_platform.star import members as rules
+from hr_platform.star.tables import DIMENSIONS, UNDEFINED_KEY, Dimension, Kind
+from hr_platform.warehouse.bookkeeping import MEMBER_HISTORY
+from hr_platform.warehouse.database import Database, date_sql, one_of
+from hr_platform.warehouse.dimensions import as_rows
+from hr_platform.warehouse.layout import Layout
+from hr_platform.warehouse.stored import StoredTable
+
+_HISTORY: dict[str, Kind] = {
+    "Key": "integer",
+    "Dimension": "text",
+    "SnapshotDate": "date",
+    "Code": "text",
+    "Description": "text",
+}
+_MEMBER = ["Dimension", "Key"]
+_WORDING = [*_MEMBER, "Code", "Description"]
+# Beyond this, reading every member's history is cheaper than naming the members.
+_MAX_LISTED_KEYS = 1000
+
+
+def record(
+    database: Database, layout: Layout, day: date, keyed: pl.DataFrame, members: pl.DataFrame
+) -> None:
+    """Replace what `day` says with the `keyed` mentions, in the facts' transaction."""
+    ours = [each for each in DIMENSIONS if each.table.name in layout.ours]
+    history = layout[MEMBER_HISTORY]
+    on_day = f"{history['SnapshotDate']} = {date_sql(day)}"
+    is_ours = pl.col("Dimension").is_in([each.subject for each in ours])
+    said = rules.settle(keyed.filter(is_ours, pl.col("Key") != UNDEFINED_KEY), "Key")
+    said = said.with_columns(SnapshotDate=day).select(list(_HISTORY))
+    before = _read(database, f"SELECT {_columns(history)} FROM {history} WHERE {on_day}")
+    if not before.is_empty():
+        database.execute(f"DELETE FROM {history} WHERE {on_day}")
+
+    # A mention that agrees with the table changes nothing, so most loads read no history.
+    in_doubt = pl.concat(
+        [said.join(members, _WORDING, "anti"), before.filter(is_ours).join(said, _WORDING, "anti")]
+    )
+    if not in_doubt.is_empty():
+        current = members.join(in_doubt, _MEMBER, "semi")
+        others = _oldest_and_newest(database, history, current["Key"].unique().to_list())
+        changes = _changes(current, said, before, others)
+        for dimension in ours:
+            changed = changes.filter(pl.col("Dimension") == dimension.subject)
+            _update(database, dimension, layout[dimension.table], changed)
+    rows = said.with_columns(pl.col("Description").replace("", None))
+    database.insert(history, [rows.rename({"Key": "MemberKey"})])
+
+
+def _changes(
+    current: pl.DataFrame, said: pl.DataFrame, before: pl.DataFrame, others: pl.DataFrame
+) -> pl.DataFrame:
+    settled = rules.settle(pl.concat([others, said]), "Key")
+    # Where no snapshot gives a description, one that somebody typed in stays. Any other came from
+    # this date's earlier file, or from a file that added the member and was never loaded.
+    typed_in = (
+        current.join(pl.concat([others, before]), _MEMBER, "semi")
+        .join(before, [*_MEMBER, "Description"], "anti")
+        .select(*_MEMBER, TypedIn="Description")
+    )
+    return (
+        settled.join(current, _MEMBER, "semi")
+        .join(typed_in, _MEMBER, "left")
+        .with_columns(
+            Description=pl.coalesce(pl.col("Description").replace("", None), "TypedIn", pl.lit(""))
+        )
+        .join(current, _WORDING, "anti")
+    )
+
+
+def _oldest_and_newest(database: Database, history: StoredTable, keys: list[int]) -> pl.DataFrame:
+    member = f"PARTITION BY {history['Dimension']}, {history['MemberKey']}"
+    day = history["SnapshotDate"]
+    undescribed = f"CASE WHEN {history['Description']} IS NULL THEN 1 ELSE 0 END"
+    wanted = one_of(history["MemberKey"], keys) if len(keys) <= _MAX_LISTED_KEYS else "1 = 1"
+    return _read(
+        database,
+        f"SELECT {_columns(history)} FROM (SELECT {_columns(history)}, "
+        f"ROW_NUMBER() OVER ({member} ORDER BY {day}) AS from_oldest, "
+        f"ROW_NUMBER() OVER ({member} ORDER BY {undescribed}, {day} DESC) AS from_newest "
+        f"FROM {history} WHERE {wanted}) ranked WHERE from_oldest = 1 OR from_newest = 1",
+    )
+
+
+def _update(
+    database: Database, dimension: Dimension, table: StoredTable, members: pl.DataFrame
+) -> None:
+    key = table[dimension.key.name]
+    for part in members.iter_slices(database.dialect.max_parameters // 4):
+        rows = table.fit(as_rows(dimension, table, part)).select(dimension.table.column_names[1:])
+        cases = " ".join(f"WHEN {each:d} THEN ?" for each in part["Key"])
+        assignments = ", ".join(f"{table[name]} = CASE {key} {cases} END" for name in rows.columns)
+        database.execute(
+            f"UPDATE {table} SET {assignments} WHERE {one_of(key, part['Key'])}",
+            [value for column in rows.iter_columns() for value in column],
+        )
+
+
+def _columns(history: StoredTable) -> str:
+    return history.listed(MEMBER_HISTORY.column_names)
+
+
+def _read(database: Database, sql: str) -> pl.DataFrame:
+    return database.query(sql, _HISTORY).with_columns(pl.col("Description").fill_null(""))

@@ -1,0 +1,145 @@
+"""What one kind of warehouse supplies. A new warehouse is one subclass in one module."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol
+
+import polars as pl
+
+from hr_platform.errors import UsageError
+from hr_platform.settings import Settings
+from hr_platform.star.tables import Kind
+from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.warehouse.stored import StoredTable
+
+Parameters = Sequence[object]
+DbtOutput = tuple[dict[str, Any], dict[str, str]]
+
+_NAME = r'\[[^\]]+\]|"[^"]+"|[^.\[\]"]+'
+_PREFIX = re.compile(rf"(?:({_NAME})\.)?({_NAME})\.?")
+
+
+class StagedFile(Protocol):
+    @property
+    def path(self) -> str: ...
+
+
+class Staging(Protocol):
+    """The part of a lake through which files reach a warehouse."""
+
+    def write(self, path: str, content: bytes | Path, *, replace: bool = False) -> None: ...
+
+    def delete(self, path: str) -> None: ...
+
+    def files(self, folder: str) -> Sequence[StagedFile]: ...
+
+    def remove_unfinished(self, folder: str, before: datetime) -> None: ...
+
+    def url(self, path: str) -> str: ...
+
+
+class Dialect(ABC):
+    """Holds at most one connection, which commits each statement until `begin`.
+
+    Methods let the driver's errors pass; `Database` hands them to `explain`.
+    """
+
+    title: ClassVar[str]
+    # The text type holds 255 characters of any script.
+    types: ClassVar[Mapping[Kind, str]]
+    # A sentence on how long erased data can still be recovered.
+    retention: ClassVar[str]
+    # One row for each column in the schema given as its parameter, in each table's order:
+    # table, column, type, size (a text's length or a number's digits), and as 1 or 0 whether it
+    # is nullable, has a default, and is an identity.
+    columns_sql: ClassVar[str]
+    width_unit: ClassVar[Literal["characters", "bytes"]] = "characters"
+    blank_is_null: ClassVar[bool] = False
+    # Wraps a text expression so that it compares letter for letter, whatever the collation.
+    exact_text: ClassVar[str] = "{}"
+    create_staging_table: ClassVar[str] = "CREATE TABLE"
+    max_parameters: ClassVar[int] = 2000
+
+    # True sends facts through `bulk_load` to a staging table before their transaction begins.
+    # False sends them through `insert` inside it.
+    stages_first: bool = False
+    # Set by `connect` if this connection cannot write; it is then replaced before a write.
+    read_only: bool = False
+
+    def __init__(self, settings: Settings, staging: Staging) -> None:
+        self.settings = settings
+        self.staging = staging
+        prefix = _PREFIX.fullmatch(settings.schema_name.strip())
+        if prefix is None:
+            raise UsageError("HR_SCHEMA: give a schema, such as hr, or database.schema.")
+        self.database: str | None = prefix[1] and prefix[1].strip('[]"')
+        self.schema: str = prefix[2].strip('[]"')
+
+    @abstractmethod
+    def connect(self, *, write: bool) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def execute(self, sql: str, parameters: Parameters = ()) -> None:
+        """Run one statement, whose placeholders are `?`."""
+
+    @abstractmethod
+    def query(self, sql: str, parameters: Parameters = ()) -> pl.DataFrame:
+        """The whole result, with its columns even if it has no rows."""
+
+    @abstractmethod
+    def explain(self, error: Exception) -> WarehouseError | None:
+        """Our error for one of the driver's, or None for any other exception.
+
+        A TransientError is retried. Drivers quote cells, so never copy a statement's error text.
+        """
+
+    @abstractmethod
+    def dbt_output(self) -> DbtOutput:
+        """An output for dbt's profile, and the DBT_ENV_SECRET_ variables that it refers to."""
+
+    def begin(self) -> None:
+        self.execute("BEGIN TRANSACTION")
+
+    def commit(self) -> None:
+        self.execute("COMMIT")
+
+    def rollback(self) -> None:
+        self.execute("ROLLBACK")
+
+    def insert(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
+        """Add rows without any DDL, since this runs inside transactions."""
+        for frame in frames:
+            row = f"({', '.join('?' * frame.width)})"
+            for part in frame.iter_slices(self.max_parameters // frame.width):
+                self.execute(
+                    f"INSERT INTO {table} ({table.listed(frame.columns)}) "
+                    f"VALUES {', '.join([row] * part.height)}",
+                    [value for values in part.iter_rows() for value in values],
+                )
+
+    def bulk_load(self, table: StoredTable, frames: Iterable[pl.DataFrame], scratch: Path) -> None:
+        """Fill an empty staging table, outside any transaction. The caller counts the rows.
+
+        The caller also removes the folder `scratch`, and the files in the lake's staging folder
+        whose names start with `table.name`, even after a crash.
+        """
+        self.insert(table, frames)
+
+    def spell(self, name: str) -> str:
+        """How a schema, table or column that we create is named."""
+        return name
+
+    def quote(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def qualify(self, schema: str, table: str) -> str:
+        return f"{self.quote(self.spell(schema))}.{self.quote(table)}"
+
+    def create_schema_sql(self) -> str:
+        return f"CREATE SCHEMA IF NOT EXISTS {self.quote(self.spell(self.schema))}"

@@ -1,0 +1,152 @@
+"""DuckDB: one file under HR_HOME, which one process at a time may write."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import ClassVar
+
+import duckdb
+import polars as pl
+from filelock import FileLock
+from pydantic import Field
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
+
+from hr_platform.settings import EnvSettings, Settings
+from hr_platform.star.tables import Kind
+from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters, Staging
+from hr_platform.warehouse.errors import TransientError, WarehouseError
+from hr_platform.warehouse.stored import StoredTable
+
+CATALOG = "warehouse"
+_NO_DOWNLOADS = {"autoinstall_known_extensions": False}
+# As DuckDB reports another process on POSIX, another on Windows, and this process.
+_IN_USE = re.compile("Could not set lock|used by another process|already open in|handle conflict")
+_HOLDER = re.compile(r"(?:held in|already open in)\s+(.+? \(PID \d+\)(?: by user [^\s.]+)?)")
+_DISK_FULL = re.compile("No space left|not enough space|quota exceeded|File too large")
+
+
+class DuckDBSettings(EnvSettings):
+    lock_wait_seconds: float = Field(60, ge=0)
+
+
+class DuckDB(Dialect):
+    title = "DuckDB"
+    types: ClassVar[Mapping[Kind, str]] = {
+        "text": "VARCHAR",
+        "integer": "BIGINT",
+        "date": "DATE",
+        "timestamp": "TIMESTAMP",
+        "boolean": "BOOLEAN",
+    }
+    retention = "DuckDB keeps no history; only copies and backups of its file still hold the data."
+    columns_sql = f"""
+        SELECT table_name, column_name, data_type, numeric_precision - numeric_scale,
+            is_nullable, column_default IS NOT NULL, column_default LIKE 'nextval(%'
+        FROM duckdb_columns()
+        WHERE database_name = '{CATALOG}' AND lower(schema_name) = lower(?)
+        ORDER BY table_name, column_index"""
+
+    def __init__(self, settings: Settings, staging: Staging) -> None:
+        super().__init__(settings, staging)
+        self.path = settings.home / f"{CATALOG}.duckdb"
+        self._lock_wait_seconds = DuckDBSettings.load().lock_wait_seconds
+
+    def connect(self, *, write: bool) -> None:
+        self.read_only = not write
+        if write and not self.path.exists():
+            self._create_file()
+        if not self.path.exists():
+            self.connection = duckdb.connect(config={**_NO_DOWNLOADS})
+            return
+        self.connection = Retrying(
+            retry=retry_if_exception(lambda error: bool(_IN_USE.search(str(error)))),
+            stop=stop_after_delay(self._lock_wait_seconds),
+            wait=wait_random(0.02, 0.2),
+            reraise=True,
+        )(self._open, self.path)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> None:
+        self.connection.execute(sql, parameters)
+
+    def query(self, sql: str, parameters: Parameters = ()) -> pl.DataFrame:
+        return pl.DataFrame(self.connection.sql(sql, params=parameters).to_arrow_table())
+
+    def insert(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
+        for frame in frames:
+            self.connection.register("incoming", frame.to_arrow())
+            self.execute(f"INSERT INTO {table} ({table.listed(frame.columns)}) FROM incoming")
+            self.connection.unregister("incoming")
+
+    def qualify(self, schema: str, table: str) -> str:
+        # The file is the only database, so one named in HR_SCHEMA has no meaning here.
+        return f"{CATALOG}.{super().qualify(schema, table)}"
+
+    def create_schema_sql(self) -> str:
+        return f"CREATE SCHEMA IF NOT EXISTS {CATALOG}.{self.quote(self.schema)}"
+
+    def explain(self, error: Exception) -> WarehouseError | None:
+        if not isinstance(error, duckdb.Error):
+            return None
+        text = str(error)
+        if _DISK_FULL.search(text):
+            return WarehouseError(f"The disk of {self.path} is full. Free some, and load again.")
+        if _IN_USE.search(text):
+            holder = found[1] if (found := _HOLDER.search(text)) else "another connection"
+            return WarehouseError(
+                f"{self.path} is still held by {holder} after {self._lock_wait_seconds:g} seconds. "
+                "Close it there and try again, or raise HR_LOCK_WAIT_SECONDS."
+            )
+        if isinstance(error, duckdb.TransactionException) and "onflict" in text:
+            return TransientError("Another writer kept changing the warehouse. Try again.")
+        if isinstance(error, duckdb.IOException | duckdb.SerializationException):
+            return WarehouseError(
+                f"{self.path} cannot be read or written as a DuckDB database. Check its "
+                "permissions. If it is damaged, move it away and run `hr-platform backfill`."
+            )
+        return WarehouseError(
+            f"DuckDB refused a statement ({type(error).__name__}). Run `hr-platform doctor`."
+        )
+
+    def dbt_output(self) -> DbtOutput:
+        output = {
+            "type": "duckdb",
+            "path": str(self.path),
+            "schema": self.schema,
+            "config_options": {**_NO_DOWNLOADS},
+            # dbt doubles its wait each time, starting from one second.
+            "retries": {"connect_attempts": int(self._lock_wait_seconds).bit_length() + 1},
+        }
+        return output, {}
+
+    def _open(self, path: Path) -> duckdb.DuckDBPyConnection:
+        # Attached rather than opened, so that two threads take turns as two processes do.
+        connection = duckdb.connect(
+            config={
+                **_NO_DOWNLOADS,
+                "temp_directory": f"{self.path}.tmp",
+                "preserve_insertion_order": False,
+            }
+        )
+        literal = str(path).replace("'", "''")
+        options = "TYPE DUCKDB, READ_ONLY" if self.read_only else "TYPE DUCKDB"
+        try:
+            connection.execute("SET enable_progress_bar = false")
+            connection.execute(f"ATTACH '{literal}' AS {CATALOG} ({options})")
+        except duckdb.Error:
+            connection.close()
+            raise
+        return connection
+
+    def _create_file(self) -> None:
+        """A file whose header a kill or a full disk cut short could never be opened again."""
+        unfinished = self.settings.make_home() / f".{self.path.name}.new"
+        with FileLock(unfinished.with_suffix(".lock")):
+            if not self.path.exists():
+                unfinished.unlink(missing_ok=True)
+                # The log of a deleted database would be replayed into the new one.
+                Path(f"{self.path}.wal").unlink(missing_ok=True)
+                self._open(unfinished).close()
+                unfinished.replace(self.path)

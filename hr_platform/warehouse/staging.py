@@ -1,0 +1,108 @@
+"""Staging tables, filled outside a transaction. They hold personal data, so none may linger."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+from filelock import FileLock, Timeout
+
+from hr_platform.errors import PlatformError
+from hr_platform.star.tables import Column
+from hr_platform.warehouse import catalog
+from hr_platform.warehouse.database import Database
+from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.warehouse.stored import StoredTable
+
+# Called again for each attempt.
+Frames = Callable[[], Iterable[pl.DataFrame]]
+
+# Whether another machine's loader is alive cannot be seen from here, so its staging gets this long.
+LONGEST_LOAD = timedelta(hours=6)
+_STAMP = "%Y%m%d%H%M%S"
+_NAME = re.compile(r"stage_(\d{14})_[0-9a-f]{12}", re.IGNORECASE)
+
+
+@contextmanager
+def staged(
+    database: Database, columns: Sequence[Column], frames: Frames, required: Collection[str] = ()
+) -> Iterator[StoredTable]:
+    """A table that holds all the frames' rows until the block ends. Blank text may be NULL."""
+    dialect = database.dialect
+    name = f"Stage_{datetime.now(UTC):{_STAMP}}_{secrets.token_hex(6)}"
+    table = catalog.declared(dialect, name, columns, required)
+
+    def fill() -> None:
+        sent = 0
+
+        def counted() -> Iterator[pl.DataFrame]:
+            nonlocal sent
+            for frame in frames():
+                sent += frame.height
+                if not frame.is_empty():
+                    yield table.fit(frame.select(column.name for column in columns))
+
+        # An attempt that was cut short may have loaded some rows.
+        _discard(database, table.name)
+        database.define(catalog.create_sql(dialect, table, dialect.create_staging_table))
+        scratch = _scratch(database) / table.name
+        scratch.mkdir()
+        dialect.bulk_load(table, counted(), scratch)
+        arrived = database.number(f"SELECT COUNT(*) FROM {table}")
+        if arrived != sent:
+            raise WarehouseError(
+                f"{dialect.title} took {arrived:,} of the {sent:,} rows that were sent, so no "
+                "table was changed. Run `hr-platform doctor`."
+            )
+
+    dialect.settings.make_home()
+    _scratch(database).mkdir(exist_ok=True)
+    marker = _scratch(database) / f"{table.name}.pending"
+    with FileLock(marker.with_suffix(".lock")):
+        marker.touch()
+        try:
+            database.attempt(fill)
+            yield table
+        finally:
+            # If this fails, the marker stays and the next load clears up.
+            with suppress(PlatformError):
+                _discard(database, table.name)
+                marker.unlink()
+    marker.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def clear_abandoned(
+    database: Database, tables: Iterable[StoredTable], older_than: timedelta = LONGEST_LOAD
+) -> None:
+    """Remove what dead loaders left: at once if they ran here, or else once it is old."""
+    dialect = database.dialect
+    for marker in _scratch(database).glob("*.pending"):
+        with suppress(Timeout):
+            with FileLock(marker.with_suffix(".lock"), blocking=False):
+                _discard(database, marker.stem)
+                marker.unlink(missing_ok=True)
+            marker.with_suffix(".lock").unlink(missing_ok=True)
+    cutoff = datetime.now(UTC) - older_than
+    folder = dialect.settings.staging_folder
+    files = [file.path.rpartition("/")[2] for file in dialect.staging.files(folder)]
+    found = [*(_NAME.fullmatch(table.name) for table in tables), *map(_NAME.match, files)]
+    for name in {each[0] for each in found if each and each[1] <= f"{cutoff:{_STAMP}}"}:
+        _discard(database, name)
+    dialect.staging.remove_unfinished(folder, cutoff)
+
+
+def _discard(database: Database, name: str) -> None:
+    dialect = database.dialect
+    shutil.rmtree(_scratch(database) / name, ignore_errors=True)
+    for file in dialect.staging.files(dialect.settings.staging_folder):
+        if file.path.rpartition("/")[2].startswith(name):
+            dialect.staging.delete(file.path)
+    database.define(f"DROP TABLE IF EXISTS {dialect.qualify(dialect.schema, name)}")
+
+
+def _scratch(database: Database) -> Path:
+    return database.dialect.settings.home / "scratch"
