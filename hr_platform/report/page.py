@@ -1,0 +1,29 @@
+"""The report as one HTML page, with no script and nothing to fetch."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hr_platform.report.figures import Figures
+from hr_platform.report.summary import summarise
+from hr_platform.report.tables import build_tables
+from hr_platform.report.wording import TERMS, written
+
+
+def render_page(figures: Figures) -> str:
+    # Altair is slow to import, and most commands draw nothing.
+    from hr_platform.report.charts import MONTHS_SHOWN, draw_charts
+
+    templates = Environment(
+        loader=PackageLoader("hr_platform.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["written"] = written
+    return templates.get_template("page.html").render(
+        summary=summarise(figures),
+        tables=build_tables(figures),
+        charts=draw_charts(figures),
+        charted=figures.months.tail(MONTHS_SHOWN).to_dicts(),
+        terms=TERMS,
+    )

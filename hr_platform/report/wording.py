@@ -1,0 +1,76 @@
+"""The report's vocabulary, and how it writes a value."""
+
+from datetime import date
+from typing import Any, Literal
+
+Kind = Literal["text", "count", "change", "decimal", "percent", "month", "day"]
+
+TERMS = {
+    "Headcount": "People employed when the day ends, those on leave included. Someone with two "
+    "positions counts once, in the one held longest.",
+    "Hires and separations": "Employments that start, and that end by a termination. A transfer "
+    "between payroll companies is neither.",
+    "Appeared and vanished": "People who entered or left ADP's export with no hire or termination "
+    "to explain it.",
+    "Turnover": "Exits (separations and vanished) over the average daily headcount. It is never "
+    "scaled up to a year.",
+    "Retention": "The share of the opening headcount that is still employed, without a break, "
+    "when the month ends.",
+    "Snapshot": "One day's export from ADP. Nothing dated after the newest one counts yet.",
+    "Restated": "Changed since the first snapshot on or after the month's end, usually by a late "
+    "entry in ADP.",
+    "Reconstructed": "A month before the first snapshot, worked out from hire and termination "
+    "dates. It misses anyone whom ADP no longer lists.",
+}
+
+RESTATEMENT_CAUSES = {
+    "late_hire": "hire entered late",
+    "late_termination": "termination entered late",
+    "rescinded_termination": "termination withdrawn or moved",
+    "start_corrected": "start date corrected",
+    "no_show": "hire that never started",
+    "gap_closed": "short break closed",
+    "missing_from_snapshot": "missing from that snapshot",
+    "appeared_later": "appeared later",
+    "undated_termination": "termination without a date",
+    "id_changed": "identifier changed",
+}
+
+PROBLEMS = {
+    "vanished": "Gone without a termination",
+    "undated_termination": "Terminated without a date",
+    "no_start_date": "No hire date",
+    "unknown_status": "Unknown status",
+    "manager_left": "Manager has left",
+    "manager_missing": "Manager not in the export",
+    "reports_to_self": "Reports to itself",
+    "reporting_loop": "In a reporting loop",
+    "unusual_email_domain": "Unusual work e-mail domain",
+}
+
+
+def written(value: Any, kind: Kind) -> str:
+    if value is None:
+        return "" if kind == "text" else "–"
+    match kind:
+        case "count":
+            return f"{value:,}"
+        case "change":
+            return f"{value:+,}".replace("-", "−") if value else "0"
+        case "decimal":
+            return f"{value:,.1f}"
+        case "percent":
+            return f"{value:.1%}"
+        case "month":
+            return f"{value:%b %Y}"
+        case "day":
+            return f"{value.day} {value:%b %Y}"
+    return str(value)
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def month_range(first: date, last: date) -> str:
+    return f"{first:%b %Y}" if first == last else f"{first:%b %Y} to {last:%b %Y}"
