@@ -4,7 +4,8 @@ version: 2
 models:
   - name: fct_workforce_month
     description: One row for each month, as now known.
-    data_tests: [bridge_closes]
+    data_tests:
+      - bridge_closes: {name: bridge_closes}
     columns:
       - &month_start
         name: month_start
@@ -53,7 +54,20 @@ models:
       type add up to fct_workforce_month.
     data_tests:
       - bridge_closes:
+          name: group_bridges_close
           arguments: {has_moves: true}
+      - adds_up_to_month:
+          name: groups_add_up
+          arguments:
+            times: 3
+            totals:
+              opening_headcount: opening_headcount
+              hires: hires
+              rehires: rehires
+              appeared: appeared
+              separations: separations
+              vanished: vanished
+              closing_headcount: closing_headcount
     columns:
       - *month_start
       - name: group_type
@@ -109,6 +123,11 @@ models:
 
   - name: fct_exit_reason_month
     description: One row for each month, kind of exit and reason that occurred. Small groups are not folded.
+    data_tests:
+      - adds_up_to_month:
+          name: reasons_add_up
+          arguments:
+            totals: {exits: separations + vanished}
     columns:
       - *month_start
       - name: exit_type
@@ -124,6 +143,11 @@ models:
 
   - name: fct_tenure_month
     description: One row for each month and each band of tenure that has people at its close.
+    data_tests:
+      - adds_up_to_month:
+          name: tenure_bands_add_up
+          arguments:
+            totals: {headcount: closing_headcount}
     columns:
       - *month_start
       - name: band_order
@@ -160,6 +184,11 @@ models:
     description: >
       One row for each month and cause in fct_restatement. A month's changes add up to its
       closing_headcount less its first_reported_headcount.
+    data_tests:
+      - adds_up_to_month:
+          name: restatements_explain_the_difference
+          arguments:
+            totals: {headcount_change: closing_headcount - first_reported_headcount}
     columns:
       - *month_start
       - name: cause
@@ -186,7 +215,6 @@ models:
     columns:
       - name: snapshot_date
         description: The date of the export.
-        data_tests: [unique]
       - name: snapshot_number
         description: 1 for the oldest, counting up.
       - name: previous_snapshot_date

@@ -1,0 +1,64 @@
+with snapshots as (
+    select min(snapshot_date) as first_date, max(snapshot_date) as newest_date
+    from {{ ref("dim_snapshot") }}
+),
+
+-- The first snapshot shows who left only as far back as the earliest leaver that it lists.
+reach as (
+    select s.first_date, s.newest_date, coalesce(min(p.stated_end), s.first_date) as earliest_date
+    from snapshots as s
+    left join {{ ref("int_stated_spells") }} as p
+        on p.first_seen = s.first_date
+        and p.stated_start < p.stated_end
+        and p.stated_end < s.first_date
+    group by s.first_date, s.newest_date
+),
+
+digits as (
+    {% for digit in range(16) -%}
+    select {{ digit }} as digit{{ " union all" if not loop.last }}
+    {% endfor %}
+),
+
+calendar as (
+    select {{ add_to_date(
+        "month", "(a.digit + 16 * b.digit + 256 * c.digit)", "cast('1900-01-01' as date)"
+    ) }} as month_start
+    from digits as a
+    cross join digits as b
+    cross join digits as c
+),
+
+bounded as (
+    select
+        month_start,
+        {{ add_to_date("day", -1, add_to_date("month", 1, "month_start")) }} as month_end
+    from calendar
+),
+
+in_reach as (
+    select
+        b.month_start,
+        b.month_end,
+        {{ earlier("b.month_end", "r.newest_date") }} as closing_day,
+        r.first_date,
+        r.newest_date
+    from bounded as b
+    cross join reach as r
+    where b.month_end >= r.earliest_date and b.month_start <= r.newest_date
+)
+
+select
+    m.month_start,
+    m.month_end,
+    {{ add_to_date("day", -1, "m.month_start") }} as opening_day,
+    m.closing_day,
+    {{ add_to_date("day", 1, "m.closing_day") }} as day_after_closing,
+    {{ days_from("m.month_start", "m.closing_day") }} + 1 as day_count,
+    m.first_date as first_snapshot_date,
+    m.newest_date as newest_snapshot_date,
+    s.snapshot_date as reporting_snapshot_date
+from in_reach as m
+left join {{ ref("dim_snapshot") }} as s
+    on s.snapshot_date >= m.month_end
+    and coalesce(s.previous_snapshot_date, {{ add_to_date("day", -1, "m.first_date") }}) < m.month_end

@@ -1,0 +1,184 @@
+{%- set per_spell = "partition by position_id, spell_number" %}
+
+with summarised as (
+    select
+        position_id,
+        spell_number,
+        first_seen,
+        last_seen,
+        next_snapshot_date,
+        hire_date,
+        stated_start,
+        starts_on_rehire,
+        stated_end,
+        is_undated,
+        reason_code,
+        row_number() over ({{ per_spell }} order by first_seen desc) as recency,
+        min(first_seen) over (partition by position_id) as position_first_seen,
+        min(first_seen) over ({{ per_spell }}) as spell_first_seen,
+        min(first_seen) over ({{ per_spell }}, stated_start) as start_first_seen,
+        min(first_seen) over ({{ per_spell }}, stated_end) as end_first_seen,
+        min(first_seen) over ({{ per_spell }}, leaver_run) as leaver_first_seen,
+        max(kept_termination) over ({{ per_spell }}) as kept_termination,
+        max({{ one_if("starts_on_rehire = 0 and stated_start is not null and is_undated = 0") }})
+            over ({{ per_spell }}) as was_seen_on_hire_date,
+        -- A blank Associate ID never replaces one that the position has had.
+        coalesce(
+            max(case when associate_id is not null then first_seen end) over ({{ per_spell }}),
+            max(case when associate_id is not null then first_seen end)
+                over (partition by position_id)
+        ) as identified_on
+    from {{ ref("int_stated_spells") }}
+),
+
+-- The newest row of each spell wins.
+shown as (
+    select
+        s.position_id,
+        s.spell_number,
+        {{ person_id("i.associate_id", "s.position_id") }} as person_id,
+        s.spell_first_seen,
+        s.last_seen,
+        s.hire_date,
+        s.stated_start,
+        case
+            -- A first Rehire Date with no exit to be seen continues the spell.
+            when s.starts_on_rehire = 1 and s.was_seen_on_hire_date = 1
+                and s.hire_date is not null
+                and (s.kept_termination is null or s.kept_termination < s.hire_date)
+                then s.hire_date
+            else coalesce(s.stated_start, s.spell_first_seen)
+        end as start_date,
+        s.starts_on_rehire,
+        s.start_first_seen,
+        case
+            when s.stated_end is not null then s.stated_end
+            when s.is_undated = 1 then s.leaver_first_seen
+            else s.next_snapshot_date
+        end as end_date,
+        case
+            when s.stated_end is not null then 'dated'
+            when s.is_undated = 1 and s.leaver_first_seen = s.position_first_seen then 'never_seen'
+            when s.is_undated = 1 then 'undated'
+            when s.next_snapshot_date is not null then 'vanished'
+        end as ending,
+        case when s.stated_end is not null then s.end_first_seen end as end_first_seen,
+        s.reason_code
+    from summarised as s
+    left join {{ ref("int_stated_spells") }} as i
+        on i.position_id = s.position_id and i.first_seen = s.identified_on
+    where s.recency = 1
+),
+
+-- A Termination Date kept on a rehire's row ends the last spell that began before it.
+-- Spell 0 is one that no snapshot showed.
+kept_dates as (
+    select
+        k.position_id,
+        k.spell_number as shown_with,
+        k.first_seen,
+        k.hire_date,
+        k.kept_termination,
+        k.reason_code,
+        coalesce(max(e.spell_number), 0) as spell_number
+    from {{ ref("int_stated_spells") }} as k
+    left join shown as e
+        on e.position_id = k.position_id
+        and e.spell_number < k.spell_number
+        and e.start_date <= k.kept_termination
+    where k.kept_termination is not null
+    group by
+        k.position_id, k.spell_number, k.first_seen, k.hire_date, k.kept_termination, k.reason_code
+),
+
+kept_exits as (
+    select
+        position_id,
+        spell_number,
+        hire_date,
+        kept_termination,
+        coalesce(reason_code, max(reason_code) over ({{ per_spell }})) as reason_code,
+        min(shown_with) over ({{ per_spell }}) as shown_with,
+        min(first_seen) over ({{ per_spell }}, kept_termination) as first_seen,
+        row_number() over ({{ per_spell }} order by first_seen desc) as recency
+    from kept_dates
+),
+
+spells as (
+    select
+        s.position_id,
+        s.spell_number,
+        s.spell_number as shown_with,
+        s.person_id,
+        s.spell_first_seen as first_seen,
+        s.last_seen,
+        s.start_date,
+        case
+            when s.stated_start is null then 'appeared'
+            when s.starts_on_rehire = 1 and s.start_date = s.stated_start then 'rehire'
+            else 'hire'
+        end as start_type,
+        case
+            when s.start_date = s.stated_start then s.start_first_seen else s.spell_first_seen
+        end as start_snapshot_date,
+        coalesce(k.kept_termination, s.end_date) as end_date,
+        case when k.kept_termination is not null then 'dated' else s.ending end as ending,
+        case
+            when k.kept_termination is null or k.kept_termination = s.end_date
+                then coalesce(s.end_first_seen, s.end_date)
+            else k.first_seen
+        end as end_snapshot_date,
+        -- The reason on a rehire's row can be that of a later exit, so the spell's own comes first.
+        case
+            when s.ending in ('dated', 'undated') then coalesce(s.reason_code, k.reason_code)
+            else k.reason_code
+        end as reason_code
+    from shown as s
+    left join kept_exits as k
+        on k.position_id = s.position_id and k.spell_number = s.spell_number and k.recency = 1
+
+    union all
+
+    select
+        k.position_id,
+        k.spell_number,
+        k.shown_with,
+        s.person_id,
+        s.spell_first_seen,
+        s.last_seen,
+        case when s.hire_date <= k.kept_termination then s.hire_date else k.hire_date end,
+        'hire',
+        s.spell_first_seen,
+        k.kept_termination,
+        'dated',
+        k.first_seen,
+        k.reason_code
+    from kept_exits as k
+    inner join shown as s on s.position_id = k.position_id and s.spell_number = k.shown_with
+    where k.spell_number = 0 and k.recency = 1 and k.hire_date <= k.kept_termination
+)
+
+select
+    position_id,
+    spell_number,
+    shown_with,
+    person_id,
+    first_seen,
+    last_seen,
+    start_date,
+    cast(start_type as varchar(20)) as start_type,
+    start_snapshot_date,
+    end_date,
+    cast(ending as varchar(20)) as ending,
+    end_snapshot_date,
+    reason_code,
+    cast(case
+        when ending = 'never_seen' or end_date <= start_date then 'no_show'
+        -- A rehire that is taken back leaves a row that restates the earlier spell.
+        when start_date >= min(start_date) over (
+            partition by position_id order by spell_number desc
+            rows between unbounded preceding and 1 preceding
+        ) then 'restated'
+        else 'counts'
+    end as varchar(20)) as standing
+from spells

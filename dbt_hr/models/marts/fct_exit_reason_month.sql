@@ -1,0 +1,17 @@
+with reason_names as (
+    select distinct member_code, member_name
+    from {{ ref("stg_members") }}
+    where member_type = 'termination_reason'
+)
+
+select
+    m.month_start,
+    e.end_type as exit_type,
+    e.reason_code,
+    coalesce(n.member_name, 'Not given') as reason_name,
+    e.reason_class,
+    cast(count(*) as integer) as exits
+from {{ ref("fct_employment") }} as e
+inner join {{ ref("int_months") }} as m on e.end_date between m.month_start and m.closing_day
+left join reason_names as n on n.member_code = e.reason_code
+group by m.month_start, e.end_type, e.reason_code, n.member_name, e.reason_class

@@ -1,0 +1,109 @@
+{%- set current = ref("int_current_positions") %}
+
+-- Loops are found without recursion. Each step doubles the distance up the reporting line,
+-- and a line that still goes on after 64 managers goes round.
+with up_1 as (
+    select position_id, max(manager_position_id) as superior_id
+    from {{ current }}
+    where manager_position_id <> position_id
+    group by position_id
+),
+
+{% for steps in [2, 4, 8, 16, 32] -%}
+up_{{ steps }} as (
+    select a.position_id, b.superior_id
+    from up_{{ steps // 2 }} as a
+    inner join up_{{ steps // 2 }} as b on b.position_id = a.superior_id
+),
+
+{% endfor -%}
+
+far_reaching as (
+    select position_id, 0 as is_reached, 1 as goes_on from up_32
+    union all
+    select superior_id, 1, 0 from up_32
+),
+
+in_loops as (
+    select position_id
+    from far_reaching
+    group by position_id
+    having max(is_reached) = 1 and max(goes_on) = 1
+),
+
+known_positions as (
+    select
+        position_id,
+        max(case when standing = 'counts' then coalesce(end_date, {{ end_of_time() }}) end)
+            as held_until
+    from {{ ref("int_position_spells") }}
+    group by position_id
+),
+
+-- An export without the status column is no fault of each position.
+statuses as (
+    select {{ count_where("position_status <> 'blank'") }} as given from {{ current }}
+),
+
+problems as (
+    select 'vanished' as problem, a.position_id, e.person_id, e.end_date as snapshot_date
+    from {{ ref("fct_employment") }} as e
+    inner join {{ ref("fct_assignment") }} as a
+        on a.person_id = e.person_id and a.valid_to = e.end_date
+    where e.end_type = 'vanished'
+
+    union all
+
+    select 'undated_termination', position_id, person_id, end_snapshot_date
+    from {{ ref("int_position_spells") }}
+    where ending in ('undated', 'never_seen') and standing <> 'restated'
+
+    union all
+
+    select 'no_start_date', position_id, person_id, first_seen
+    from {{ ref("int_position_spells") }}
+    where start_type = 'appeared'
+
+    union all
+
+    select 'unknown_status', p.position_id, s.person_id, p.last_seen
+    from {{ ref("int_stated_spells") }} as p
+    inner join {{ ref("int_position_spells") }} as s
+        on s.position_id = p.position_id and s.spell_number = p.spell_number
+    cross join statuses as t
+    where p.next_snapshot_date is null
+        and (p.position_status = 'unknown' or (p.position_status = 'blank' and t.given > 0))
+
+    union all
+
+    select
+        case when k.position_id is null then 'manager_missing' else 'manager_left' end,
+        c.position_id,
+        c.person_id,
+        c.snapshot_date
+    from {{ current }} as c
+    left join known_positions as k on k.position_id = c.manager_position_id
+    where c.manager_position_id is not null
+        and (k.held_until is null or k.held_until <= c.snapshot_date)
+
+    union all
+
+    select 'reports_to_self', position_id, person_id, snapshot_date
+    from {{ current }}
+    where manager_position_id = position_id
+
+    union all
+
+    select 'reporting_loop', c.position_id, c.person_id, c.snapshot_date
+    from {{ current }} as c
+    inner join in_loops as l on l.position_id = c.position_id
+
+    union all
+
+    select 'unusual_email_domain', position_id, person_id, snapshot_date
+    from {{ current }}
+    where has_unusual_email = 1
+)
+
+select distinct cast(problem as varchar(30)) as problem, position_id, person_id, snapshot_date
+from problems

@@ -1,0 +1,13 @@
+with ranked as (
+    select
+        cast(SnapshotDate as date) as snapshot_date,
+        cast(LoadID as integer) as load_id,
+        {{ clean_text("FileName") }} as file_name,
+        {{ clean_text("Checksum") }} as checksum,
+        row_number() over (partition by SnapshotDate order by LoadID desc) as recency
+    from {{ source("star", "LoadLog") }}
+)
+
+select snapshot_date, load_id, file_name, checksum
+from ranked
+where recency = 1
