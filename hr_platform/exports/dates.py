@@ -1,0 +1,120 @@
+"""Dates and times in all the spellings that ADP and spreadsheets give them."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from hr_platform.config import DateOrder
+from hr_platform.exports.names import MONTH_NUMBERS
+
+# A two-digit year is at most this far after the snapshot; otherwise it is of the century before.
+_YEARS_AHEAD = 20
+_EARLIEST_YEAR = 1900
+
+_DATE = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+    r"(?P<a>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<gap>[-/. ]) ?"
+    r"(?P<b>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ] ?"
+    r"(?P<c>[0-9]{1,4})(?:(?:t|,? | at )(?P<time>[0-9].*))?$"
+)
+_TIME = (
+    r"^(?P<hour>[01]?[0-9]|2[0-3])[:.](?P<minute>[0-5][0-9])"
+    r"(?:[:.](?P<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
+    r" ?(?:z|utc|gmt|[ecmp][sd]?t|(?P<sign>[-+])(?P<zone>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
+)
+_PLACEHOLDER = r"^(?:0+[-/.]0+[-/.]0+(?: [0:]+)?|0{8})?$"
+
+
+@dataclass(frozen=True)
+class Dates:
+    """What each distinct value of a file's date columns means."""
+
+    order: DateOrder
+    # text, date, time (as written) and problem (null for a date or a blank).
+    values: pl.DataFrame
+    # Some dates lack their padding or century, as Excel leaves them.
+    look_resaved: bool
+
+    def lookup(self, text: pl.Expr, field: str) -> pl.Expr:
+        meanings = self.values[field]
+        return text.replace_strict(
+            self.values["text"], meanings, default=None, return_dtype=meanings.dtype
+        )
+
+    def seconds(self, text: pl.Expr) -> pl.Expr:
+        """A number that puts timestamps in order. A plain number, such as a version, is its own."""
+        time = self.lookup(text, "time").str.extract_groups(_TIME).struct
+        hour, minute, second, zone, zone_minute = (
+            time.field(name).cast(pl.Float64).fill_null(0)
+            for name in ("hour", "minute", "second", "zone", "zone_minute")
+        )
+        half = time.field("half")
+        hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+        offset = pl.when(time.field("sign") == "-").then(-1).otherwise(1) * (
+            zone * 60 + zone_minute
+        )
+        day = self.lookup(text, "date").cast(pl.Int64)
+        return pl.coalesce(
+            text.cast(pl.Float64, strict=False).fill_nan(None),
+            ((day * 24 + hour) * 60 + minute - offset) * 60 + second,
+        )
+
+
+def read_dates(texts: pl.Series, order: DateOrder | None, snapshot_date: date) -> Dates:
+    """Parse the distinct `texts`, in the given order or else the one that they prove."""
+    text, a, b, c, time = (pl.col(name) for name in ("text", "a", "b", "c", "time"))
+    plain = (
+        text.str.to_lowercase()
+        .str.replace_all(r"\s{2,}|[^\S ]", " ")
+        .str.replace(r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})\b", "${1}-${2}-${3}")
+    )
+    year_first = a.str.contains(r"^[0-9]{4}$")
+    named_first, named_second = a.str.contains("^[a-z]"), b.str.contains("^[a-z]")
+    day_leads = named_second | ((pl.col("gap") == ".") & ~named_first)
+    year = pl.when(year_first).then(a).otherwise(c)
+
+    def reading(day_first: pl.Expr) -> pl.Expr:
+        month = pl.when(year_first | day_first).then(b).otherwise(a)
+        day = pl.when(year_first).then(c).when(day_first).then(a).otherwise(b)
+        number = month.replace({name: str(each) for name, each in MONTH_NUMBERS.items()})
+        iso = pl.concat_str("year", number, day, separator="-")
+        return iso.str.to_date("%Y-%m-%d", strict=False, cache=False)
+
+    parsed = (
+        texts.to_frame("text")
+        .with_columns(parts=plain.str.extract_groups(_DATE))
+        .unnest("parts")
+        .with_columns(
+            year=pl.when(time.is_null() | time.str.contains(_TIME)).then(
+                _full_year(year, snapshot_date)
+            ),
+            short=(year.str.len_bytes() == 2) | (a.str.len_bytes() == 1) | (b.str.len_bytes() == 1),
+        )
+        .with_columns(month_first=reading(day_leads), day_first=reading(~named_first))
+    )
+    fits_month, fits_day = parsed["month_first"].is_not_null(), parsed["day_first"].is_not_null()
+    if order is None:
+        proven = (fits_day & ~fits_month).any() and not (fits_month & ~fits_day).any()
+        order = "day-first" if proven else "month-first"
+    chosen = pl.col(order.replace("-", "_"))
+    problem = (
+        pl.when(chosen.is_not_null() | text.str.contains(_PLACEHOLDER))
+        .then(None)
+        .when(fits_month | fits_day)
+        .then(pl.lit(f"not a date when read {order.replace('-', ' ')}, as the others are"))
+        .otherwise(pl.lit("not a date"))
+    )
+    values = parsed.select("text", "time", date=chosen, problem=problem)
+    return Dates(order, values, (parsed["short"] & values["date"].is_not_null()).any())
+
+
+def _full_year(written: pl.Expr, snapshot_date: date) -> pl.Expr:
+    number = written.cast(pl.Int32, strict=False)
+    latest = snapshot_date.year + _YEARS_AHEAD
+    return (
+        pl.when(written.str.len_bytes() == 2)
+        .then(latest - (latest - number) % 100)
+        .when(number >= _EARLIEST_YEAR)
+        .then(number)
+    )

@@ -1,0 +1,120 @@
+"""ADP's headers, their other spellings, and which of a file's columns fills each of ours."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal
+
+from hr_platform.errors import UsageError
+from hr_platform.star.tables import DIMENSIONS, EMPLOYEE_SNAPSHOT
+
+# The snapshot's column to ADP's header.
+HEADERS = {column.name: column.header for column in EMPLOYEE_SNAPSHOT.columns if column.header}
+DIMENSION_DESCRIPTIONS = frozenset(dimension.description.name for dimension in DIMENSIONS)
+
+# The better spelling comes first.
+_SPELLINGS = {
+    "FirstName": ("First Name", "Payroll First Name"),
+    "PreferredFirstName": ("Preferred or Chosen First Name", "Preferred Name"),
+    "LastName": ("Legal Last Name", "Payroll Last Name"),
+    "ManagerName": ("Reports To Legal Name",),
+    "PayrollCompanyCode": ("Company Code",),
+    "WorkEmail": ("Work Email",),
+    "PersonalEmail": ("Personal Email",),
+    "WorkMobile": ("Work Phone",),
+    "PersonalMobile": ("Personal Mobile",),
+    "DepartmentCode": ("Department Number",),
+    "DepartmentDescription": ("Department Description",),
+}
+
+# What a column takes from cells that read `CODE - Description`. A label is a description whose
+# column may just as well hold plain text.
+Part = Literal["whole", "code", "description", "label"]
+_COMBINED: dict[str, tuple[str, Part]] = {
+    **{each.code.name: (each.header_stem, "code") for each in DIMENSIONS},
+    **{each.description.name: (each.header_stem, "description") for each in DIMENSIONS},
+    "WorkerCategoryCode": ("Worker Category", "code"),
+    "JobTitleDescription": ("Job Title", "label"),
+    "JobClassDescription": ("Job Class", "label"),
+    "AssignedShiftDescription": ("Assigned Shift", "label"),
+    "FLSADescription": ("FLSA", "label"),
+}
+
+# Only the name of a section of ADP's field list: other brackets tell two columns apart.
+_SECTION = re.compile(r"\([^()]*\b(?:profile|information|info)\s*\)\s*$", re.IGNORECASE)
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+def header_key(header: str) -> str:
+    """What is left of a header without case, spacing and punctuation."""
+    return _PUNCTUATION.sub("", header.casefold()) or header.strip()
+
+
+_COLUMNS = {header_key(header): name for name, header in HEADERS.items()}
+
+
+def check_aliases(aliases: dict[str, str]) -> None:
+    for header, own in aliases.items():
+        if header_key(header) not in _COLUMNS:
+            (nearest,) = get_close_matches(header_key(header), _COLUMNS, n=1, cutoff=0)
+            raise UsageError(
+                f'hr.toml, [columns]: "{header}" is not an ADP header that is loaded. The nearest '
+                f'is "{HEADERS[_COLUMNS[nearest]]}". ADP\'s header goes on the left and yours on '
+                "the right; docs/files.md lists the headers."
+            )
+        if not own.strip():
+            raise UsageError(f'hr.toml, [columns]: "{header}" needs the header that your file has.')
+
+
+@dataclass(frozen=True)
+class Source:
+    # More than one where the file has the same header twice.
+    indexes: tuple[int, ...]
+    part: Part = "whole"
+
+
+class Vocabulary:
+    """Every header that we know, with the user's aliases."""
+
+    def __init__(self, aliases: dict[str, str]) -> None:
+        check_aliases(aliases)
+        own = {_COLUMNS[header_key(header)]: header_key(alias) for header, alias in aliases.items()}
+        self._choices: dict[str, list[tuple[str, Part]]] = {}
+        for name, header in HEADERS.items():
+            others: list[tuple[str, Part]] = [(each, "whole") for each in _SPELLINGS.get(name, ())]
+            others += [_COMBINED[name]] if name in _COMBINED else []
+            choices: list[tuple[str, Part]] = [(own[name], "whole")] if name in own else []
+            choices.append((header_key(header), "whole"))
+            choices += [
+                (key, part)
+                for each, part in others
+                if (key := header_key(each)) not in own.values()
+            ]
+            self._choices[name] = choices
+        self._position_keys = {key for key, _ in self._choices["PositionID"]}
+
+    def sources(self, header: Sequence[str]) -> dict[str, Source]:
+        """The source of each snapshot column that the file has, in the snapshot's order."""
+        exact = [header_key(cell) for cell in header]
+        bare = [_bare_key(cell) for cell in header]
+        found: dict[str, Source] = {}
+        for name, choices in self._choices.items():
+            for key, part in choices:
+                if indexes := _find(key, exact) or _find(key, bare):
+                    found[name] = Source(indexes, part)
+                    break
+        return found
+
+    def score(self, cells: Sequence[str]) -> int:
+        """How many of our columns a row would fill as the header. 0 without Position ID."""
+        keys = (key for cell in cells if cell for key in {header_key(cell), _bare_key(cell)})
+        return 0 if self._position_keys.isdisjoint(keys) else len(self.sources(cells))
+
+
+def _bare_key(header: str) -> str:
+    return header_key(_SECTION.sub("", header))
+
+
+def _find(key: str, keys: list[str]) -> tuple[int, ...]:
+    return tuple(index for index, each in enumerate(keys) if each == key)
