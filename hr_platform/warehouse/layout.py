@@ -100,7 +100,7 @@ def inspect(database: Database) -> Layout:
         table.name
         for table, each in stored.items()
         if each
-        and table.name in recorded
+        and (table.name in recorded or table in (WRITE_LOCK, CREATED_TABLES))
         and list(each.columns)[: len(table.columns)] == [n.lower() for n in table.column_names]
     )
     tables = {

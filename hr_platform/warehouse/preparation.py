@@ -29,7 +29,8 @@ def _create_missing(database: Database, layout: Layout) -> None:
             _create(database, table)
     layout = inspect(database)
     lock, created = layout[WRITE_LOCK], layout[CREATED_TABLES]
-    if not layout.lock_rows:
+
+    def add_lock_row() -> None:
         database.execute(
             f"INSERT INTO {lock} ({lock.listed(WRITE_LOCK.column_names)}) "
             f"VALUES ({secrets.randbits(62)}, {FORMAT_VERSION}, 0)"
@@ -45,6 +46,8 @@ def _create_missing(database: Database, layout: Layout) -> None:
         names = pl.DataFrame([[table.name for table in layout.missing]], recorded.schema)
         database.insert(created, [names.join(recorded, "TableName", "anti")])
 
+    if not layout.lock_rows:
+        database.attempt(add_lock_row)
     # Recorded first: after a crash, a table that is not recorded would pass for someone else's.
     database.transact(lock, record)
     for table in layout.missing:
