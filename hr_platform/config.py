@@ -87,6 +87,11 @@ class Config(Section):
     alerts: Alerts = Alerts()
     metrics: Metrics = Metrics()
 
+    @property
+    def judging_rules(self) -> str:
+        """The part that can change a verdict."""
+        return self.model_dump_json(include={"columns", "reading", "holds"})
+
 
 def load_config(path: Path | None) -> Config:
     """Read `path`, or `./hr.toml` if there is one."""

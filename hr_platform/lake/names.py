@@ -1,0 +1,45 @@
+"""Names of files in the lake."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import PurePosixPath
+
+# What copy tools, Office and Spark leave beside a file, or call it until it is whole.
+SCRATCH_PREFIXES = ("~$",)
+SCRATCH_SUFFIXES = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
+SCRATCH_NAMES = ("thumbs.db", "desktop.ini", "_success")
+
+
+def is_scratch(name: str) -> bool:
+    name = name.lower()
+    return (
+        name.startswith((".", *SCRATCH_PREFIXES))
+        or name.endswith(SCRATCH_SUFFIXES)
+        or name in SCRATCH_NAMES
+    )
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def archive_name(pattern: str, name: str) -> str:
+    original = PurePosixPath(name)
+    return pattern.format(
+        filename=original.stem,
+        extension=original.suffix,
+        timestamp=datetime.now(UTC).strftime("%Y_%m_%d_%H_%M_%S_%f"),
+    )
+
+
+def candidate_paths(folder: str, name: str) -> Iterator[str]:
+    """The name itself, then `name~2`, `name~3` and so on, for when it is taken."""
+    wanted = PurePosixPath(name)
+    yield f"{folder}/{name}"
+    for number in count(2):
+        yield f"{folder}/{wanted.stem}~{number}{wanted.suffix}"
+
+
+def error_file_path(path: str) -> str:
+    return f"{path}.errors.csv"
