@@ -1,0 +1,51 @@
+"""One installation: its settings and rules, its lake and its warehouse."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from filelock import BaseFileLock, FileLock
+
+from hr_platform.config import Config, load_config
+from hr_platform.exports.headers import check_aliases
+from hr_platform.lake.lake import Lake, open_store
+from hr_platform.lake.marts_mark import MartsMark
+from hr_platform.settings import Settings
+
+if TYPE_CHECKING:
+    from hr_platform.warehouse.warehouse import Warehouse
+
+
+@dataclass
+class Installation:
+    settings: Settings
+    config: Config
+    lake: Lake
+
+    @classmethod
+    def load(cls) -> "Installation":
+        """Reads the settings, and neither writes nor connects."""
+        settings = Settings.load()
+        return cls.of(settings, Lake(open_store(settings), settings))
+
+    @classmethod
+    def of(cls, settings: Settings, lake: Lake) -> "Installation":
+        config = load_config(settings.config)
+        check_aliases(config.columns)
+        return cls(settings, config, lake)
+
+    @cached_property
+    def warehouse(self) -> "Warehouse":
+        # Imported here, so that `status` and the sensor start without Polars or a driver.
+        from hr_platform.warehouse.registry import open_warehouse
+
+        return open_warehouse(self.settings, self.lake.store)
+
+    @property
+    def marts_mark(self) -> MartsMark:
+        return MartsMark(self.lake, self.config.metrics)
+
+    @property
+    def writer_lock(self) -> BaseFileLock:
+        """One writer at a time on this machine. A command holds it across all its runs."""
+        return FileLock(self.settings.make_home() / "writer.lock", is_singleton=True)

@@ -1,0 +1,96 @@
+"""Gives each waiting file its verdict, oldest first."""
+
+import logging
+from collections.abc import Callable, Collection
+from datetime import UTC, date, datetime, timedelta
+
+from hr_platform.errors import PlatformError
+from hr_platform.lake.lake import Lake
+from hr_platform.lake.receipts import Receipt
+from hr_platform.lake.silver import Silver
+from hr_platform.lake.store import ChangedError, MissingError
+from hr_platform.lake.uploads import forget_given_time
+from hr_platform.loading.failures import explained
+from hr_platform.loading.installation import Installation
+from hr_platform.loading.judge import Judge
+from hr_platform.loading.status import arrivals, time_in_name
+from hr_platform.progress import tracked
+
+log = logging.getLogger(__name__)
+
+# No write takes this long, so what is older was left by a kill.
+ABANDONED_AFTER = timedelta(hours=1)
+
+
+def judge_files(
+    installation: Installation,
+    judge: Judge,
+    *,
+    settled: Collection[str] | None = None,
+    rebuilding: Callable[[date], bool] | None = None,
+) -> list[str]:
+    """Returns what failed; a file that fails stays where it is and delays no other.
+
+    `settled` limits the new files to those receipt IDs. `rebuilding` picks the dates whose
+    inherited files are needed, beyond those that a new file or a decision touches.
+    """
+    lake = installation.lake
+    for receipt in lake.ledger.open:
+        if lake.has_lost(receipt):
+            Silver(lake).discard(receipt)
+            lake.ledger.drop(receipt)
+
+    queue = [
+        receipt
+        for receipt in arrivals(installation, lake.waiting_files())
+        if settled is None or receipt.id in settled
+    ]
+    queue += [
+        held.changed(snapshot_time=held.snapshot_time or time_in_name(installation, held.name))
+        for held in lake.ledger.receipts.values()
+        if held.verdict == "held" and held.judged_under != judge.rules
+    ]
+    touched = {receipt.snapshot_date for receipt in [*queue, *lake.ledger.open]}
+    queue += [
+        receipt
+        for receipt in judge.inherited
+        if (day := receipt.snapshot_date) and (day in touched or (rebuilding and rebuilding(day)))
+    ]
+
+    failures = []
+    for receipt in tracked(sorted(queue, key=lambda one: one.rank), "Reading files"):
+        try:
+            with explained():
+                _judge_and_record(lake, judge, receipt)
+        except (ChangedError, MissingError):
+            log.info("%s changed or left while it was being read", receipt.name)
+        except PlatformError as error:
+            failures.append(f"{receipt.name}: {error}")
+    for released in lake.ledger.open:
+        if released.verdict == "accepted" and not released.judged_under:
+            lake.ledger.replace(released, released.changed(judged_under=judge.rules))
+    return failures
+
+
+def _judge_and_record(lake: Lake, judge: Judge, receipt: Receipt) -> None:
+    before = lake.ledger.receipts.get(receipt.id)
+    if before:
+        judged = lake.ledger.replace(before, judge.judge(receipt))
+    else:
+        if not receipt.inherited:
+            # The file's own time orders one batch; only the clock orders it after earlier ones.
+            receipt = receipt.changed(arrived_at=lake.ledger.next_arrival())
+        judged = lake.ledger.add(judge.judge(receipt))
+        forget_given_time(lake, receipt.path, judged.checksum)
+    log.info("%s is %s%s", judged.name, judged.verdict, judged.reason and f": {judged.reason}")
+
+
+def remove_leftovers(lake: Lake, before: datetime | None = None) -> None:
+    """Delete what killed runs left behind, since it holds personal details."""
+    before = before or datetime.now(UTC) - ABANDONED_AFTER
+    silver = Silver(lake)
+    for folder in (lake.unprocessed, lake.held, silver.folder, silver.parsed_folder):
+        lake.store.remove_unfinished(folder, before)
+    for entry in lake.store.files(silver.parsed_folder):
+        if entry.modified < before and entry.name.partition(".")[0] not in lake.ledger.open_ids:
+            lake.store.delete(entry.path)

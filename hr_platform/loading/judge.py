@@ -1,0 +1,164 @@
+"""Reads one file and gives its verdict: accepted, held or a duplicate."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+
+import polars as pl
+
+from hr_platform.errors import PlatformError
+from hr_platform.exports.comparison import VITAL_COLUMNS, Comparison, compare
+from hr_platform.exports.faults import describe_faults, error_file
+from hr_platform.exports.limits import UnreadableExport, check_size
+from hr_platform.exports.options import ReadOptions
+from hr_platform.exports.reader import Export, read_export
+from hr_platform.lake.receipts import Changes, Decision, Receipt, checksum_of
+from hr_platform.lake.silver import Silver
+from hr_platform.lake.store import MissingError
+from hr_platform.loading.baselines import Baselines
+from hr_platform.loading.filing import keep_error_file
+from hr_platform.loading.inheritance import inherited_receipts
+from hr_platform.loading.installation import Installation
+from hr_platform.loading.waivers import not_waived, waive
+from hr_platform.star.capacity import Capacity
+
+GIVE_A_DATE = "Release it with --date YYYY-MM-DD, or send it again under a name with its date"
+
+
+class Judge:
+    def __init__(self, installation: Installation, capacity: Capacity) -> None:
+        config = installation.config
+        self._installation = installation
+        self._lake = installation.lake
+        self._options = ReadOptions(
+            aliases=config.columns,
+            date_order=config.reading.date_order,
+            timestamp_column=config.reading.timestamp_column,
+            capacity=capacity,
+        )
+        self.inherited = inherited_receipts(installation)
+        self.in_force = installation.warehouse.current_loads()
+        self._baselines = Baselines(installation, self._options, self.in_force, self.inherited)
+        # A held file is judged again whenever this changes.
+        decided = sum(len(receipt.decisions) for receipt in self._lake.ledger.receipts.values())
+        rules = f"{config.judging_rules} {capacity.model_dump_json()} {decided}"
+        self.rules = checksum_of(rules.encode())[:16]
+
+    def judge(self, receipt: Receipt) -> Receipt:
+        receipt = receipt.changed(judged_under=self.rules)
+        try:
+            content = self._content(receipt)
+            receipt = receipt.changed(checksum=checksum_of(content))
+            if original := self._original_of(receipt):
+                return _as_duplicate(receipt, original)
+            day = _usable_date(receipt, receipt.arrived_at)
+            export = read_export(content, self._options, day)
+        except UnreadableExport as error:
+            return self._hold(receipt, [str(error)], None)
+        del content
+        receipt, comparisons = self._compared(receipt, export, day)
+        faults = not_waived(self._lake, export.faults)
+        reasons = [*export.defects, *(each for one in comparisons for each in one.reasons)]
+        if reasons or not faults.is_empty():
+            return self._hold(receipt, list(dict.fromkeys(reasons)), faults)
+        return self._accept(receipt, export)
+
+    def overrule(self, receipt: Receipt, release: Decision) -> Receipt:
+        """Accept what can be loaded, or refuse with the reason."""
+        try:
+            day = _usable_date(receipt, release.at)
+            content = self._content(receipt)
+            export = read_export(content, self._options, day)
+            if export.rows.is_empty():
+                raise UnreadableExport("none of its rows can be loaded")
+        except UnreadableExport as error:
+            raise PlatformError(f"{receipt.name} cannot be released: {error}") from None
+        receipt = receipt.changed(checksum=checksum_of(content))
+        receipt, comparisons = self._compared(receipt, export, day)
+        lost = {column for each in comparisons for column in each.lost_columns}
+        excused = {column.casefold() for column in release.without}
+        if vital := [one for one in VITAL_COLUMNS if one in lost and one.casefold() not in excused]:
+            raise PlatformError(
+                f"{receipt.name} has lost {' and '.join(vital)}, which the figures depend on. "
+                f'If the header was renamed, add "{vital[0]}" = "its new name" under [columns] '
+                f'in hr.toml. To load it without, add --without "{vital[0]}".'
+            )
+        if not export.faults.is_empty():
+            waive(self._lake, receipt, export.faults)
+        return self._accept(receipt, export)
+
+    def _content(self, receipt: Receipt) -> bytes:
+        entry = self._lake.locate(receipt)
+        if entry is None:
+            raise MissingError(f"{receipt.name} is no longer in the lake. Upload it again.")
+        check_size(entry.size)
+        return self._lake.store.read(entry.path, entry.version)
+
+    def _original_of(self, receipt: Receipt) -> Receipt | None:
+        known = self._lake.ledger.receipts
+        twins = (
+            other
+            for other in known.values()
+            if (other.checksum, other.snapshot_time) == (receipt.checksum, receipt.snapshot_time)
+            and other.id != receipt.id
+            and other.verdict != "duplicate"
+            # Undated files are told apart by the date that each is released with.
+            and (other.snapshot_time or other.name == receipt.name)
+        )
+        return next(twins, None)
+
+    def _compared(
+        self, receipt: Receipt, export: Export, day: date
+    ) -> tuple[Receipt, list[Comparison]]:
+        holds = self._installation.config.holds
+        baselines = self._baselines.for_file(receipt, day)
+        comparisons = [compare(export, day, baseline, holds) for baseline in baselines]
+        changes = None
+        if comparisons:
+            first = comparisons[0]
+            changes = Changes(
+                since=baselines[0].snapshot_date,
+                joined=first.joined,
+                left=first.left,
+                vanished=first.vanished,
+            )
+        described = receipt.changed(
+            options=self._options.model_copy(update={"date_order": export.date_order}),
+            rows=export.rows.height,
+            repeats=export.repeats,
+            columns=export.columns,
+            missing_columns=export.missing,
+            ignored_columns=export.ignored,
+            changes=changes,
+        )
+        return described, comparisons
+
+    def _hold(
+        self, receipt: Receipt, reasons: Sequence[str], faults: pl.DataFrame | None
+    ) -> Receipt:
+        keep_error_file(self._lake, receipt, error_file(faults, reasons))
+        if faults is not None and not faults.is_empty():
+            reasons = [*reasons, describe_faults(faults)]
+        reason = "; ".join(each.removesuffix(".") for each in reasons)
+        return receipt.changed(verdict="held", reason=reason)
+
+    def _accept(self, receipt: Receipt, export: Export) -> Receipt:
+        Silver(self._lake).keep(receipt, export.rows)
+        faults = "" if export.faults.is_empty() else describe_faults(export.faults)
+        return receipt.changed(verdict="accepted", reason="", accepted_faults=faults)
+
+
+def _usable_date(receipt: Receipt, seen_at: datetime) -> date:
+    day = receipt.snapshot_date
+    if day is None:
+        raise UnreadableExport(f"no date in its name. {GIVE_A_DATE}")
+    today = date.today() if receipt.inherited else seen_at.astimezone().date()
+    if day > today + timedelta(days=1):
+        raise UnreadableExport(f"its date, {day}, is in the future. {GIVE_A_DATE}")
+    return day
+
+
+def _as_duplicate(receipt: Receipt, original: Receipt) -> Receipt:
+    reason = f"the same bytes and timestamp as {original.name}"
+    if original.verdict != "accepted":
+        reason += f", which is {original.verdict}"
+    return receipt.changed(verdict="duplicate", reason=reason, repeat_of=original.id)

@@ -1,0 +1,83 @@
+"""A date's winning file, on its way to the silver layer and the fact table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from hr_platform.errors import PlatformError
+from hr_platform.exports.reader import read_export
+from hr_platform.lake.lake import Lake
+from hr_platform.lake.receipts import Receipt, checksum_of
+from hr_platform.lake.silver import Silver
+from hr_platform.loading.installation import Installation
+from hr_platform.warehouse.load_log import Load
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Holds no rows, so that a run of many dates needs the memory of one."""
+
+    lake: Lake
+    day: date
+    receipt: Receipt
+
+    def scan(self) -> pl.LazyFrame:
+        kept = Silver(self.lake).scan(self.receipt)
+        return self._read_original().lazy() if kept is None else kept
+
+    def publish(self) -> None:
+        """Write the silver file: from what intake parsed, or else out of the archive."""
+        silver = Silver(self.lake)
+        if silver.publish(self.receipt):
+            return
+        # Where a retention rule has emptied the archive, the silver file is all that is left.
+        if self.lake.locate(self.receipt) or silver.scan(self.receipt) is None:
+            silver.keep(self.receipt, self._read_original())
+            silver.publish(self.receipt)
+
+    def _read_original(self) -> pl.DataFrame:
+        entry = self.lake.locate(self.receipt)
+        content = self.lake.store.read(entry.path) if entry else None
+        if content is None or checksum_of(content) != self.receipt.checksum:
+            raise PlatformError(
+                f"{self.receipt.path} is {'not the file that was accepted' if entry else 'gone'}. "
+                f"Restore it, or run `hr-platform withdraw {self.receipt.id} --reason ...`."
+            )
+        return read_export(content, self.receipt.options, self.day).rows
+
+
+def winning_snapshots(lake: Lake, days: Iterable[date]) -> list[Snapshot]:
+    """Oldest first. A date with no accepted file is left alone."""
+    winners = lake.ledger.winners()
+    return [Snapshot(lake, day, winners[day]) for day in sorted(days) if day in winners]
+
+
+def commit_snapshot(installation: Installation, snapshot: Snapshot, run_id: str) -> bool:
+    """Replace the date's facts, unless they are those of a later file by now."""
+    ledger = installation.lake.ledger
+    receipt = snapshot.receipt
+    # A date with no file on its way is being loaded again on purpose.
+    forced = not any(
+        ledger.receipts[each].snapshot_date == snapshot.day for each in ledger.open_ids
+    )
+
+    def still_wins(in_force: Load | None) -> bool:
+        mine = ledger.read_one(receipt.id)
+        if mine is None or mine.verdict != "accepted":
+            return False
+        if in_force is None or in_force.receipt_id == mine.id:
+            return in_force is None or forced
+        theirs = ledger.read_one(in_force.receipt_id)
+        return theirs is None or theirs.verdict != "accepted" or mine.rank > theirs.rank
+
+    load = Load(
+        snapshot_date=snapshot.day,
+        receipt_id=receipt.id,
+        file_name=receipt.name,
+        checksum=receipt.checksum,
+        rows=receipt.rows or 0,
+        run_id=run_id,
+    )
+    return installation.warehouse.replace_snapshot(load, snapshot.scan(), still_wins)
