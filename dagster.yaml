@@ -1,0 +1,3 @@
+# Read by a plain `dagster dev`. `hr-platform ui` keeps its own under HR_HOME.
+telemetry:
+  enabled: false

@@ -1,0 +1,36 @@
+"""How a step fails: with a message that is safe to store, to print and to mail."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+
+from hr_platform.errors import PlatformError, UsageError
+from hr_platform.loading.failures import explain
+
+WRONG_USAGE = "wrong usage"
+
+
+@contextmanager
+def step() -> Iterator[None]:
+    try:
+        yield
+    except dg.Failure:
+        raise
+    except Exception as error:
+        metadata = {WRONG_USAGE: True} if isinstance(error, UsageError) else {}
+        raise dg.Failure(explain(error), metadata=metadata) from None
+
+
+def failure_of(instance: dg.DagsterInstance, run_id: str) -> PlatformError | None:
+    """Why the run's first failed step failed."""
+    for entry in instance.all_logs(run_id, of_type=dg.DagsterEventType.STEP_FAILURE):
+        data = entry.get_dagster_event().step_failure_data
+        if ours := data.user_failure_data:
+            kind = UsageError if WRONG_USAGE in ours.metadata else PlatformError
+            return kind(ours.description)
+        cause = data.error.cls_name if data.error else "an error"
+        return PlatformError(
+            f"Step {entry.step_key} stopped with {cause}. Its run in `hr-platform ui` says more."
+        )
+    return None
