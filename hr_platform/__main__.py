@@ -1,0 +1,3 @@
+from hr_platform.cli.app import main
+
+main()

@@ -1,0 +1,46 @@
+"""The list of commands, and the one place where an error becomes a message and an exit status.
+
+A command imports what it needs when it runs, so that `--help` and `status` start quickly.
+"""
+
+import sys
+
+import typer
+
+from hr_platform.cli import corrections, demo, doctor, files, report, server, setup, status
+from hr_platform.cli.terminal import complain
+from hr_platform.errors import UsageError
+from hr_platform.loading.failures import explain
+
+app = typer.Typer(
+    help="Load ADP employee exports into a star schema, and report headcount and turnover.",
+    epilog="Example: hr-platform demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for command in (
+    demo.demo,
+    setup.init,
+    files.upload,
+    files.load,
+    server.ui,
+    status.status,
+    corrections.release,
+    corrections.withdraw,
+    files.backfill,
+    report.report,
+    doctor.doctor,
+    setup.sample,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="hr-platform")
+    except Exception as error:
+        complain(explain(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,96 @@
+"""upload, load and backfill."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hr_platform.cli.options import NoMarts, SnapshotDate, day_option
+from hr_platform.cli.terminal import progress_bar, say
+from hr_platform.errors import UsageError
+from hr_platform.progress import tracked
+
+if TYPE_CHECKING:
+    from hr_platform.lake.lake import Lake
+
+EXPORTS = typer.Argument(exists=True, dir_okay=False, metavar="FILE...", help="ADP exports.")
+
+
+def upload(files: Annotated[list[Path], EXPORTS], snapshot_date: SnapshotDate = None) -> None:
+    """Copy files into the lake, where the sensor or `load` finds them.
+
+    Example: hr-platform upload Employees.csv --date 2025-03-31
+    """
+    from hr_platform.loading.installation import Installation
+
+    installation = Installation.load()
+    installation.settings.make_home()
+    for path in copy_to_lake(installation.lake, files, snapshot_date):
+        say(f"Uploaded {path}")
+
+
+def load(
+    files: Annotated[list[Path] | None, EXPORTS] = None,
+    snapshot_date: SnapshotDate = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would happen, and write nothing.")
+    ] = False,
+    no_marts: NoMarts = False,
+) -> None:
+    """Upload files, then load everything that waits. Needs no server.
+
+    Example: hr-platform load Employees_20250331_060000.csv
+    """
+    from hr_platform.loading.installation import Installation
+
+    if snapshot_date and not files:
+        raise UsageError("--date needs a file. To date a held one, use `release NAME --date`.")
+    installation = Installation.load()
+    if dry_run:
+        from hr_platform.cli.dry_run import rehearse
+
+        rehearse(installation, lambda lake: copy_to_lake(lake, files or [], snapshot_date))
+        return
+    from hr_platform.cli.runner import writing
+
+    with writing(installation, marts=not no_marts) as runner:
+        copy_to_lake(installation.lake, files or [], snapshot_date)
+        runner.process_waiting()
+        if not runner.show_changes():
+            say("No file was waiting.")
+
+
+def backfill(
+    first: Annotated[datetime | None, day_option("--from", "The first date.")] = None,
+    last: Annotated[datetime | None, day_option("--to", "The last date.")] = None,
+    no_marts: NoMarts = False,
+) -> None:
+    """Load dates again from the archive: all of them, or a range.
+
+    Example: hr-platform backfill --from 2025-01-01 --to 2025-03-31
+    """
+    from hr_platform.cli.runner import writing
+    from hr_platform.loading.installation import Installation
+
+    span = (first.date() if first else date.min, last.date() if last else date.max)
+    if span[0] > span[1]:
+        raise UsageError("--from is later than --to. Swap them.")
+    with writing(Installation.load(), marts=not no_marts) as runner:
+        days = runner.process_waiting(rebuild=span)
+        runner.show_changes()
+        if days:
+            say(f"Dates loaded: {len(days)}, from {days[0]} to {days[-1]}.")
+        else:
+            say("The lake has no accepted file for those dates, so they are left alone.")
+
+
+def copy_to_lake(lake: "Lake", files: list[Path], snapshot_time: datetime | None) -> list[str]:
+    from hr_platform.lake.names import is_scratch
+    from hr_platform.lake.uploads import upload
+
+    for file in files:
+        if is_scratch(file.name):
+            raise UsageError(f"{file.name} is named like a temporary file. Rename it, or skip it.")
+    with progress_bar("Uploading"):
+        return [upload(lake, file, snapshot_time) for file in tracked(files, "Uploading")]

@@ -1,0 +1,134 @@
+"""Runs Dagster's jobs in this process, on the instance that the UI shows."""
+
+import io
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import date
+from typing import Any
+
+import dagster as dg
+import typer
+from filelock import Timeout
+
+from hr_platform.cli.summary import show_file
+from hr_platform.cli.terminal import progress_bar, say
+from hr_platform.defs.core import core_definitions
+from hr_platform.defs.instance import open_instance
+from hr_platform.defs.liveness import fail_killed_runs
+from hr_platform.defs.partitions import run_tags_for
+from hr_platform.defs.steps import failure_of
+from hr_platform.errors import PlatformError
+from hr_platform.loading.alerts import send_alert
+from hr_platform.loading.failures import explain
+from hr_platform.loading.installation import Installation
+from hr_platform.loading.log_file import start_log
+from hr_platform.loading.status import FileStatus, file_statuses
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+class Runner:
+    def __init__(self, installation: Installation, instance: dg.DagsterInstance) -> None:
+        self.installation = installation
+        self._instance = instance
+        self._definitions = core_definitions(lambda: installation)
+        self._shown = {_progress_of(each) for each in file_statuses(installation)}
+        self.held_a_file = False
+
+    def run(
+        self, job: str, ops: dict[str, Any] | None = None, tags: dict[str, str] | None = None
+    ) -> None:
+        config = {name: {"config": fields} for name, fields in (ops or {}).items()}
+        try:
+            # dagster-dbt echoes dbt's log.
+            with progress_bar(job.replace("_", " ").capitalize()), redirect_stdout(io.StringIO()):
+                result = self._definitions.resolve_job_def(job).execute_in_process(
+                    run_config=QUIET | {"ops": config},
+                    instance=self._instance,
+                    tags=tags,
+                    raise_on_error=False,
+                )
+        except Exception as error:
+            # Dagster itself gave up, as on a full disk, so the run could send no alert.
+            send_alert(self.installation.settings, f"{job} failed", explain(error), is_problem=True)
+            raise
+        if not result.success:
+            raise failure_of(self._instance, result.run_id) or PlatformError(
+                f"{job} failed. Its run in `hr-platform ui` says why."
+            )
+
+    def process_waiting(self, rebuild: tuple[date, date] | None = None) -> list[date]:
+        """Intake, then the load of every date that needs one. Returns those dates."""
+        ledger = self.installation.lake.ledger
+        intake = {"rebuild": list(map(str, rebuild))} if rebuild else {}
+        failure = None
+        waited = set(ledger.open_ids)
+        try:
+            self.run("intake_files", {"export_intake": intake})
+        except PlatformError as error:
+            # If it accepted files, the fault lies with another file, and must not delay them.
+            if ledger.open_ids <= waited:
+                raise
+            failure = error
+        days = {each.snapshot_date for each in ledger.open if each.verdict == "accepted"}
+        if rebuild:
+            days |= {day for day in ledger.winners() if rebuild[0] <= day <= rebuild[1]}
+        loaded = sorted(filter(None, days))
+        self._load(loaded)
+        if failure:
+            raise failure
+        return loaded
+
+    def refresh_marts(self) -> None:
+        if not self.installation.marts_mark.is_stale():
+            return
+        with progress_bar("Preparing the marts"):
+            from hr_platform.defs.marts import marts_definitions
+
+            marts = marts_definitions(self.installation)
+        self._definitions = dg.Definitions.merge(self._definitions, marts)
+        self.run("refresh_marts")
+        say("The marts are up to date.")
+
+    def show_changes(self) -> int:
+        """Print each file whose state has changed since the last call, and count them."""
+        statuses = file_statuses(self.installation)
+        by_id = {status.receipt.id: status for status in statuses}
+        changed = [each for each in statuses if _progress_of(each) not in self._shown]
+        for status in changed:
+            show_file(self.installation.lake, status)
+            original = by_id.get(status.receipt.repeat_of or "", status)
+            self.held_a_file |= original.state == "held"
+        self._shown = set(map(_progress_of, statuses))
+        return len(changed)
+
+    def _load(self, days: Collection[date]) -> None:
+        for tags in run_tags_for(self._instance, days):
+            self.run("load_snapshots", tags=tags)
+
+
+def _progress_of(status: FileStatus) -> tuple[object, ...]:
+    return (status.receipt.id, status.state, status.reason, len(status.receipt.decisions))
+
+
+@contextmanager
+def writing(installation: Installation, *, marts: bool) -> Iterator[Runner]:
+    """Be this machine's one writer. Afterwards, say what changed and refresh the marts."""
+    start_log(installation.settings)
+    lock = installation.writer_lock
+    try:
+        held = lock.acquire(timeout=1)
+    except Timeout:
+        say("Waiting for another load on this machine to finish.")
+        held = lock.acquire()
+    with held, open_instance(installation.settings) as instance:
+        fail_killed_runs(instance, installation.settings)
+        runner = Runner(installation, instance)
+        try:
+            yield runner
+        finally:
+            runner.show_changes()
+        if marts:
+            runner.refresh_marts()
+    if runner.held_a_file:
+        raise typer.Exit(1)

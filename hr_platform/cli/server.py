@@ -1,0 +1,88 @@
+"""ui."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import webbrowser
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from hr_platform.cli.terminal import progress_bar, say
+from hr_platform.errors import PlatformError, UsageError
+
+HOST = "127.0.0.1"
+DEFAULT_PORT = 3000
+
+
+def ui(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = DEFAULT_PORT,
+) -> None:
+    """Start Dagster's web server and daemon on this machine, with the sensors running.
+
+    Example: hr-platform ui --port 3000
+    """
+    serve(port)
+
+
+def serve(port: int, also_open: Sequence[str] = ()) -> None:
+    from hr_platform.defs.instance import instance_folder, open_instance
+    from hr_platform.defs.marts import prepared_project
+    from hr_platform.loading.installation import Installation
+    from hr_platform.loading.log_file import log_folder
+
+    if is_listening(port):
+        raise UsageError(f"Port {port} is in use. Choose another with --port.")
+    installation = Installation.load()
+    settings = installation.settings
+    log_path = log_folder(settings) / "dagster.log"
+    with progress_bar("Starting Dagster"):
+        # Done here, so that a wrong setting is a message and not a broken page.
+        open_instance(settings).dispose()
+        prepared_project(installation)
+    command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port)]
+    command += ["--module-name", "hr_platform.definitions", "--attribute", "defs"]
+    command += ["--log-level", "warning"]
+    environment = os.environ | {"DAGSTER_HOME": str(instance_folder(settings))}
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        log_path.open("ab") as log,
+        subprocess.Popen(command, env=environment, stdout=log, stderr=log) as dagster,
+    ):
+        try:
+            _announce(dagster, port, also_open)
+            dagster.wait()
+        except KeyboardInterrupt:
+            _stop(dagster)
+            return
+    raise PlatformError(f"Dagster stopped. {log_path} says why.")
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _announce(dagster: subprocess.Popen[bytes], port: int, also_open: Sequence[str]) -> None:
+    with progress_bar("Starting Dagster"):
+        while not is_listening(port):
+            if dagster.poll() is not None:
+                return
+            time.sleep(0.2)
+    address = f"http://{HOST}:{port}/asset-groups"
+    say(f"Dagster is at {address} and is watching the lake. Ctrl+C stops it.")
+    if sys.stdout.isatty():
+        for page in (address, *also_open):
+            webbrowser.open(page)
+
+
+def _stop(dagster: subprocess.Popen[bytes]) -> None:
+    # Ctrl+C reaches Dagster too, and a second signal would cut its shutdown short.
+    with suppress(subprocess.TimeoutExpired):
+        dagster.wait(timeout=10 if sys.stdout.isatty() else 0)
+    dagster.terminate()
