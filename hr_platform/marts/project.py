@@ -51,7 +51,8 @@ def prepare_project(settings: Settings, metrics: Metrics, output: dict[str, Any]
     """Parse the project for the profile `output`, unless that is done. Opens no connection."""
     folder = settings.make_home() / "dbt"
     folder.mkdir(exist_ok=True)
-    database, _, schema = settings.schema_name.rpartition(".")
+    # The warehouse has already split any database name off HR_SCHEMA.
+    schema = output["schema"]
     project = MartsProject(
         project_dir=PROJECT_DIR,
         profiles_dir=folder,
@@ -69,9 +70,7 @@ def prepare_project(settings: Settings, metrics: Metrics, output: dict[str, Any]
             "HR_DBT_METRICS": json.dumps(metrics.model_dump()),
         },
     )
-    target = output | {"schema": settings.marts_schema.rpartition(".")[2]}
-    if database and output["type"] in ("fabric", "snowflake"):
-        target["database"] = database
+    target = output | {"schema": f"{schema}_marts"}
     profile = yaml.safe_dump({"dbt_hr": {"target": "hr", "outputs": {"hr": target}}})
     fingerprint = _fingerprint(project, profile)
     stamp = folder / "parsed"

@@ -7,8 +7,9 @@
 
 with listed as (
     {%- for member_type, relation, description_at in dimensions %}
+    {%- set columns = adapter.get_columns_in_relation(relation) %}
     {%- set names = [] %}
-    {%- for column in adapter.get_columns_in_relation(relation) %}
+    {%- for column in columns %}
         {%- do names.append('"' ~ column.name.replace('"', '""') ~ '"') %}
     {%- endfor %}
     {%- if execute and flags.WHICH in ["build", "run"] and names | length <= description_at %}
@@ -25,6 +26,9 @@ with listed as (
             {{ clean_text(names[2]) }}
         ) as member_name
     from {{ relation }}
+    {%- if columns[1] and columns[1].is_number() %}
+    where {{ names[1] }} <> 0 -- which is UNDF among integer codes
+    {%- endif %}
     {{ "union all" if not loop.last }}
     {%- endfor %}
 ),

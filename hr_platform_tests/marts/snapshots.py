@@ -1,0 +1,147 @@
+"""Invented rows, and two ways to turn them into marts."""
+
+import json
+from datetime import date
+from graphlib import TopologicalSorter
+
+import duckdb
+import polars as pl
+
+from hr_platform.config import Metrics
+from hr_platform.lake.local import LocalStore
+from hr_platform.marts.project import prepare_project
+from hr_platform.settings import Settings
+from hr_platform.star.schemas import schema_of
+from hr_platform.star.tables import DIM_DATE, DIMENSIONS, EMPLOYEE_SNAPSHOT, FACT_EMPLOYEE, LOAD_LOG
+from hr_platform.warehouse.load_log import Load
+from hr_platform.warehouse.registry import open_warehouse
+
+SHORT_NAMES = {
+    "hire": "HireDate",
+    "rehire": "RehireDate",
+    "term": "TerminationDate",
+    "status": "PositionStatus",
+    "reason": "TerminationReasonCode",
+    "department": "DepartmentCode",
+    "location": "LocationCode",
+    "company": "PayrollCompanyCode",
+    "title": "JobTitleDescription",
+    "manager": "ManagerPositionID",
+    "email": "WorkEmail",
+}
+BLANK_ROW = {c.name: "" if c.kind == "text" else None for c in EMPLOYEE_SNAPSHOT.columns}
+
+
+def day(text):
+    """A date from `2020-01-06`, or from `03-31` for one in 2025."""
+    if not isinstance(text, str):
+        return text
+    return date.fromisoformat(text if len(text) > 5 else f"2025-{text}")
+
+
+def row(person="A1", position=None, **values):
+    """An active position, held since 2020 unless `values` say otherwise."""
+    status = "Terminated" if values.get("term") and not values.get("rehire") else "Active"
+    named = {"hire": "2020-01-06", "status": status, "company": "AAA"} | values
+    filled = {SHORT_NAMES.get(name, name): value for name, value in named.items()}
+    dates = {name: day(value) for name, value in filled.items() if name.endswith("Date")}
+    ids = {"AssociateID": person, "PositionID": f"P-{person}" if position is None else position}
+    return BLANK_ROW | ids | filled | dates
+
+
+def as_frame(rows):
+    return pl.DataFrame(rows, schema_of(EMPLOYEE_SNAPSHOT.columns))
+
+
+class Installation:
+    """The real warehouse and the real dbt, in a folder."""
+
+    def __init__(self, home, metrics=None, schema="hr"):
+        self.settings = Settings(home=home, warehouse="duckdb", HR_SCHEMA=schema, _env_file=None)
+        self.warehouse = open_warehouse(self.settings, LocalStore(home / "lake"))
+        output, _ = self.warehouse.dbt_output()
+        self.project = prepare_project(self.settings, metrics or Metrics(), output)
+
+    def load(self, snapshots):
+        with self.warehouse:
+            for when, rows in snapshots.items():
+                load = Load(day(when), "r", f"export_{when}.csv", f"sum-{when}", len(rows), "run")
+                self.warehouse.replace_snapshot(load, as_frame(rows).lazy(), lambda _: True)
+
+    def execute(self, sql):
+        with duckdb.connect(self.settings.make_home() / "warehouse.duckdb") as connection:
+            connection.execute(sql)
+
+    def build(self):
+        self.warehouse.prepare()
+        result = self.project.run("build")
+        assert result.returncode == 0, result.stdout
+        assert "WARNING" not in result.stdout
+        return Marts(self.warehouse.read_mart)
+
+
+def compiled_nodes(project):
+    """Each model and test as dbt last compiled it, in the order of building."""
+    manifest = (project.target_path / "manifest.json").read_text(encoding="utf-8")
+    nodes = json.loads(manifest)["nodes"]
+    parents = {name: node["depends_on"]["nodes"] for name, node in nodes.items()}
+    ordered = TopologicalSorter(parents).static_order()
+    return [nodes[name] for name in ordered if name.startswith(("model.", "test."))]
+
+
+class Marts:
+    def __init__(self, read, connection=None):
+        self.read = read
+        self.connection = connection
+
+    def rows(self, mart, *columns, **wanted):
+        table = self.read(mart)
+        return (table.filter(**wanted) if wanted else table).select(columns).sort(columns).rows()
+
+    def month(self, number, *columns):
+        (found,) = self.rows("fct_workforce_month", *columns, month_start=date(2025, number, 1))
+        return found
+
+    def employments(self, person="A1"):
+        columns = ("start_date", "start_type", "end_date", "end_type")
+        return [
+            " ".join(str(value).removeprefix("2025-") for value in found if value)
+            for found in self.rows("fct_employment", *columns, person_id=person)
+        ]
+
+    def problems(self):
+        return self.rows("fct_fix_list", "problem", "position_id")
+
+
+def star_tables(snapshots):
+    """The star schema of `snapshots`, with date keys that run against the dates."""
+    facts = pl.concat(
+        as_frame(rows).with_columns(DateAutoID=pl.lit(99 - key, pl.Int64))
+        for key, rows in enumerate(snapshots.values())
+    )
+    keys = [(99 - key, day(when)) for key, when in enumerate(snapshots)]
+    tables = {
+        DIM_DATE.name: pl.DataFrame(keys, schema_of(DIM_DATE.columns), orient="row"),
+        LOAD_LOG.name: pl.DataFrame(schema=schema_of(LOAD_LOG.columns)),
+    }
+    for dimension in DIMENSIONS:
+        code = pl.col(dimension.code.name).replace("", "UNDF")
+        key = pl.when(code == "UNDF").then(0).otherwise(code.rank("dense")).cast(pl.Int64)
+        facts = facts.with_columns(code, key.alias(dimension.key.name), LocationName=pl.lit(""))
+        tables[dimension.table.name] = facts.select(dimension.table.column_names).unique()
+    return tables | {FACT_EMPLOYEE.name: facts.select(FACT_EMPLOYEE.column_names)}
+
+
+def run_compiled(nodes, snapshots):
+    """Run dbt's compiled models and tests in memory, which is far quicker than dbt itself."""
+    connection = duckdb.connect(config={"threads": 1})
+    connection.execute("attach ':memory:' as warehouse; use warehouse")
+    connection.execute("create schema hr; create schema hr_marts")
+    for name, table in star_tables(snapshots).items():
+        connection.from_arrow(table.to_arrow()).create(f"hr.{name}")
+    for node in nodes:
+        if node["resource_type"] == "model":
+            connection.execute(f"create table {node['relation_name']} as {node['compiled_code']}")
+        else:
+            assert not connection.sql(node["compiled_code"]).fetchall(), node["name"]
+    return Marts(lambda mart: connection.sql(f"from hr_marts.{mart}").pl(), connection)

@@ -1,0 +1,73 @@
+"""The SQL that dbt-fabric compiles, against what Fabric refuses."""
+
+import re
+
+import pytest
+import sqlglot
+from sqlglot import exp
+
+from hr_platform.config import Metrics
+from hr_platform_tests.marts.offline_compile import compile_offline
+
+OUTPUT = {
+    "type": "fabric",
+    "host": "127.0.0.1",
+    "database": "Company",
+    "schema": "hr",
+    "authentication": "ActiveDirectoryServicePrincipal",
+    "tenant_id": "unused",
+    "client_id": "unused",
+    "client_secret": "unused",
+}
+FORBIDDEN_TEXT = re.compile(
+    r"::|\|\||\b(true|false|limit|using|qualify|ilike|recursive|interval|nulls (first|last)"
+    r"|filter|nvarchar|nchar|datetime|tinyint|text|boolean|getdate|current_date"
+    r"|current_timestamp)\b|\b(varchar|datetime2)\b(?!\(\d)|group by \d",
+    re.IGNORECASE,
+)
+
+
+def faults_in(sql, is_test=False):
+    code = re.sub(r"--.*|'[^']*'", "", sql)
+    faults = [found[0] for found in FORBIDDEN_TEXT.finditer(code)]
+    tree = sqlglot.parse_one(sql, read="fabric")
+    # dbt-fabric puts a test inside a WITH of its own.
+    faults += [
+        "nested WITH" for cte in tree.find_all(exp.With) if is_test or cte.parent is not tree
+    ]
+    for select in tree.find_all(exp.Select):
+        if any(isinstance(each.unalias().unnest(), exp.Predicate) for each in select.expressions):
+            faults.append("condition as a value")
+        if select.args.get("order"):
+            faults.append("ORDER BY")
+    for test in tree.find_all(exp.Where, exp.If, exp.Not, exp.Connector):
+        is_simple_case = isinstance(test.parent, exp.Case) and test.parent.this
+        operands = [test.this, test.args.get("expression")]
+        if not is_simple_case and any(isinstance(each, exp.Column) for each in operands):
+            faults.append("value as a condition")
+    return faults
+
+
+def test_models_and_tests_hold_nothing_that_fabric_refuses(tmp_path, compiled):
+    metrics = Metrics(voluntary_reasons=("01", "o'q"), work_email_domains=("corp.example",))
+    nodes = compile_offline(tmp_path, OUTPUT, metrics)
+    assert {node["name"] for node in nodes} == {node["name"] for node in compiled}
+    for node in nodes:
+        faults = faults_in(node["compiled_code"], node["resource_type"] == "test")
+        assert faults == [], node["name"]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select a > 1 as b from t",
+        "select a from t where flag",
+        "select a from t where a = 1 and flag",
+        "select a from t order by a",
+        "select cast(a as varchar) as a from t",
+        "select a, count(*) as n from t group by 1",
+        "select a from (with c as (select 1 as a) select a from c) as d",
+    ],
+)
+def test_the_check_finds_faults(sql):
+    assert faults_in(sql)

@@ -1,0 +1,63 @@
+from hr_platform_tests.marts.snapshots import row
+
+
+def reporting(managers):
+    return [row(position, position, manager=manager) for position, manager in managers.items()]
+
+
+def test_loop_self_report_and_missing_manager(marts_of):
+    marts = marts_of({"01-31": reporting({"P1": "P2", "P2": "P1", "P3": "P3", "P4": "P9"})})
+    assert marts.month(1, "closing_headcount") == (4,)
+    assert marts.problems() == [
+        ("manager_missing", "P4"),
+        ("reporting_loop", "P1"),
+        ("reporting_loop", "P2"),
+        ("reports_to_self", "P3"),
+    ]
+
+
+def test_only_those_in_a_loop_are_listed_however_long_it_is(marts_of):
+    loop = {f"L{n}": f"L{(n + 1) % 77}" for n in range(77)}
+    below_loop = {f"B{n}": f"B{n - 1}" if n else "L0" for n in range(20)}
+    deep_line = {f"D{n}": f"D{n - 1}" if n else "" for n in range(60)}
+    marts = marts_of({"01-31": reporting(loop | below_loop | deep_line)})
+    assert marts.problems() == sorted(("reporting_loop", position) for position in loop)
+    assert marts.rows("fct_fix_count", "problem", "positions") == [("reporting_loop", 77)]
+
+
+def test_managers_who_have_left(marts_of):
+    managers = [
+        row("left", term="02-28"),
+        row("leaving", term="03-01"),
+        row("coming", hire="03-03"),
+    ]
+    team = reporting({"1": "P-left", "2": "P-leaving", "3": "P-coming", "4": "P-vanished"})
+    rows = [*managers, *team, row("left too", term="02-03", manager="P-left")]
+    marts = marts_of({"01-31": [*rows, row("vanished")], "02-28": rows})
+    assert marts.problems() == [
+        ("manager_left", "1"),
+        ("manager_left", "4"),
+        ("vanished", "P-vanished"),
+    ]
+
+
+def test_unknown_status_is_listed_and_still_counts(marts_of):
+    statuses = ["A - Active", "a", "Leave of Absence", "L - LEAVE", "T - Transferred", ""]
+    marts = marts_of({"01-31": [row(f"A{n}", status=status) for n, status in enumerate(statuses)]})
+    assert marts.month(1, "closing_headcount") == (6,)
+    assert marts.problems() == [("unknown_status", "P-A4"), ("unknown_status", "P-A5")]
+
+
+def test_export_without_statuses_lists_nobody(marts_of):
+    assert marts_of({"01-31": [row(status=""), row("A2", status="")]}).problems() == []
+
+
+def test_usual_email_domains_come_from_the_employed(marts_of):
+    domains = ["corp.example"] * 30 + ["CORP.example"] + ["sub.example"] * 3 + ["home.example"]
+    rows = [row(f"A{n}", email=f"someone@{domain}") for n, domain in enumerate(domains)]
+    leavers = [row(f"L{n}", term="01-10", email="someone@home.example") for n in range(5)]
+    marts = marts_of({"01-31": [*rows, *leavers, row("none"), row("typo", email="someone")]})
+    assert marts.problems() == [
+        ("unusual_email_domain", "P-A34"),
+        ("unusual_email_domain", "P-typo"),
+    ]

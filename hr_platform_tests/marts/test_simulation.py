@@ -1,0 +1,165 @@
+"""The marts against a known history, counted day by day in plain Python."""
+
+import random
+from collections import Counter, defaultdict
+from datetime import date
+from itertools import groupby
+from statistics import mean
+
+import pytest
+from pytest import approx
+
+from hr_platform.config import Metrics
+from hr_platform_tests.marts.simulation import company, days, files_of
+from hr_platform_tests.marts.snapshots import Installation, day
+
+# Some fall on a month's end and some do not; June has none, and the last month is unfinished.
+SNAPSHOTS = [
+    day(when)
+    for when in "01-15 01-31 02-28 03-14 04-02 04-30 05-20 07-01 07-31 09-03 10-31 12-17".split()  # noqa: SIM905
+]
+CLASSES = {"QUIT": "voluntary", "FIRED": "involuntary"}
+GROUPS = {"department": "department", "location": "location", "payroll_company": "company"}
+FLOWS = {
+    "hire": ["hires"],
+    "rehire": ["hires", "rehires"],
+    "appeared": ["appeared"],
+    "separation": ["separations"],
+    "vanished": ["vanished"],
+}
+COUNTS = ["opening_headcount", "hires", "rehires", "appeared", "separations", "vanished"]
+
+
+def months_of(people, snapshots):
+    """Each month's days, from the month of the first exit to the newest snapshot."""
+    first = min(stint.end for person in people for stint in person.life.stints).replace(day=1)
+    every_day = (first + days(n) for n in range((snapshots[-1] - first).days + 1))
+    return {start: list(span) for start, span in groupby(every_day, lambda d: d.replace(day=1))}
+
+
+def tally(people, span, group_of):
+    """The bridge of each group over the days of `span`."""
+    counts = defaultdict(Counter)
+    for person in people:
+        for today in span:
+            yesterday = today - days(1)
+            was, now = person.is_employed(yesterday), person.is_employed(today)
+            before, after = group_of(person, yesterday), group_of(person, today)
+            if was and today == span[0]:
+                counts[before]["opening_headcount"] += 1
+            if now:
+                counts[after].update(person_days=1, closing_headcount=int(today == span[-1]))
+            if was and now and before != after:
+                counts[before]["moves_out"] += 1
+                counts[after]["moves_in"] += 1
+            for stint in person.life.stints:
+                if stint.start == today:
+                    counts[after].update(FLOWS[stint.began])
+                if stint.end == today:
+                    kind = CLASSES.get(stint.reason, "unclassified")
+                    counts[before].update([*FLOWS[stint.ended], "exits", f"{kind}_exits"])
+    return counts
+
+
+def figures(counts, day_count, names):
+    average = counts["person_days"] / day_count
+    rates = {
+        "average_headcount": average,
+        "turnover_rate": counts["exits"] / average if average else None,
+    }
+    return {name: counts[name] for name in names} | rates
+
+
+def reads_as_employed(rows, month_end):
+    """Whether someone who has only this file would count the person."""
+    spans = []
+    for each in rows:
+        start, term = each["RehireDate"] or each["HireDate"], each["TerminationDate"]
+        if term and term < start:
+            spans += [(each["HireDate"], term), (start, date.max)]
+        elif term or each["PositionStatus"] != "Terminated":
+            spans.append((start, term or date.max))
+    spans += [(end, start) for _, end in spans for start, _ in spans if (start - end).days <= 3]
+    return any(start <= month_end < end for start, end in spans)
+
+
+def keyed(marts, mart, *keys):
+    return marts.read(mart).rows_by_key(keys, named=True, unique=True)
+
+
+def assert_agrees(found, expected):
+    assert found.keys() == expected.keys()
+    for key, values in expected.items():
+        assert {name: found[key][name] for name in values} == approx(values, abs=1e-9), key
+
+
+def assert_true_to_history(marts, people, snapshots):
+    months = months_of(people, snapshots)
+    totals = {start: tally(people, span, lambda *_: "all")["all"] for start, span in months.items()}
+    workforce, groups, turnover, restated = {}, {}, {}, set()
+    for start, span in months.items():
+        last = span[-1]
+        is_complete = (last + days(1)).day == 1
+        first_reported = None
+        if is_complete and last >= snapshots[0]:
+            file = min(snapshot for snapshot in snapshots if snapshot >= last)
+            then = {p.id for p in people if reads_as_employed(p.rows(file), last)}
+            now = {p.id for p in people if p.is_employed(last)}
+            restated |= {(start, person, 1 if person in now else -1) for person in then ^ now}
+            first_reported = len(then)
+        opening = [p for p in people if p.is_employed(start - days(1))]
+        workforce[start] = figures(totals[start], len(span), [*COUNTS, "closing_headcount"]) | {
+            "retention_rate": mean(all(map(p.is_employed, span)) for p in opening),
+            "first_reported_headcount": first_reported,
+            "is_complete": is_complete,
+            "is_reconstructed": last < snapshots[0],
+        }
+        for group_type, field in GROUPS.items():
+            names = [*COUNTS, "moves_in", "moves_out", "closing_headcount"]
+            for code, counts in tally(people, span, lambda p, d, f=field: p.place(d)[f]).items():
+                groups[start, group_type, code] = figures(counts, len(span), names)
+        so_far = [month for month in months if month <= start]
+        for period_type, covered in {
+            "month": [start],
+            "year_to_date": [month for month in so_far if month.year == start.year],
+            "rolling_12_months": so_far[-12:],
+        }.items():
+            names = ["exits", "voluntary_exits", "involuntary_exits", "unclassified_exits"]
+            counts = sum((totals[month] for month in covered), Counter())
+            length = sum(len(months[month]) for month in covered)
+            wanted = {"month": 1, "year_to_date": start.month}.get(period_type, 12)
+            turnover[start, period_type] = figures(counts, length, names) | {
+                "is_full_period": is_complete and len(covered) == wanted
+            }
+
+    assert_agrees(keyed(marts, "fct_workforce_month", "month_start"), workforce)
+    group_key = ("month_start", "group_type", "group_code")
+    assert_agrees(keyed(marts, "fct_workforce_group_month", *group_key), groups)
+    assert_agrees(keyed(marts, "fct_turnover", "month_start", "period_type"), turnover)
+    assert len(restated) > 20
+    columns = ("month_start", "person_id", "headcount_change")
+    assert marts.rows("fct_restatement", *columns) == sorted(restated)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_marts_agree_with_the_true_history(marts_of, seed):
+    people = company(seed, SNAPSHOTS)
+    assert_true_to_history(marts_of(files_of(people, SNAPSHOTS)), people, SNAPSHOTS)
+
+
+def test_real_loads_in_any_order_and_a_withdrawal(tmp_path):
+    metrics = Metrics(voluntary_reasons=("QUIT",), involuntary_reasons=("FIRED",))
+    installation = Installation(tmp_path, metrics)
+    people = company(3, SNAPSHOTS)
+    installation.load(files_of(people, random.Random(3).sample(SNAPSHOTS, len(SNAPSHOTS))))
+    assert_true_to_history(installation.build(), people, SNAPSHOTS)
+
+    withdrawn = day("04-02")
+    installation.warehouse.remove_snapshot(withdrawn, "run", lambda _: True)
+    remaining = [snapshot for snapshot in SNAPSHOTS if snapshot != withdrawn]
+    marts = installation.build()
+    assert_true_to_history(marts, company(3, remaining), remaining)
+    assert marts.rows("dim_snapshot", "snapshot_date", "file_name", "checksum") == [
+        (when, f"export_{when}.csv", f"sum-{when}") for when in remaining
+    ]
+    assert marts.read("mart_refresh").rows() == [(SNAPSHOTS[-1], 11, 13)]
