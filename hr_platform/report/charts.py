@@ -21,6 +21,7 @@ def draw_charts(figures: Figures) -> dict[str, str]:
         "turnover_rate",
         "closing_headcount",
         month=pl.col("month_start").dt.strftime("%b %Y"),
+        has_snapshot=~pl.col("month_start").is_in(figures.months_without_snapshot),
         is_firm=pl.col("is_complete") & ~pl.col("is_reconstructed"),
     )
     charts = {
@@ -66,14 +67,17 @@ def _trend(months: pl.DataFrame) -> alt.LayerChart:
     scale = alt.Scale(domain=[max(0, min(counts) - room), max(counts) + room], nice=True)
     axis = alt.Axis(format=",d", tickMinStep=1, tickCount=4)
     line = _by_month(months).encode(y=alt.Y("closing_headcount:Q", scale=scale, axis=axis))
+    has_fallen = counts[-1] < max(counts[-2:])
     fill = alt.condition("datum.is_firm", alt.value(BLUE), alt.value("white"))
     return alt.LayerChart(
         layer=[
             line.mark_line(color=PALE, strokeWidth=2, strokeDash=[4, 3]),
             line.transform_filter("datum.is_firm").mark_line(color=BLUE, strokeWidth=2.5),
-            line.mark_point(stroke=BLUE, strokeWidth=1, size=24, opacity=1).encode(fill=fill),
+            line.transform_filter("datum.has_snapshot")
+            .mark_point(stroke=BLUE, strokeWidth=1, size=24, opacity=1)
+            .encode(fill=fill),
             _newest(line, months)
-            .mark_text(dy=-13)
+            .mark_text(dy=15 if has_fallen else -13)
             .encode(text=alt.Text("closing_headcount:Q", format=",d")),
         ]
     )
@@ -102,12 +106,18 @@ def _bridge(month: dict[str, Any]) -> alt.LayerChart:
             scale=alt.Scale(domain=bars["step"].to_list(), paddingInner=0.3),
             axis=alt.Axis(ticks=False),
         ),
-        y=alt.Y("end:Q", scale=scale, axis=None),
+        y=alt.Y("end:Q", scale=scale, axis=alt.Axis(values=[floor], format=",d", grid=False)),
+    )
+    cut = (
+        chart.transform_filter(f"datum.colour == '{BLUE}' && {floor} > 0")
+        .mark_tick(color="white", thickness=4, opacity=1, width=alt.RelativeBandSize(1))
+        .encode(y=alt.datum(floor + (low - floor) / 4))
     )
     return alt.LayerChart(
         layer=[
             chart.transform_filter("datum.next").mark_rule(color=PALE).encode(x2="next:N"),
             chart.mark_bar().encode(y2="start:Q", color=alt.Color("colour:N", scale=None)),
+            cut,
             chart.mark_text(dy=-9).encode(y="top:Q", text="label:N"),
         ]
     )

@@ -76,9 +76,14 @@ def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
     periods = in_month("fct_turnover")
     rolling = periods.row(by_predicate=pl.col("period_type") == "rolling_12_months", named=True)
     snapshots = marts["dim_snapshot"].sort("snapshot_date")
+    months = up_to_month("fct_workforce_month")
+    problems = marts["fct_fix_count"].filter(pl.col("positions") > 0)
+    if "no_start_date" in problems["problem"]:
+        # An export without hire dates shows nobody before its own day. Nobody reported that zero.
+        months = months.with_columns(pl.col("first_reported_headcount").replace(0, None))
     return Figures(
         month=month,
-        months=up_to_month("fct_workforce_month"),
+        months=months,
         groups=in_month("fct_workforce_group_month"),
         turnover=periods.drop("voluntary_rate", "involuntary_rate").rows_by_key(
             "period_type", named=True, unique=True
@@ -88,7 +93,7 @@ def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
         early_attrition=up_to_month("fct_early_attrition_month"),
         spans=in_month("fct_span_of_control_month"),
         restatements=up_to_month("fct_restatement_month"),
-        problems=marts["fct_fix_count"].filter(pl.col("positions") > 0),
+        problems=problems,
         # A file's name is free text, and may name a person.
         snapshots=snapshots.drop("file_name"),
         is_invented=snapshots["file_name"].fill_null("").str.starts_with("InventedEmployees").all(),
@@ -112,9 +117,8 @@ def _choose_month(months: pl.DataFrame, wanted: date | None) -> date:
 def _reasons(exits: pl.DataFrame, period: dict[str, Any]) -> pl.DataFrame:
     # The bridge shows how many vanished, so they could be subtracted: they must not pad a fold.
     separations = exits.filter(period["period_start"] <= _MONTH, exit_type="separation")
-    name = pl.when(reason_code="UNDF").then(pl.lit("No reason given")).otherwise("reason_name")
     rates = {kind: period[f"{kind}_rate"] for kind in ("voluntary", "involuntary")}
-    return fold_reasons(separations.with_columns(reason_name=name)).with_columns(
+    return fold_reasons(separations).with_columns(
         class_rate=pl.col("reason_class").replace_strict(
             rates, default=None, return_dtype=pl.Float64
         )

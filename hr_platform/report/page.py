@@ -25,5 +25,6 @@ def render_page(figures: Figures) -> str:
         tables=build_tables(figures),
         charts=draw_charts(figures),
         charted=figures.months.tail(MONTHS_SHOWN).to_dicts(),
+        has_gaps=bool(figures.months_without_snapshot),
         terms=TERMS,
     )

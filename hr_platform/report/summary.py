@@ -46,7 +46,7 @@ def _movement(change: int) -> str:
 
 def _answer(figures: Figures) -> str:
     now = figures.current
-    people = counted(now["closing_headcount"], "person", "people")
+    people = counted(now["closing_headcount"], "person", "people").capitalize()
     change = _movement(now["closing_headcount"] - now["opening_headcount"])
     if not now["is_complete"]:
         day = figures.newest_snapshot
@@ -92,17 +92,23 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
     month, rolling = figures.turnover["month"], figures.turnover["rolling_12_months"]
     earlier = months.row(max(0, months.height - 13), named=True)
     change = _movement(now["closing_headcount"] - earlier["closing_headcount"]).capitalize()
+    rehires = counted(now["rehires"], "rehire")
     voluntary = figures.reasons.filter(reason_class="voluntary")["class_rate"]
     return [
         KeyFigure(
             "Headcount",
             now["closing_headcount"],
             "count",
-            f"{change} since {earlier['month_start']:%B %Y}"
+            f"{change} since {earlier['month_start']:%b %Y}"
             if months.height > 1
             else "First month on record",
         ),
-        KeyFigure("Hires", now["hires"], "count", f"Including {counted(now['rehires'], 'rehire')}"),
+        KeyFigure(
+            "Hires",
+            now["hires"],
+            "count",
+            f"Including {rehires}" if now["rehires"] else "No rehires",
+        ),
         KeyFigure(
             "Exits",
             month["exits"],

@@ -24,6 +24,8 @@ class Column(NamedTuple):
     # Left out on a narrow screen.
     minor: bool = False
     bar: bool = False
+    # Left off the page where it is zero throughout.
+    rare: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,24 @@ class Table:
     when_empty: str = "Nobody was employed."
     total: Row | None = None
 
+    @property
+    def columns_in_use(self) -> list[Column]:
+        return [
+            column
+            for column in self.columns
+            if not column.rare or any(row[column.key] for row in self.rows)
+        ]
+
 
 _MONTH = Column("month_start", "Month", "month")
 _ENTRIES = [
     Column("opening_headcount", "Opening", minor=True),
     Column("hires", "Hires", minor=True),
-    Column("appeared", "Appeared", minor=True),
+    Column("appeared", "Appeared", minor=True, rare=True),
 ]
 _EXITS = [
     Column("separations", "Separations", minor=True),
-    Column("vanished", "Vanished", minor=True),
+    Column("vanished", "Vanished", minor=True, rare=True),
 ]
 _AVERAGE = Column("average_headcount", "Average headcount", "decimal", minor=True)
 _TURNOVER = Column("turnover_rate", "Turnover", "percent")
@@ -75,6 +85,8 @@ def _months(figures: Figures) -> Table:
         .when(pl.col("month_start").is_in(figures.months_without_snapshot))
         .then(pl.lit("No snapshot"))
     )
+    months = figures.months.with_columns(basis=basis)
+    notes = [Column("basis", "Note", "text")] if months["basis"].count() else []
     return Table(
         "Month by month",
         "As now known. Opening + hires + appeared − separations − vanished = closing.",
@@ -86,9 +98,9 @@ def _months(figures: Figures) -> Table:
             _AVERAGE,
             _TURNOVER,
             Column("retention_rate", "Retention", "percent", minor=True),
-            Column("basis", "Note", "text"),
+            *notes,
         ],
-        figures.months.with_columns(basis=basis).reverse().to_dicts(),
+        months.reverse().to_dicts(),
     )
 
 
@@ -166,9 +178,7 @@ def _groups(figures: Figures, group_type: str) -> Table:
         figures.groups.filter(group_type=group_type)
         .with_columns(
             change,
-            group_name=pl.when(code == "UNDF")
-            .then(pl.lit("Not stated"))
-            .when(name.is_duplicated())
+            group_name=pl.when(name.is_duplicated())
             .then(pl.format("{} ({})", name, code))
             .otherwise(name),
         )
@@ -244,6 +254,7 @@ def _restatements(figures: Figures) -> Table:
         .group_by("month_start")
         .agg(change=effect.sum(), causes=cause.str.join(", "))
     )
+    reported = figures.months.drop_nulls("first_reported_headcount")
     return Table(
         "Restatements",
         "Closing headcounts that later entries in ADP have changed, and why.",
@@ -254,7 +265,7 @@ def _restatements(figures: Figures) -> Table:
             Column("change", "Change", "change", minor=True),
             Column("causes", "Why", "text"),
         ],
-        figures.months.join(causes, on="month_start", maintain_order="left").reverse().to_dicts(),
+        reported.join(causes, on="month_start", maintain_order="left").reverse().to_dicts(),
         "No month has changed since it was first reported.",
     )
 

@@ -69,7 +69,8 @@ def written(value: Any, kind: Kind) -> str:
 
 
 def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+    noun = one if number == 1 else many or f"{one}s"
+    return f"{number:,} {noun}" if number else f"no {noun}"
 
 
 def month_range(first: date, last: date) -> str:

@@ -57,7 +57,7 @@ def _founding_positions(count: int, day: date, dice: Dice) -> pl.DataFrame:
     # Each department is a tree of its own, whose head reports to the chief executive.
     parent = (rank - 1) // TEAM_SIZE
     has_team = rank * TEAM_SIZE + 1 < pl.len().over("department")
-    years = dice.fraction("tenure") * dice.fraction("more tenure") * 16
+    years = dice.fraction("tenure") * (dice.fraction("more tenure") + 0.06) * 14
     positions = (
         pl.select(number=pl.int_range(1, count + 1))
         .with_columns(

@@ -172,3 +172,18 @@ def test_departments_that_share_a_name_are_told_apart():
     rows = build_tables(figures_of(make_marts(departments=("IT", "IT"))))["department"].rows
 
     assert [row["group_name"] for row in rows] == ["IT (0)", "IT (1)"]
+
+
+def test_exports_without_hire_dates_restate_nothing_from_zero():
+    marts = make_marts()
+    change_month(marts, NOVEMBER, first_reported_headcount=0)
+    marts["fct_restatement_month"] = pl.DataFrame(
+        {"month_start": NOVEMBER, "cause": "start_corrected", "people": 1, "headcount_change": 1}
+    )
+    assert len(build_tables(figures_of(marts))["restatements"].rows) == 1
+    marts["fct_fix_count"] = pl.DataFrame({"problem": "no_start_date", "positions": 1100})
+    figures = figures_of(marts)
+
+    assert build_tables(figures)["restatements"].rows == []
+    assert "restated" not in summarise(figures).explanation
+    assert summarise(figures).cautions[0].startswith("ADP gives no hire date for 1,100 positions")

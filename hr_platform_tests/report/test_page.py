@@ -49,7 +49,7 @@ def test_the_waterfall_walks_from_opening_to_closing(browser, tmp_path):
     bars = page.locator("#bridge-chart .mark-rect path").evaluate_all(
         "bars => bars.map(bar => bar.getBBox().height)"
     )
-    opening, hires, separations, _, closing = (bar / bars[3] for bar in bars)
+    opening, hires, separations, _, closing = (bar / bars[3] for bar in bars[:5])
     assert (hires, separations, opening - closing) == pytest.approx((4, 20, 17), rel=0.01)
 
 

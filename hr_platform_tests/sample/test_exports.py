@@ -4,7 +4,11 @@ from itertools import pairwise
 
 import pytest
 
+from hr_platform.config import Holds
 from hr_platform.errors import UsageError
+from hr_platform.exports.comparison import Baseline, compare
+from hr_platform.exports.options import ReadOptions
+from hr_platform.exports.reader import read_export
 from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
 from hr_platform.sample.exports import write_exports
 
@@ -61,6 +65,17 @@ def test_the_first_file_has_as_many_rows_as_asked(tmp_path, people):
 def test_impossible_counts_are_refused(tmp_path, people, snapshots):
     with pytest.raises(UsageError, match="must be from 1 to"):
         next(write_exports(tmp_path, people=people, snapshots=snapshots, seed=0))
+
+
+@pytest.mark.parametrize(("people", "snapshots"), [(1, 3), (4, 12), (12, 27), (3000, 5)])
+def test_no_export_would_be_held(tmp_path, people, snapshots):
+    baseline = None
+    for path in write_exports(tmp_path, people=people, snapshots=snapshots, seed=people):
+        export = read_export(path.read_bytes(), ReadOptions(), taken(path))
+
+        assert (export.faults.height, export.defects, export.ignored) == (0, (), ())
+        assert compare(export, taken(path), baseline, Holds()).reasons == ()
+        baseline = Baseline(taken(path), export.rows, export.columns)
 
 
 def test_it_is_plainly_invented_and_ends_with_2025(history):

@@ -1,0 +1,64 @@
+"""From exports, through the real warehouse and dbt, to both formats."""
+
+import re
+from datetime import date
+from io import BytesIO
+from zipfile import ZipFile
+
+import openpyxl
+import polars as pl
+
+from hr_platform.report.figures import gather_figures
+from hr_platform.report.page import render_page
+from hr_platform.report.workbook import render_workbook
+from hr_platform.sample.exports import write_exports
+from hr_platform_tests.report.installation import build_marts
+from hr_platform_tests.report.marts import HOSTILE
+
+PRIVATE = (
+    *("Associate ID", "Position ID", "Last Name", "Reports To Name"),
+    *("Work Contact: Work Email", "Work Contact: Work Phone", "Personal Contact: Personal Email"),
+)
+
+
+def employed_at_year_end(export):
+    start = pl.coalesce("Rehire Date", "Hire Date").str.to_date("%m/%d/%Y")
+    employed = export.filter(
+        pl.col("Position Status").is_in(["Active", "Leave"]), start <= date(2025, 12, 31)
+    )
+    return employed["Associate ID"].n_unique()
+
+
+def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser, tmp_path):
+    paths = list(write_exports(tmp_path / "exports", people=300, snapshots=4, seed=5))
+    for path in paths:
+        path.write_bytes(path.read_bytes().replace(b",Sales,", f",{HOSTILE},".encode()))
+    newest = pl.read_csv(paths[-1], infer_schema=False)
+    headcount = employed_at_year_end(newest)
+
+    figures = gather_figures(build_marts(tmp_path, paths))
+    source, workbook = render_page(figures), render_workbook(figures)
+
+    (tmp_path / "report.html").write_text(source, encoding="utf-8")
+    page = browser.page
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.inner_text("h1").startswith(f"{headcount} people at the end of December")
+    assert "Invented company" in page.inner_text("header")
+    assert (browser.errors, browser.blocked) == ([], [])
+
+    sheet = openpyxl.load_workbook(BytesIO(workbook))["Departments"]
+    header, *rows = sheet.iter_rows(min_row=4, values_only=True)
+    in_workbook = {row[0]: row[header.index("Closing")] for row in rows}
+    on_page = zip(
+        page.locator("#department th[scope=row]").all_inner_texts(),
+        page.locator("#department td:nth-last-child(3)").all_inner_texts(),
+        strict=True,
+    )
+    assert {name: int(closing) for name, closing in on_page} == in_workbook
+    assert HOSTILE in in_workbook
+    assert in_workbook.pop("Total") == sum(in_workbook.values()) == headcount
+
+    with ZipFile(BytesIO(workbook)) as archive:
+        unpacked = "".join(archive.read(name).decode() for name in archive.namelist())
+    details = newest.select(PRIVATE).unpivot()["value"].drop_nulls().unique()
+    assert not re.findall("|".join(map(re.escape, details)), source + unpacked)
