@@ -134,4 +134,8 @@ def _turnover(months: pl.DataFrame) -> alt.LayerChart:
     )
     colour = alt.condition("datum.is_firm", alt.value(BLUE), alt.value(PALE))
     width = min(40, 270 / months.height)
-    return alt.LayerChart(layer=[bars.mark_bar(size=width).encode(color=colour)])
+    layers = [bars.mark_bar(size=width).encode(color=colour)]
+    if not months["turnover_rate"].sum():
+        notice = alt.Chart(alt.Data(values=[{}])).mark_text(fontWeight="normal", color=MUTED)
+        layers.append(notice.encode(text=alt.value("No exits in these months")))
+    return alt.LayerChart(layer=layers)

@@ -73,7 +73,7 @@ def _turnover(figures: Figures) -> str:
     if rolling["turnover_rate"] is None:
         return ""
     months = rolling["months_covered"]
-    period = "the last 12 months" if months == 12 else f"the {counted(months, 'month')} on record"
+    period = "the month" if months == 1 else f"the {months} months to {figures.month:%B}"
     return f"Turnover was {rolling['turnover_rate']:.1%} over {period}."
 
 
@@ -147,6 +147,11 @@ def _cautions(figures: Figures) -> list[str]:
         cautions.append(
             f"Turnover includes {counted(int(reconstructed), 'reconstructed month')}, from before "
             "the first snapshot, and misses any leaver whom ADP no longer listed."
+        )
+    if len(days) == 1 and not figures.turnover["rolling_12_months"]["exits"]:
+        cautions.append(
+            "There is one snapshot so far. If it lists active workers only, turnover reads as "
+            "zero until the next one shows who has gone."
         )
     if figures.month in figures.months_without_snapshot:
         cautions.append(f"{name} has no snapshot: its figures rest on those before and after it.")

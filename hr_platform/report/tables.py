@@ -1,15 +1,13 @@
 """The report's tables, declared once, so that the page and the workbook cannot disagree."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
 import polars as pl
 
+from hr_platform.report import assurance
 from hr_platform.report.figures import Figures
 from hr_platform.report.folding import SMALLEST_GROUP
-from hr_platform.report.wording import PROBLEMS, RESTATEMENT_CAUSES, Kind, month_range, written
+from hr_platform.report.table import MONTH, Column, Row, Table
+from hr_platform.report.wording import month_range
 
-Row = dict[str, Any]
 GROUP_TYPES = {
     "department": ("Departments", "Department"),
     "location": ("Locations", "Location"),
@@ -17,37 +15,6 @@ GROUP_TYPES = {
 }
 
 
-class Column(NamedTuple):
-    key: str
-    label: str
-    kind: Kind = "count"
-    # Left out on a narrow screen.
-    minor: bool = False
-    bar: bool = False
-    # Left off the page where it is zero throughout.
-    rare: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    note: str
-    columns: list[Column]
-    # A row with a true `indented` is a part of the last one without.
-    rows: list[Row]
-    when_empty: str = "Nobody was employed."
-    total: Row | None = None
-
-    @property
-    def columns_in_use(self) -> list[Column]:
-        return [
-            column
-            for column in self.columns
-            if not column.rare or any(row[column.key] for row in self.rows)
-        ]
-
-
-_MONTH = Column("month_start", "Month", "month")
 _ENTRIES = [
     Column("opening_headcount", "Opening", minor=True),
     Column("hires", "Hires", minor=True),
@@ -70,9 +37,9 @@ def build_tables(figures: Figures) -> dict[str, Table]:
         "tenure": _tenure(figures),
         "early_attrition": _early_attrition(figures),
         "spans": _spans(figures),
-        "restatements": _restatements(figures),
-        "problems": _problems(figures),
-        "snapshots": _snapshots(figures),
+        "restatements": assurance.restatements(figures),
+        "problems": assurance.problems(figures),
+        "snapshots": assurance.snapshots(figures),
     }
 
 
@@ -91,7 +58,7 @@ def _months(figures: Figures) -> Table:
         "Month by month",
         "As now known. Opening + hires + appeared − separations − vanished = closing.",
         [
-            _MONTH,
+            MONTH,
             *_ENTRIES,
             *_EXITS,
             Column("closing_headcount", "Closing"),
@@ -217,7 +184,7 @@ def _early_attrition(figures: Figures) -> Table:
         "Left within 90 days",
         "Of those hired at least 90 days ago.",
         [
-            _MONTH._replace(label="Hired in"),
+            MONTH._replace(label="Hired in"),
             Column("hires_observed", "Hires"),
             Column("early_exits", "Left"),
             Column("early_attrition_rate", "Share", "percent"),
@@ -240,62 +207,4 @@ def _spans(figures: Figures) -> Table:
         [Column("band", "Direct reports", "text"), Column("managers", "Managers", bar=True)],
         spans.agg(pl.sum("managers")).to_dicts(),
         "The exports show no reporting lines.",
-    )
-
-
-def _restatements(figures: Figures) -> Table:
-    effect = pl.col("headcount_change")
-    signed = pl.when(effect > 0).then(pl.format("+{}", effect)).otherwise(effect.cast(pl.String))
-    cause = pl.format(
-        "{} ({})", pl.col("cause").replace(RESTATEMENT_CAUSES), signed.str.replace("-", "−")
-    )
-    causes = (
-        figures.restatements.sort("cause")
-        .group_by("month_start")
-        .agg(change=effect.sum(), causes=cause.str.join(", "))
-    )
-    reported = figures.months.drop_nulls("first_reported_headcount")
-    return Table(
-        "Restatements",
-        "Closing headcounts that later entries in ADP have changed, and why.",
-        [
-            _MONTH,
-            Column("first_reported_headcount", "First reported"),
-            Column("closing_headcount", "Now"),
-            Column("change", "Change", "change", minor=True),
-            Column("causes", "Why", "text"),
-        ],
-        reported.join(causes, on="month_start", maintain_order="left").reverse().to_dicts(),
-        "No month has changed since it was first reported.",
-    )
-
-
-def _problems(figures: Figures) -> Table:
-    problems = figures.problems.with_columns(pl.col("problem").replace(PROBLEMS))
-    return Table(
-        "Data health",
-        f"Records to fix in ADP, as of {written(figures.newest_snapshot, 'day')}. "
-        "The fix list in the warehouse says which.",
-        [Column("problem", "Problem", "text"), Column("positions", "Positions")],
-        problems.sort(-pl.col("positions"), "problem").to_dicts(),
-        "Nothing needs fixing.",
-    )
-
-
-def _snapshots(figures: Figures) -> Table:
-    missing = pl.DataFrame({"month": figures.months_without_snapshot}, {"month": pl.Date})
-    month = pl.col("month")
-    run = (month.dt.offset_by("-1mo") != month.shift()).fill_null(True).cum_sum()
-    runs = missing.group_by(run=run, maintain_order=True).agg(first=month.min(), last=month.max())
-    gaps = "; ".join(month_range(*ends) for ends in runs.select("first", "last").rows())
-    return Table(
-        "Snapshots used",
-        f"{figures.snapshots.height:,} in all. "
-        + (f"Months without one: {gaps}." if gaps else "Every month since the first has one."),
-        [
-            Column("snapshot_date", "Date", "day"),
-            Column("position_rows", "Positions"),
-            Column("checksum", "File checksum", "text"),
-        ],
-        figures.snapshots.with_columns(pl.col("checksum").str.head(12)).reverse().to_dicts(),
     )

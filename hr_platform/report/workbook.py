@@ -8,7 +8,8 @@ from xlsxwriter.worksheet import Worksheet
 
 from hr_platform.report.figures import Figures
 from hr_platform.report.summary import Summary, summarise
-from hr_platform.report.tables import Table, build_tables
+from hr_platform.report.table import Table
+from hr_platform.report.tables import build_tables
 from hr_platform.report.wording import TERMS, Kind, written
 
 _NUMBER_FORMATS: dict[Kind, str] = {

@@ -187,3 +187,10 @@ def test_exports_without_hire_dates_restate_nothing_from_zero():
     assert build_tables(figures)["restatements"].rows == []
     assert "restated" not in summarise(figures).explanation
     assert summarise(figures).cautions[0].startswith("ADP gives no hire date for 1,100 positions")
+
+
+def test_one_snapshot_without_leavers_does_not_vouch_for_zero_turnover():
+    [caution] = summarise(figures_of(make_marts(1, reasons=[], vanished=0))).cautions
+
+    assert "turnover reads as zero" in caution
+    assert summarise(figures_of(make_marts(1))).cautions == []

@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
+from hr_platform.report.marts import BRIDGE
 from hr_platform.report.page import render_page
-from hr_platform_tests.report.marts import HOSTILE, figures_of, make_marts
+from hr_platform_tests.report.marts import DECEMBER, HOSTILE, change_month, figures_of, make_marts
 
 COMPANIES = {
     "usual": {},
@@ -83,3 +84,16 @@ def test_importing_the_page_leaves_altair_alone():
     check = "import sys, hr_platform.report.page; sys.exit('altair' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_a_month_with_nobody_employed_has_a_report():
+    marts = make_marts(1, reasons=[], vanished=0)
+    change_month(marts, DECEMBER, turnover_rate=None, **dict.fromkeys(BRIDGE, 0))
+    marts["fct_turnover"] = marts["fct_turnover"].with_columns(turnover_rate=None)
+    for name in ("fct_workforce_group_month", "fct_tenure_month", "fct_span_of_control_month"):
+        marts[name] = marts[name].clear()
+
+    source = render_page(figures_of(marts))
+
+    assert "No people at the end of December, unchanged on the month" in source
+    assert "NaN" not in source
