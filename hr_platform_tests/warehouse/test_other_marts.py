@@ -1,6 +1,5 @@
 """The real dbt, with the real adapters and our profiles, on the stand-ins."""
 
-import dataclasses
 import json
 
 import pytest
@@ -11,21 +10,23 @@ from hr_platform.marts.project import prepare_project
 from hr_platform_tests.marts.simulation import company, files_of
 from hr_platform_tests.marts.snapshots import Marts, as_frame
 from hr_platform_tests.marts.test_simulation import SNAPSHOTS, assert_true_to_history
+from hr_platform_tests.services.environment import set_variables
 from hr_platform_tests.warehouse.conftest import connect
 from hr_platform_tests.warehouse.snapshots import load
 
 
 @pytest.mark.parametrize("backend", ["snowflake", "exasol"], indirect=True)
-def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse):
+def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse, monkeypatch):
     people = company(5, SNAPSHOTS)
     metrics = Metrics(voluntary_reasons=("QUIT",), involuntary_reasons=("FIRED",))
     output, variables = warehouse.dbt_output()
+    set_variables(monkeypatch, variables)
     project = prepare_project(warehouse.dialect.settings, metrics, output)
     with warehouse:
-        for day, rows in files_of(people, SNAPSHOTS).items():
-            load(warehouse, day, as_frame(rows))
+        for when, rows in files_of(people, SNAPSHOTS).items():
+            load(warehouse, when, as_frame(rows))
 
-    build = dataclasses.replace(project, environment=project.environment | variables).run("build")
+    build = project.run("build")
 
     assert build.returncode == 0, build.stdout
     with connect() as reader:
