@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hr_platform.exports.grid import Grid
+from hr_platform.exports.grid import Grid, without_lines
 from hr_platform.exports.headers import HEADERS, Source, Vocabulary, header_key
 from hr_platform.exports.limits import UnreadableExport
 
@@ -15,6 +15,7 @@ _TOTAL = (
     rf"(?i){_START}(?:(?:(?:report|grand|sub)[- ]?)?totals?(?: for |\s*:|{_END})"
     rf"|(?:{_COUNT})\s*(?:[:0-9]|{_END}))"
 )
+_LEADING_TOTAL = r'(?i)^[\s",;|]*(?:report |grand )?total'
 _PAGE_NOTE = (
     r'(?i)^[\s",;|]*(?:page [0-9]|end of report|confidential\b'
     r"|(?:report )?(?:generated|exported|printed|run)(?: on | by| at |:| [0-9]))"
@@ -32,20 +33,24 @@ class Body:
     misfits: pl.DataFrame
     # The numbers of employees that total lines state, from top to bottom.
     stated_counts: tuple[int, ...]
+    has_nul: bool
 
 
 def read_body(grid: Grid, sources: dict[str, Source], vocabulary: Vocabulary) -> Body:
     indexes = sorted({index for source in sources.values() for index in source.indexes})
+    _check_titles(grid, sources["PositionID"].indexes[0])
     kept, misfits, counts = [], [], []
-    above = ""
+    above, has_nul = "", False
     for block in grid.blocks(indexes):
         _check_twins(block.rows, sources)
+        has_nul |= block.has_nul
         rows = block.rows.select(
             "line", "text", **{name: str(source.indexes[0]) for name, source in sources.items()}
         )
         # Nearly every row has a plain ID of its own, and needs no closer look.
         is_echo = _POSITION.shift(fill_value=above) == _POSITION
-        doubtful = rows.filter(is_echo | ~_POSITION.str.contains(r"^[^\s:]*[0-9][^\s:]*$"))
+        is_plain = _POSITION.str.contains(r"^[^\s:]*[0-9][^\s:]*$")
+        doubtful = rows.filter(is_echo | ~is_plain | _TEXT.str.contains(_LEADING_TOTAL))
         spare = block.misfits
         if doubtful.height or spare.height:
             echoes = rows.filter(is_echo)["line"]
@@ -58,13 +63,28 @@ def read_body(grid: Grid, sources: dict[str, Source], vocabulary: Vocabulary) ->
             ).sort("line")
             stated = skipped["text"].str.extract(_STATED_COUNT).str.replace_all("[,.]", "")
             counts += stated.cast(pl.Int64, strict=False).drop_nulls().to_list()
-            is_kept = ~pl.col("line").is_in(skipped["line"].implode())
-            rows, spare = rows.filter(is_kept), spare.filter(is_kept)
+            rows, spare = (
+                without_lines(rows, skipped["line"]),
+                without_lines(spare, skipped["line"]),
+            )
         above = rows["PositionID"][-1] if rows.height else above
-        kept.append(rows.drop("text"))
+        # Polars copies a whole frame whose columns are not cut into the same chunks.
+        kept.append(rows.drop("text").rechunk())
         misfits.append(spare)
-    cells = _without_bare_total(pl.concat(kept))
-    return Body(cells, pl.concat(misfits), tuple(counts))
+    cells = _without_bare_total(pl.concat(kept, rechunk=False))
+    return Body(cells, pl.concat(misfits), tuple(counts), has_nul)
+
+
+def _check_titles(grid: Grid, position_index: int) -> None:
+    """Sorting a sheet can move its header down among the rows."""
+    for cells in grid.titles:
+        is_full = sum(map(bool, cells)) > max(2, len(grid.header) // 3)
+        position = cells[position_index] if position_index < len(cells) else ""
+        if is_full and re.fullmatch(r"\w*\d\w*", position):
+            raise UnreadableExport(
+                f"it has rows of employees above its header, which is on line {grid.header_line}; "
+                "move the header to the top"
+            )
 
 
 def _check_twins(rows: pl.DataFrame, sources: dict[str, Source]) -> None:
@@ -95,7 +115,7 @@ def _totals(doubtful: pl.DataFrame, echoes: pl.Series) -> pl.DataFrame:
         | _POSITION.str.contains(_TOTAL)
         | _POSITION.str.contains(_PAGE_NOTE)
         # A sum or a count beside the label.
-        | (_POSITION.str.contains("^[0-9]+$") & _TEXT.str.contains(r"(?i)^[\s\"]*total"))
+        | (_POSITION.str.contains("^[0-9.,]+$") & _TEXT.str.contains(_LEADING_TOTAL))
     )
     signs_of_life = [
         pl.col(name).str.contains(pattern) & ~pl.col(name).str.contains(_TOTAL)

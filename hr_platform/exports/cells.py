@@ -7,31 +7,35 @@ from hr_platform.exports.faults import fault_rows
 from hr_platform.exports.headers import HEADERS, Part, Source
 from hr_platform.exports.statuses import normalise_statuses
 from hr_platform.star.capacity import Capacity, Width
-from hr_platform.star.tables import EMPLOYEE_SNAPSHOT
+from hr_platform.star.tables import DIMENSIONS, EMPLOYEE_SNAPSHOT
 
 DATE_COLUMNS = tuple(column.name for column in EMPLOYEE_SNAPSHOT.columns if column.kind == "date")
+_CODES = tuple(dimension.code.name for dimension in DIMENSIONS)
 _FLAG = "IsManagementPosition"
 _DEPARTMENT_CODE_LENGTH = 6
+_EXCEL_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _DASH = r"\s+[-–](?:\s+|$)"
 
 
 def clean_cells(
-    written: pl.DataFrame, sources: dict[str, Source], dates: Dates, capacity: Capacity
+    written: pl.DataFrame,
+    sources: dict[str, Source],
+    dates: Dates,
+    capacity: Capacity,
+    has_nul: bool,
 ) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     """The line and the values of each row, and the faults found."""
     texts = [name for name in sources if name not in (*DATE_COLUMNS, _FLAG)]
     cells = written.select(
         "line", *(_text(written[name], sources[name].part, dates).alias(name) for name in texts)
     )
-    problems = _text_problems(cells, capacity)
-    faults = [
-        fault_rows(written, HEADERS[name], cells.select(problem).to_series(), pl.col(name))
-        for name, problem in problems.items()
-    ]
-    cells = cells.with_columns(
-        pl.when(problem.is_null()).then(name).otherwise(pl.lit("")).alias(name)
-        for name, problem in problems.items()
-    )
+    faults = []
+    for name, problem in _text_problems(cells, capacity, has_nul).items():
+        reasons = cells.select(problem).to_series()
+        if reasons.count():
+            faults.append(fault_rows(written, HEADERS[name], reasons, pl.col(name)))
+            kept = pl.when(problem.is_null()).then(name).otherwise(pl.lit(""))
+            cells = cells.with_columns(kept.alias(name))
     typed = [dates.lookup(pl.col(name), "date") for name in DATE_COLUMNS if name in sources]
     if dates.values["problem"].is_not_null().any():
         faults += [
@@ -46,19 +50,23 @@ def clean_cells(
 
 def complete(cells: pl.DataFrame) -> pl.DataFrame:
     """All of the snapshot's columns, in order: blank where the file lacks them."""
-    blanks = {"text": pl.lit(""), "date": pl.lit(None, pl.Date), "boolean": pl.lit(False)}
-    if "WorkEmail" in cells.columns:
-        parts = pl.col("WorkEmail").str.splitn("@", 2).struct
-        is_address = pl.col("WorkEmail").str.contains("@", literal=True)
-        cells = cells.with_columns(
-            WorkEmailUserName=pl.when(is_address).then(parts[0]).otherwise(pl.lit("")),
-            WorkEmailDomain=parts[1].fill_null(""),
-        )
-    return cells.with_columns(
-        blanks[column.kind].alias(column.name)
+    # Made from a column, blanks are cut into its chunks; literals would make Polars copy the frame.
+    text = cells["PositionID"].str.slice(0, 0)
+    blanks = {
+        "text": text,
+        "date": text.cast(pl.Int32, strict=False).cast(pl.Date),
+        "boolean": text != "",
+    }
+    columns = {
+        column.name: cells.get_column(column.name, default=blanks[column.kind])
         for column in EMPLOYEE_SNAPSHOT.columns
-        if column.name not in cells.columns
-    ).select(EMPLOYEE_SNAPSHOT.column_names)
+    }
+    if "WorkEmail" in cells:
+        parts = cells["WorkEmail"].str.splitn("@", 2).struct
+        is_address = parts[1].is_not_null()
+        columns["WorkEmailUserName"] = parts[0].zip_with(is_address, text)
+        columns["WorkEmailDomain"] = parts[1].zip_with(is_address, text)
+    return pl.DataFrame(columns)
 
 
 def _text(written: pl.Series, part: Part, dates: Dates) -> pl.Expr:
@@ -72,6 +80,9 @@ def _text(written: pl.Series, part: Part, dates: Dates) -> pl.Expr:
     # `VP - Sales` is a whole title, unless every title has a code before it.
     if part == "label" and _all_match(written, rf"^\S+{_DASH}"):
         return cell.str.replace(rf"^\S+{_DASH}", "")
+    # A tool that took a column of codes for numbers wrote 4001 as 4001.0.
+    if written.name in _CODES and _all_match(written, r"^[0-9]+\.0$"):
+        return cell.str.strip_suffix(".0")
     is_stripped = written.name == "DepartmentCode" and dates.look_resaved
     if is_stripped and _all_match(written, "^(?:0|[1-9][0-9]*)$"):
         return pl.when(cell == "").then(cell).otherwise(cell.str.zfill(_DEPARTMENT_CODE_LENGTH))
@@ -79,20 +90,23 @@ def _text(written: pl.Series, part: Part, dates: Dates) -> pl.Expr:
 
 
 def _all_match(written: pl.Series, pattern: str) -> bool:
-    return written.unique().str.contains(f"^$|{pattern}").all()
+    """Whether every cell that is not blank matches. The first few nearly always settle it."""
+    return all(cells.str.contains(f"^$|{pattern}").all() for cells in (written.head(100), written))
 
 
-def _text_problems(cells: pl.DataFrame, capacity: Capacity) -> dict[str, pl.Expr]:
+def _text_problems(cells: pl.DataFrame, capacity: Capacity, has_nul: bool) -> dict[str, pl.Expr]:
     """For each column that may have bad cells, what is wrong with each: null for nothing."""
     texts = cells.drop("line")
     longest = texts.select(pl.all().str.len_bytes().max()).row(0, named=True)
-    has_nul = texts.select(pl.all().str.contains("\0", literal=True).any()).row(0, named=True)
     problems = {}
     for name in texts.columns:
         cell, width = pl.col(name), capacity.widths.get(name, Width())
         checks = []
-        if has_nul[name]:
+        if has_nul:
             checks.append((cell.str.contains("\0", literal=True), "holds a NUL character"))
+        # Everyone whose lookup failed would count as one person.
+        if name in ("AssociateID", "PositionID"):
+            checks.append((cell.is_in(_EXCEL_ERRORS), "an error of Excel's, not an ID"))
         if (largest := capacity.integer_codes.get(name)) is not None:
             is_large = (cell.cast(pl.Int128, strict=False) > largest).fill_null(cell != "")
             checks.append((~cell.str.contains("^[0-9]*$"), "not a number, which its table needs"))

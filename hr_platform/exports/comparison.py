@@ -48,30 +48,31 @@ def compare(
         return Comparison((), (), employed_now["person"].n_unique(), 0, 0)
     before = _positions(_tidied(baseline.rows), baseline.snapshot_date)
     employed_before = before.filter("employed")
-    gone = _absent(employed_before, now, "PositionID")
-    arrivals = _absent(employed_now, employed_before, "PositionID")
-    departures = _absent(employed_before, employed_now, "PositionID")
-    new = _absent(arrivals, before, "PositionID")
+    was, now_is = pl.col("employed"), pl.col("employed_now")
+    # Null stands for a position that the snapshot does not list.
+    changes = (
+        before.lazy()
+        .join(now.lazy(), on="PositionID", how="full", suffix="_now")
+        .filter(was.fill_null(False) != now_is.fill_null(False))
+        .collect()
+    )
+    departures, arrivals = changes.filter(was), changes.filter(now_is)
+    gone, new = departures["employed_now"].null_count(), arrivals["employed"].null_count()
 
     lost = tuple(header for header in _headers(baseline) if header not in export.columns)
     reasons = [_lost_columns_reason(lost, export.ignored)] if lost else []
     if HEADERS["PayrollCompanyCode"] in export.columns:
         reasons += _missing_companies(employed_before, now, holds)
-    reasons += _missing_positions(gone.height, new.height, employed_before.height, baseline, holds)
+    reasons += _missing_positions(gone, new, employed_before.height, baseline, holds)
 
-    leavers = _absent(departures, employed_now, "person")
-    left = _absent(leavers, gone, "PositionID")["person"].n_unique()
-    return Comparison(
-        tuple(reasons),
-        lost,
-        joined=_absent(arrivals, employed_before, "person")["person"].n_unique(),
-        left=left,
-        vanished=leavers["person"].n_unique() - left,
-    )
+    joiners = _not_among(arrivals["person_now"], employed_before["person"])
+    leavers = _not_among(departures["person"], employed_now["person"])
+    vanished = _not_among(leavers, departures.drop_nulls("employed_now")["person"]).len()
+    return Comparison(tuple(reasons), lost, joiners.len(), leavers.len() - vanished, vanished)
 
 
 def _tidied(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.select(
+    rows = rows[list(BASELINE_COLUMNS)].select(
         pl.col(_TEXTS).cast(pl.String).fill_null("").str.strip_chars(), pl.col(_DATES).cast(pl.Date)
     )
     position = pl.col("PositionID")
@@ -90,7 +91,7 @@ def _positions(rows: pl.DataFrame, day: date) -> pl.DataFrame:
         .then(termination <= day)
         .otherwise(pl.col("PositionStatus").is_in(ENDED))
     )
-    return rows.select(
+    return rows[list(BASELINE_COLUMNS)].select(
         "PositionID",
         company="PayrollCompanyCode",
         person=pl.when(pl.col("AssociateID") != "").then("AssociateID").otherwise("PositionID"),
@@ -98,10 +99,10 @@ def _positions(rows: pl.DataFrame, day: date) -> pl.DataFrame:
     )
 
 
-def _absent(rows: pl.DataFrame, others: pl.DataFrame, column: str) -> pl.DataFrame:
-    if rows.is_empty():
-        return rows
-    return rows.filter(~pl.col(column).is_in(others[column].implode()))
+def _not_among(people: pl.Series, others: pl.Series) -> pl.Series:
+    """The distinct `people` not in `others`. They are few, so only they are put in a hash table."""
+    found = others.filter(others.is_in(people.implode()))
+    return people.filter(~people.is_in(found.implode())).unique()
 
 
 def _headers(baseline: Baseline) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ class Dates:
         )
 
     def seconds(self, text: pl.Expr) -> pl.Expr:
-        """A number that puts timestamps in order. A plain number, such as a version, is its own."""
+        """A number that puts timestamps in order, blanks first. A version number is its own."""
         time = self.lookup(text, "time").str.extract_groups(_TIME).struct
         hour, minute, second, zone, zone_minute = (
             time.field(name).cast(pl.Float64).fill_null(0)
@@ -56,13 +56,16 @@ class Dates:
         )
         day = self.lookup(text, "date").cast(pl.Int64)
         return pl.coalesce(
+            pl.when(text == "").then(float("-inf")),
             text.cast(pl.Float64, strict=False).fill_nan(None),
             ((day * 24 + hour) * 60 + minute - offset) * 60 + second,
         )
 
 
-def read_dates(texts: pl.Series, order: DateOrder | None, snapshot_date: date) -> Dates:
-    """Parse the distinct `texts`, in the given order or else the one that they prove."""
+def read_dates(
+    days: pl.Series, stamps: pl.Series, order: DateOrder | None, snapshot_date: date
+) -> Dates:
+    """Parse each distinct text once, in the given order or else the one that they prove."""
     text, a, b, c, time = (pl.col(name) for name in ("text", "a", "b", "c", "time"))
     plain = (
         text.str.to_lowercase()
@@ -82,7 +85,9 @@ def read_dates(texts: pl.Series, order: DateOrder | None, snapshot_date: date) -
         return iso.str.to_date("%Y-%m-%d", strict=False, cache=False)
 
     parsed = (
-        texts.to_frame("text")
+        pl.concat([days, stamps])
+        .unique()
+        .to_frame("text")
         .with_columns(parts=plain.str.extract_groups(_DATE))
         .unnest("parts")
         .with_columns(
@@ -103,10 +108,13 @@ def read_dates(texts: pl.Series, order: DateOrder | None, snapshot_date: date) -
         .then(None)
         .when(fits_month | fits_day)
         .then(pl.lit(f"not a date when read {order.replace('-', ' ')}, as the others are"))
+        .when(text.str.contains(r"^[0-9]{5}(?:\.[0-9]+)?$"))
+        .then(pl.lit("a number, not a date (in Excel, format the column as dates)"))
         .otherwise(pl.lit("not a date"))
     )
     values = parsed.select("text", "time", date=chosen, problem=problem)
-    return Dates(order, values, (parsed["short"] & values["date"].is_not_null()).any())
+    short = parsed.filter("short", chosen.is_not_null())["text"]
+    return Dates(order, values, short.is_in(days.implode()).any())
 
 
 def _full_year(written: pl.Expr, snapshot_date: date) -> pl.Expr:

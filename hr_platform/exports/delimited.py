@@ -18,6 +18,7 @@ from hr_platform.exports.grid import (
     PAST_THE_HEADER,
     Block,
     HeaderScore,
+    header_index,
     named_cells,
 )
 from hr_platform.exports.text import Text
@@ -36,6 +37,7 @@ class DelimitedGrid:
     dialect: Dialect
     header: tuple[str, ...]
     header_line: int
+    titles: tuple[Sequence[str], ...]
     # The number of cells in a row, which counts blank ones past the last header.
     width: int
     # Where the rows begin, in the text's first piece.
@@ -48,10 +50,11 @@ class DelimitedGrid:
                 yield Block(self._read_tidy(records, raw, indexes), MISFIT_SCHEMA.to_frame())
                 continue
             rows, misfits = self._read_untidy(records.filter(~pl.col("tidy")), indexes)
+            has_nul = rows["text"].str.contains("\0", literal=True).any()
             if (tidy := records.filter("tidy")).height:
                 raw = ("\n" + tidy["text"].str.join("\n").item()).encode()
                 rows = pl.concat([rows, self._read_tidy(tidy, raw, indexes)]).sort("line")
-            yield Block(rows, misfits)
+            yield Block(rows, misfits, has_nul)
 
     def check_rows(self) -> None:
         """Refuse a file with too many rows before any of them is kept."""
@@ -63,7 +66,8 @@ class DelimitedGrid:
     def _records(self) -> Iterator[tuple[pl.DataFrame, bytes | None]]:
         """Each piece's rows as text and, where all of its lines are tidy rows, its bytes."""
         is_blank = _TEXT.str.contains(self.dialect.blank)
-        is_tidy = _TEXT.str.contains(self.dialect.tidy(len(self.header), self.width)) & ~is_blank
+        patterns = self.dialect.tidy(len(self.header), self.width)
+        is_tidy = pl.all_horizontal(~is_blank, *map(_TEXT.str.contains, patterns))
         pieces = self.text.pieces()
         line, carried = self.body_line, b""
         for piece, following in pairwise(chain([next(pieces)[self.body_offset :]], pieces, [b""])):
@@ -177,25 +181,27 @@ def open_delimited(data: bytes, score: HeaderScore, separator: str | None) -> De
     top = next(text.pieces(), b"")[: 2 * limits.MAX_LINE_BYTES].decode(errors="ignore") + "\n"
     limits.check_line(top.index("\n"))
     # Excel's `sep=;` line needs no reading: it is one more title above the header.
-    tops = {each: _top_rows(top, Dialect(each)) for each in separator or SEPARATORS}
-    candidates = [
-        (points, -number, len(cells), each)
+    separators = separator or [each for each in SEPARATORS if each in top] or ","
+    tops = {each: _top_rows(top, Dialect(each)) for each in separators}
+    scores = {
+        each: [score(cells) for cells, _ in rows[:HEADER_SEARCH_ROWS]]
         for each, rows in tops.items()
-        for number, (cells, _) in enumerate(rows[:HEADER_SEARCH_ROWS])
-        if (points := score(cells))
-    ]
-    if not candidates:
+    }
+    usable = {each: header_index(points) for each, points in scores.items() if any(points)}
+    if not usable:
         return None
-    _, rank, _, separator = max(candidates, key=lambda candidate: candidate[:3])
-    (cells, (start, end)), *below = tops[separator][-rank:]
+    separator = max(usable, key=lambda each: (max(scores[each]), len(tops[each][usable[each]][0])))
+    above = tops[separator][: usable[separator]]
+    (cells, (start, end)), *below = tops[separator][len(above) :]
     header = named_cells(cells)
     width = _row_width(len(header), len(cells), [len(row) for row, _ in below if any(row)])
-    limits.check_columns(len(header))
+    limits.check_columns(width)
     grid = DelimitedGrid(
         text,
         Dialect(separator),
         header,
         header_line=top.count("\n", 0, start) + 1,
+        titles=tuple(row for row, _ in above),
         width=width,
         body_offset=len(top[:end].encode()),
         body_line=top.count("\n", 0, end) + 1,

@@ -10,6 +10,9 @@ from hr_platform.exports.grid import PADDING
 
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
+# Past this many cells, a pattern that both checks and counts them outgrows the engine's cache.
+_WIDTH_OF_ONE_PATTERN = 120
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -48,12 +51,19 @@ class Dialect:
     def blank(self) -> str:
         return rf'^(?:[{PADDING}{self._between}\x00\x1a]|"[ ]*")*$'
 
-    def tidy(self, named: int, width: int) -> str:
-        """A row of `width` cells, blank past the first `named`, that needs no trimming."""
+    def tidy(self, named: int, width: int) -> list[str]:
+        """A row that matches all of these has `width` cells, blank past `named`, none padded."""
         bare_edge, bare = rf'[^"{self._between}\x00{PADDING}]', rf'[^"{self._between}\x00\r\n]'
         edge, inner = rf'(?:[^"\x00{PADDING}]|"")', r'(?:[^"\x00\r\n]|"")'
         cell = rf'(?:{bare_edge}(?:{bare}*{bare_edge})?|"(?:{edge}(?:{inner}*{edge})?)?")?'
-        return (
-            rf"^{cell}(?:{self._between}{cell}){{{named - 1}}}"
-            rf'(?:{self._between}(?:"")?){{{width - named}}}$'
-        )
+
+        def counted(each: str) -> str:
+            spare = rf'(?:{self._between}(?:"")?){{{width - named}}}'
+            return rf"^{each}(?:{self._between}{each}){{{named - 1}}}{spare}$"
+
+        if width <= _WIDTH_OF_ONE_PATTERN:
+            return [counted(cell)]
+        return [
+            rf"^{cell}(?:{self._between}{cell})*$",
+            counted(rf'(?:[^"{self._between}]|"[^"]*")*'),
+        ]

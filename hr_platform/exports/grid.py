@@ -6,8 +6,8 @@ from typing import Protocol
 
 import polars as pl
 
-# The header is the row, among this many at the top, that scores highest. A score of 0 rules it out.
 HEADER_SEARCH_ROWS = 60
+# How much a row looks like the header. 0 rules it out.
 HeaderScore = Callable[[Sequence[str]], int]
 
 # What is trimmed from a cell: every kind of space, zero-width ones too, and the byte-order mark.
@@ -33,6 +33,8 @@ class Block:
     rows: pl.DataFrame
     # Rows whose cells cannot be matched to the header, as MISFIT_SCHEMA.
     misfits: pl.DataFrame
+    # Whether any cell holds a NUL character, which some warehouses refuse and others cut at.
+    has_nul: bool = False
 
 
 class Grid(Protocol):
@@ -43,8 +45,24 @@ class Grid(Protocol):
     @property
     def header_line(self) -> int: ...
 
+    @property
+    def titles(self) -> tuple[Sequence[str], ...]:
+        """The cells of the rows above the header. They can hold names."""
+
     def blocks(self, indexes: Sequence[int]) -> Iterator[Block]:
         """The rows below the header, in order, with the columns at `indexes`."""
+
+
+def without_lines(rows: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
+    """Streaming copies only the chunks that lose a row."""
+    if lines.is_empty():
+        return rows
+    return rows.lazy().filter(~pl.col("line").is_in(lines.implode())).collect(engine="streaming")
+
+
+def header_index(scores: Sequence[int]) -> int:
+    """The first good row, not the best: a better header further down must not hide rows."""
+    return next(index for index, score in enumerate(scores) if 2 * score > max(scores))
 
 
 def named_cells(cells: Sequence[str]) -> tuple[str, ...]:

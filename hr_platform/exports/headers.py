@@ -108,8 +108,11 @@ class Vocabulary:
 
     def score(self, cells: Sequence[str]) -> int:
         """How many of our columns a row would fill as the header. 0 without Position ID."""
-        keys = (key for cell in cells if cell for key in {header_key(cell), _bare_key(cell)})
-        return 0 if self._position_keys.isdisjoint(keys) else len(self.sources(cells))
+        row = "".join(cells)
+        if not any(key in row or key in header_key(row) for key in self._position_keys):
+            return 0
+        sources = self.sources(cells)
+        return len(sources) if "PositionID" in sources else 0
 
 
 def _bare_key(header: str) -> str:
@@ -117,4 +120,4 @@ def _bare_key(header: str) -> str:
 
 
 def _find(key: str, keys: list[str]) -> tuple[int, ...]:
-    return tuple(index for index, each in enumerate(keys) if each == key)
+    return tuple(index for index, each in enumerate(keys) if each == key) if key in keys else ()

@@ -47,12 +47,8 @@ def snapshot_time(name: str, pattern: re.Pattern[str] | None = None) -> datetime
     if pattern and (match := pattern.search(name)) and (moment := _moment(match.groupdict())):
         return moment
     matches = [match for spelling in _SPELLINGS for match in spelling.finditer(name)]
-    stamps = [(match, stamp) for match in matches if (stamp := _stamp(name, match))]
-    if not stamps:
-        return None
-    first, stamp = min(stamps, key=lambda found: found[0].start())
-    # In `run_1_2_2025_03_31`, the year belongs to the date that starts with it.
-    return next((other for match, other in stamps if match.start() == first.start("year")), stamp)
+    stamps = (_stamp(name, match) for match in sorted(matches, key=re.Match.start))
+    return next(filter(None, stamps), None)
 
 
 def _stamp(name: str, date: re.Match[str]) -> datetime | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from hr_platform.exports.faults import fault_rows
+from hr_platform.exports.grid import without_lines
 from hr_platform.exports.headers import HEADERS
 
 _POSITION, _LINE = pl.col("PositionID"), pl.col("line")
@@ -26,22 +27,22 @@ def without_id(written: pl.DataFrame) -> pl.DataFrame:
     return fault_rows(rows, HEADERS["PositionID"], pl.lit("blank"), whose)
 
 
-def outdated_lines(stamps: pl.DataFrame) -> pl.Series:
-    """Of `line`, `PositionID` and `seconds`, the lines that a newer row of the position replaces.
+def outdated_lines(stamps: pl.DataFrame, time: pl.Expr) -> pl.Series:
+    """The lines that a newer row of their position replaces.
 
     A position with an unreadable timestamp loses none, so its rows are reported if they differ.
     """
+    if stamps.is_empty():
+        return stamps["line"]
     seconds = pl.col("seconds")
-    is_older = (seconds < seconds.max().over(_POSITION)) & seconds.is_not_null().all().over(
-        _POSITION
-    )
-    return stamps.filter(is_older & (_POSITION != ""))["line"]
+    is_older = seconds < seconds.max().over(_POSITION)
+    are_readable = seconds.is_not_null().all().over(_POSITION)
+    return stamps.with_columns(seconds=time).filter(is_older & are_readable)["line"]
 
 
 def one_row_each(cells: pl.DataFrame, written: pl.DataFrame) -> Positions:
     """Equal rows count once. Different rows of one position are faults, and the last is kept."""
-    if (cells["PositionID"] == "").any():
-        cells = cells.filter(_POSITION != "")
+    cells = without_lines(cells, cells["line"].filter(cells["PositionID"] == ""))
     if cells["PositionID"].hash().n_unique() == cells.height:
         return Positions(cells, [], 0)
     values = [name for name in cells.columns if name != "line"]
@@ -61,15 +62,16 @@ def one_row_each(cells: pl.DataFrame, written: pl.DataFrame) -> Positions:
         differences=pl.concat_str(differences, separator="\x1f", ignore_nulls=True),
     )
     faults = fault_rows(
-        written.join(notes, on="line"),
+        written.filter(_LINE.is_in(notes["line"].implode())).hstack(notes.drop("line")),
         HEADERS["PositionID"],
         pl.format("the same as on line {}, but the rows differ", "other"),
         pl.col("differences"),
     )
     is_contested = _POSITION.is_in(rivals["PositionID"].implode())
-    kept = cells.filter(
+    is_kept = (
         pl.when(is_contested)
         .then(_POSITION.is_last_distinct())
         .otherwise(_POSITION.is_first_distinct())
     )
+    kept = without_lines(cells, shared.filter(~is_kept)["line"])
     return Positions(kept, [faults], shared.height - distinct.height)

@@ -8,10 +8,10 @@ import polars as pl
 from hr_platform.config import DateOrder
 from hr_platform.exports.body import Body, read_body
 from hr_platform.exports.cells import DATE_COLUMNS, clean_cells, complete
-from hr_platform.exports.dates import Dates, read_dates
+from hr_platform.exports.dates import read_dates
 from hr_platform.exports.faults import describe_faults, gather_faults, misfit_faults
 from hr_platform.exports.formats import open_grid
-from hr_platform.exports.grid import CUT_SHORT
+from hr_platform.exports.grid import CUT_SHORT, without_lines
 from hr_platform.exports.headers import (
     DIMENSION_DESCRIPTIONS,
     HEADERS,
@@ -57,10 +57,12 @@ def read_export(data: bytes, options: ReadOptions, snapshot_date: date) -> Expor
     sources = vocabulary.sources(grid.header)
     wanted = sources | _timestamp_source(grid.header, options.timestamp_column)
     body = read_body(grid, wanted, vocabulary)
-    dates = read_dates(_date_texts(body.cells), options.date_order, snapshot_date)
+    stamps = _rival_stamps(body.cells)
+    dates = read_dates(_days(body.cells), stamps[_TIMESTAMP], options.date_order, snapshot_date)
 
-    written = _newest_rows(body.cells, dates)
-    cells, faults = clean_cells(written, sources, dates, options.capacity)
+    outdated = outdated_lines(stamps, dates.seconds(pl.col(_TIMESTAMP)))
+    written = without_lines(body.cells.drop(_TIMESTAMP, strict=False), outdated)
+    cells, faults = clean_cells(written, sources, dates, options.capacity, body.has_nul)
     positions = one_row_each(cells, written)
     misfits = body.misfits.filter(pl.col("problem") != CUT_SHORT)
     faults += [without_id(written), *positions.faults, misfit_faults(misfits)]
@@ -95,19 +97,17 @@ def _timestamp_source(header: tuple[str, ...], name: str | None) -> dict[str, So
     return {_TIMESTAMP: Source(tuple(indexes))} if indexes else {}
 
 
-def _date_texts(cells: pl.DataFrame) -> pl.Series:
-    distinct = [cells[name].unique() for name in (*DATE_COLUMNS, _TIMESTAMP) if name in cells]
-    return pl.concat([pl.Series([""]), *distinct]).unique()
+def _days(cells: pl.DataFrame) -> pl.Series:
+    distinct = [cells[name].unique() for name in DATE_COLUMNS if name in cells]
+    return pl.concat([pl.Series([""]), *distinct])
 
 
-def _newest_rows(cells: pl.DataFrame, dates: Dates) -> pl.DataFrame:
+def _rival_stamps(cells: pl.DataFrame) -> pl.DataFrame:
+    """The timestamps that matter: those of positions with more than one row."""
     if _TIMESTAMP not in cells:
-        return cells
-    stamp = pl.col(_TIMESTAMP)
-    stamps = cells.select("line", "PositionID", stamp).filter(pl.col("PositionID").is_duplicated())
-    seconds = pl.when(stamp == "").then(float("-inf")).otherwise(dates.seconds(stamp))
-    outdated = outdated_lines(stamps.with_columns(seconds=seconds))
-    return cells.drop(_TIMESTAMP).filter(~pl.col("line").is_in(outdated.implode()))
+        return pl.DataFrame(schema={"line": pl.Int64, "PositionID": str, _TIMESTAMP: str})
+    position = pl.col("PositionID")
+    return cells["line", "PositionID", _TIMESTAMP].filter(position.is_duplicated(), position != "")
 
 
 def _defects(body: Body, positions: pl.DataFrame) -> tuple[str, ...]:

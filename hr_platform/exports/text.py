@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from hr_platform.exports.limits import MAX_LINE_BYTES, UnreadableExport, check_line
 
-PIECE_BYTES = 8 * 2**20
+PIECE_BYTES = 4 * 2**20
 _SAMPLE_BYTES = 2**16
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r[^\r\n]")
 # Letters in UTF-8 that make no sense as Windows-1252, which would read them as `Ã©` or `â€™`.
@@ -28,17 +28,17 @@ class Text:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self.encoding = _encoding(data)
+        has_old_line_ends = _LONE_CARRIAGE_RETURN.search(data, 0, _SAMPLE_BYTES)
+        self._is_ready = self.encoding == "utf_8" and not has_old_line_ends
 
     def count_lines(self) -> int:
         """An upper bound, found without decoding."""
-        return max(self._data.count(b"\n"), self._data.count(b"\r")) + 1
+        return self._data.count(b"\n") + (0 if self._is_ready else self._data.count(b"\r")) + 1
 
     def pieces(self) -> Iterator[bytes]:
         source = io.BytesIO(self._data)
         source.seek(len(codecs.BOM_UTF8) if self._data.startswith(codecs.BOM_UTF8) else 0)
-        if self.encoding == "utf_8" and not _LONE_CARRIAGE_RETURN.search(
-            self._data, 0, _SAMPLE_BYTES
-        ):
+        if self._is_ready:
             while piece := source.read(PIECE_BYTES):
                 rest = source.readline(MAX_LINE_BYTES + 1)
                 check_line(len(rest))

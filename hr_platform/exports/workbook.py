@@ -1,8 +1,10 @@
 """An .xlsx or .xls workbook as a grid."""
 
 import io
+import logging
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
@@ -17,6 +19,7 @@ from hr_platform.exports.grid import (
     PAST_THE_HEADER,
     Block,
     HeaderScore,
+    header_index,
     named_cells,
 )
 from hr_platform.exports.limits import UnreadableExport
@@ -27,12 +30,16 @@ _SMALL_AREA = 5_000_000
 _MOST_AREA_PER_VALUE = 20
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 
+# The parser warns of each sheet that is a chart.
+logging.getLogger("calamine").setLevel(logging.ERROR)
+
 
 @dataclass(frozen=True)
 class SheetGrid:
     sheet: str
     header: tuple[str, ...]
     header_line: int
+    titles: tuple[Sequence[str], ...]
     # The whole sheet from its first row, as trimmed text, each column named by its index.
     cells: pl.DataFrame
 
@@ -49,6 +56,7 @@ class SheetGrid:
         yield Block(
             rows.filter(~overflows).select("line", "text", *map(str, indexes)),
             rows.filter(overflows).select("line", "text", problem=pl.lit(PAST_THE_HEADER)),
+            rows["text"].str.contains("\0", literal=True).any(),
         )
 
 
@@ -63,8 +71,9 @@ def open_workbook(data: bytes, score: HeaderScore) -> SheetGrid | None:
         rows = cells.head(HEADER_SEARCH_ROWS).rows()
         scores = [score(row) for row in rows]
         if points := max(scores, default=0):
-            line = scores.index(points) + 1
-            found.append((points, SheetGrid(name, named_cells(rows[line - 1]), line, cells)))
+            index = header_index(scores)
+            grid = SheetGrid(name, named_cells(rows[index]), index + 1, tuple(rows[:index]), cells)
+            found.append((points, grid))
     found = [each for each in found if each[1].cells.height > each[1].header_line] or found[:1]
     if not found:
         return None
@@ -96,10 +105,19 @@ def _read_sheets(data: bytes) -> list[tuple[str, pl.DataFrame]]:
 
 def _as_text(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
     limits.check_columns(sheet.width)
-    cells = sheet.to_polars()
-    return cells.select(
-        pl.col(name).fill_null("").str.strip_chars(PADDING).alias(str(index))
-        for index, name in enumerate(cells.columns)
+    if not sheet.width:
+        return pl.DataFrame()
+    batch, errors = sheet.to_arrow_with_errors()
+    columns = pl.DataFrame(batch).get_columns()
+    # A failed formula comes back empty, and would pass for a blank Termination Date.
+    failed = defaultdict(list)
+    for error in errors.errors if errors else ():
+        row, column = error.offset_position
+        failed[column].append(row)
+    for column, rows in failed.items():
+        columns[column] = columns[column].scatter(rows, "#N/A")
+    return pl.DataFrame({str(index): column for index, column in enumerate(columns)}).select(
+        pl.all().fill_null("").str.strip_chars(PADDING).str.replace_all("\r\n", "\n", literal=True)
     )
 
 
