@@ -1,18 +1,11 @@
 """An .xlsx or .xls workbook as a grid."""
 
-import io
-import logging
-import re
-import zipfile
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO
 
-import fastexcel
 import polars as pl
 
-from hr_platform.exports import limits
+from hr_platform.exports import xls, xlsx
 from hr_platform.exports.grid import (
     HEADER_SEARCH_ROWS,
     PADDING,
@@ -25,13 +18,6 @@ from hr_platform.exports.grid import (
 from hr_platform.exports.limits import UnreadableExport
 
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# The parser holds every cell between a sheet's corners, so one far-off value costs gigabytes.
-_SMALL_AREA = 5_000_000
-_MOST_AREA_PER_VALUE = 20
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
-
-# The parser warns of each sheet that is a chart.
-logging.getLogger("calamine").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
@@ -67,7 +53,7 @@ def is_workbook(data: bytes) -> bool:
 def open_workbook(data: bytes, score: HeaderScore) -> SheetGrid | None:
     """The sheet with the best header. Others, such as the report's criteria, are passed over."""
     found = []
-    for name, cells in _read_sheets(data):
+    for name, cells in _read_sheets(data).items():
         rows = cells.head(HEADER_SEARCH_ROWS).rows()
         scores = [score(row) for row in rows]
         if points := max(scores, default=0):
@@ -83,75 +69,21 @@ def open_workbook(data: bytes, score: HeaderScore) -> SheetGrid | None:
     return grid
 
 
-def _read_sheets(data: bytes) -> list[tuple[str, pl.DataFrame]]:
+def _read_sheets(data: bytes) -> dict[str, pl.DataFrame]:
+    read = xlsx.read_sheets if data.startswith(_XLSX) else xls.read_sheets
     try:
-        if data.startswith(_XLSX):
-            _check_package(data)
-        book = fastexcel.read_excel(data)
-        sheets = (
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            for name in book.sheet_names
-        )
-        return [(sheet.name, _as_text(sheet)) for sheet in sheets if sheet.visible == "visible"]
-    except (UnreadableExport, KeyboardInterrupt, SystemExit, MemoryError):
+        return {name: _trimmed(columns) for name, columns in read(data).items()}
+    except UnreadableExport:
         raise
-    except BaseException:
-        pass  # Damage shows as many kinds of error, a Rust panic included, and some quote cells.
-    raise UnreadableExport(
-        "it is damaged, has a password, or is an archive and not a workbook; "
-        "save it again as .xlsx or CSV"
-    )
+    except BaseException as error:
+        # A panic in fastexcel is no Exception, and its class cannot be imported.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+    # Damage shows as many kinds of error. Some quote cells, so none is chained to ours.
+    raise UnreadableExport("it is damaged or has a password; save it again as .xlsx or CSV")
 
 
-def _as_text(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
-    limits.check_columns(sheet.width)
-    if not sheet.width:
-        return pl.DataFrame()
-    batch, errors = sheet.to_arrow_with_errors()
-    columns = pl.DataFrame(batch).get_columns()
-    # A failed formula comes back empty, and would pass for a blank Termination Date.
-    failed = defaultdict(list)
-    for error in errors.errors if errors else ():
-        row, column = error.offset_position
-        failed[column].append(row)
-    for column, rows in failed.items():
-        columns[column] = columns[column].scatter(rows, "#N/A")
+def _trimmed(columns: list[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame({str(index): column for index, column in enumerate(columns)}).select(
         pl.all().fill_null("").str.strip_chars(PADDING).str.replace_all("\r\n", "\n", literal=True)
     )
-
-
-def _check_package(data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as package:
-        if sum(part.file_size for part in package.infolist()) > limits.MAX_BYTES:
-            raise UnreadableExport("unpacked, it is past the limit of 2 GiB; save it as CSV")
-        for part in package.infolist():
-            if part.filename.lower().endswith(".xml"):
-                with package.open(part) as xml:
-                    _check_extent(xml)
-
-
-def _check_extent(xml: IO[bytes]) -> None:
-    """Measure a sheet by its cells' addresses, since the size that it declares may be wrong."""
-    values = rows = columns = 0
-    rest = b""
-    while piece := xml.read(limits.MAX_LINE_BYTES):
-        whole, bracket, rest = (rest + piece).rpartition(b"<")
-        rest = bracket + rest
-        limits.check_line(len(rest))
-        if addresses := _FILLED_CELL.findall(whole):
-            letters, numbers = zip(*addresses, strict=True)
-            values += len(addresses)
-            rows = max(rows, *map(int, set(numbers)))
-            columns = max(columns, *map(_column_number, set(letters)))
-            limits.check_columns(columns)
-            limits.check_rows(rows - 1)
-    if rows * columns > max(_SMALL_AREA, values * _MOST_AREA_PER_VALUE):
-        raise UnreadableExport(
-            f"a sheet reaches row {rows:,} and column {columns:,} but is nearly empty, which is "
-            "past the limit; clear the stray cells, or save it as CSV"
-        )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

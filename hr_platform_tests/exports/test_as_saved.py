@@ -124,7 +124,9 @@ SAVED = {
     "xlsx with criteria first": as_xlsx(
         [["Fields"], *([name] for name in HEADER)], [*TITLES, *REAL_DATES, [], FOOTER], []
     ),
-    "xls": as_xls(REAL_DATES),
+    "xls": as_xls(
+        [HEADER, *([*r[:12], int(r[12]), r[13], r[14] == "Yes", r[15]] for r in REAL_DATES[1:])]
+    ),
 }
 
 

@@ -16,6 +16,7 @@ from hr_platform.star.capacity import Capacity, Width
 from hr_platform_tests.exports.invented import (
     SSN,
     as_csv,
+    as_xls,
     as_xlsx,
     loaded,
     objections,
@@ -175,6 +176,7 @@ UNREADABLE = {
     "mixes UTF-8 with another encoding": as_csv(CLEAN[:4]) + as_csv(CLEAN[4:], "cp1252"),
     "not a workbook, nor text": as_csv(CLEAN, "utf-16")[:-3],
     "it is damaged": as_xlsx(CLEAN)[:-200],
+    "damaged or has a password": as_xls(CLEAN)[:2000],
     "more than one sheet": as_xlsx(CLEAN[:4], [HEADER, *CLEAN[4:]]),
 }
 
