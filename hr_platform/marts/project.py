@@ -21,6 +21,7 @@ from hr_platform.settings import Settings
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the project inside the package; a checkout has it alongside.
 PROJECT_DIR = PACKAGE / "dbt_hr" if (PACKAGE / "dbt_hr").is_dir() else PACKAGE.parent / "dbt_hr"
+PARTIAL_PARSE = "partial_parse.msgpack"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,10 @@ class MartsProject:
 
 
 def prepare_project(settings: Settings, metrics: Metrics, output: dict[str, Any]) -> MartsProject:
-    """Parse the project for the profile `output`, unless that is done. Opens no connection."""
+    """Parse the project for the profile `output`, unless that is done. Opens no connection.
+
+    The variables that `output` refers to must already be in the environment.
+    """
     folder = settings.make_home() / "dbt"
     folder.mkdir(exist_ok=True)
     # The warehouse has already split any database name off HR_SCHEMA.
@@ -62,6 +66,8 @@ def prepare_project(settings: Settings, metrics: Metrics, output: dict[str, Any]
         environment={
             "DBT_PROJECT_DIR": str(PROJECT_DIR),
             "DBT_PROFILES_DIR": str(folder),
+            "DBT_PROFILE": "dbt_hr",
+            "DBT_TARGET": "hr",
             "DBT_TARGET_PATH": str(folder / "target"),
             "DBT_LOG_PATH": str(folder / "logs"),
             "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
@@ -104,10 +110,16 @@ def _parse(project: MartsProject, profile: str) -> None:
     draft = project.profiles_dir / "profiles.draft"
     draft.write_text(profile, encoding="utf-8")
     draft.replace(project.profiles_dir / "profiles.yml")
-    result = project.run("parse", "--quiet", "--no-use-colors", "--no-partial-parse")
+    # Apart from target_path, to which a build may be writing.
+    parsed = project.profiles_dir / "parsing"
+    result = project.run(
+        "parse", "--quiet", "--no-use-colors", "--no-partial-parse", "--target-path", str(parsed)
+    )
     if result.returncode:
         raise PlatformError(
             f"dbt could not read its project: {result.stdout.strip()} "
             f"Its log is in {project.profiles_dir / 'logs'}."
         )
-    (project.target_path / "manifest.json").replace(project.manifest_path)
+    project.target_path.mkdir(exist_ok=True)
+    (parsed / PARTIAL_PARSE).replace(project.target_path / PARTIAL_PARSE)
+    (parsed / "manifest.json").replace(project.manifest_path)

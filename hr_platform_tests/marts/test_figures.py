@@ -152,6 +152,16 @@ def test_month_end_in_a_transfers_gap(marts_of):
     assert restated == [("A2", "gap_closed"), ("A3", "no_show")]
 
 
+def test_snapshot_after_the_month_end_reports_it(marts_of):
+    known = [row(), row("undated start", hire=None)]
+    marts = marts_of({"01-15": known, "02-03": [*known, row("acquired")]})
+    assert marts.month(1, "first_reported_headcount", "closing_headcount") == (2, 2)
+    assert marts.rows("fct_restatement_month", "cause", "people", "headcount_change") == [
+        ("appeared_later", 1, -1),
+        ("no_start_date", 1, 1),
+    ]
+
+
 def test_leaver_stays_where_they_left_and_a_rehire_starts_where_they_return(marts_of):
     marts = marts_of(
         {

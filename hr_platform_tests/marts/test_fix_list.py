@@ -42,7 +42,7 @@ def test_managers_who_have_left(marts_of):
 
 
 def test_unknown_status_is_listed_and_still_counts(marts_of):
-    statuses = ["A - Active", "a", "Leave of Absence", "L - LEAVE", "T - Transferred", ""]
+    statuses = ["A - Active", "a", "On Leave", "L-LEAVE OF ABSENCE", "T - Transferred", ""]
     marts = marts_of({"01-31": [row(f"A{n}", status=status) for n, status in enumerate(statuses)]})
     assert marts.month(1, "closing_headcount") == (6,)
     assert marts.problems() == [("unknown_status", "P-A4"), ("unknown_status", "P-A5")]

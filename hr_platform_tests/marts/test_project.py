@@ -67,13 +67,13 @@ def test_failed_build_is_not_marked_as_a_refresh(own_project, tmp_path):
     shipped = set(own_project.rglob("*"))
     installation = Installation(tmp_path / "home")
     installation.load({"01-31": [row()]})
-    assert installation.build().read("mart_refresh").height == 1
+    assert "Unable to do partial parsing" not in installation.project.run("build").stdout
+    assert installation.warehouse.read_mart("mart_refresh").height == 1
 
     installation.load({"02-28": [row()]})
     failed = installation.project.run("build")
     assert "FAIL 1 one_snapshot" in failed.stdout
     assert installation.warehouse.read_mart("mart_refresh").is_empty()
-    assert "Unable to do partial parsing" not in failed.stdout
     assert set(own_project.rglob("*")) == shipped
 
 

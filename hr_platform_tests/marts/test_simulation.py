@@ -11,7 +11,7 @@ from pytest import approx
 
 from hr_platform.config import Metrics
 from hr_platform_tests.marts.simulation import company, days, files_of
-from hr_platform_tests.marts.snapshots import Installation, day
+from hr_platform_tests.marts.snapshots import Installation, day, row
 
 # Some fall on a month's end and some do not; June has none, and the last month is unfinished.
 SNAPSHOTS = [
@@ -97,6 +97,7 @@ def assert_true_to_history(marts, people, snapshots):
     months = months_of(people, snapshots)
     totals = {start: tally(people, span, lambda *_: "all")["all"] for start, span in months.items()}
     workforce, groups, turnover, restated = {}, {}, {}, set()
+    by_group = defaultdict(Counter)
     for start, span in months.items():
         last = span[-1]
         is_complete = (last + days(1)).day == 1
@@ -114,11 +115,16 @@ def assert_true_to_history(marts, people, snapshots):
             "is_complete": is_complete,
             "is_reconstructed": last < snapshots[0],
         }
+        so_far = [month for month in months if month <= start]
         for group_type, field in GROUPS.items():
             names = [*COUNTS, "moves_in", "moves_out", "closing_headcount"]
             for code, counts in tally(people, span, lambda p, d, f=field: p.place(d)[f]).items():
-                groups[start, group_type, code] = figures(counts, len(span), names)
-        so_far = [month for month in months if month <= start]
+                by_group[start, group_type, code] = counts
+                year = sum((by_group[month, group_type, code] for month in so_far[-12:]), Counter())
+                rolling = figures(year, sum(len(months[month]) for month in so_far[-12:]), [])
+                groups[start, group_type, code] = figures(counts, len(span), names) | {
+                    "rolling_12_months_turnover_rate": rolling["turnover_rate"]
+                }
         for period_type, covered in {
             "month": [start],
             "year_to_date": [month for month in so_far if month.year == start.year],
@@ -163,3 +169,30 @@ def test_real_loads_in_any_order_and_a_withdrawal(tmp_path):
         (when, f"export_{when}.csv", f"sum-{when}") for when in remaining
     ]
     assert marts.read("mart_refresh").rows() == [(SNAPSHOTS[-1], 11, 13)]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_everything_reconciles_however_little_sense_the_rows_make(marts_of, seed):
+    dice = random.Random(seed)
+    dates = [None] * 6 + [day("2023-05-01")] * 3
+    dates += [snapshot + days(offset) for snapshot in SNAPSHOTS for offset in (-3, 0, 1)][::3]
+    dates += SNAPSHOTS[:6]
+    choices = {
+        "hire": dates,
+        "rehire": dates + [None] * 30,
+        "term": dates + [None] * 20,
+        "status": ["Active", "Active", "Terminated", "Retired", "", "?"],
+        "department": ["X", "Y", ""],
+    }
+    snapshots = {when: [] for when in SNAPSHOTS}
+    for position in range(1500):
+        options = choices | {"person": [f"A{position // 3}"] * 6 + [f"A{position // 2}", ""]}
+        values = {name: dice.choice(each) for name, each in options.items()}
+        for rows in list(snapshots.values())[dice.choice([0, 0, 2, 5]) :]:
+            values |= {n: dice.choice(each) for n, each in options.items() if dice.random() < 0.15}
+            if dice.random() < 0.85:
+                rows.append(row(position=f"P{position}", **values))
+
+    marts = marts_of(snapshots)  # which runs dbt's tests
+    restated = marts.rows("fct_restatement", "month_start", "person_id")
+    assert len(restated) == len(set(restated)) > 100

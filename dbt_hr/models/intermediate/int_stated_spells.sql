@@ -1,5 +1,6 @@
 {%- set in_order = "over (partition by position_id order by first_seen)" %}
-{%- set so_far = "over (partition by position_id order by first_seen rows unbounded preceding)" %}
+{%- set so_far = "over (partition by position_id order by first_seen
+        rows between unbounded preceding and current row)" %}
 {%- set carried = (
     ["position_id", "first_seen", "last_seen", "next_snapshot_date", "associate_id", "hire_date",
      "position_status", "reason_code"] + job_columns()

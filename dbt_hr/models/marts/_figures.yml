@@ -89,6 +89,8 @@ models:
       - *closing
       - *average
       - *turnover
+      - name: rolling_12_months_turnover_rate
+        description: The group's rate over the period that fct_turnover calls rolling_12_months.
 
   - name: fct_turnover
     description: One row for each month and each of three periods that end with it.
@@ -194,7 +196,8 @@ models:
       - name: cause
         description: >
           late_hire, late_termination, rescinded_termination, start_corrected, no_show,
-          gap_closed, missing_from_snapshot, appeared_later, undated_termination or id_changed.
+          gap_closed, missing_from_snapshot, appeared_later, undated_termination, no_start_date
+          or id_changed.
       - name: people
         description: People restated for that cause.
       - name: headcount_change

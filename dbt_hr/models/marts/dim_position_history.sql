@@ -15,7 +15,7 @@ with compared as (
 ),
 
 -- ADP does not date a change, so it holds from the first snapshot that shows it.
-changes as (
+job_versions as (
     select
         position_id,
         spell_number,
@@ -63,7 +63,8 @@ dated as (
         s.first_seen as first_snapshot_date,
         c.first_seen as snapshot_date
     from counted_spells as s
-    inner join changes as c on c.position_id = s.position_id and c.spell_number = s.shown_with
+    inner join job_versions as c
+        on c.position_id = s.position_id and c.spell_number = s.shown_with
 )
 
 select

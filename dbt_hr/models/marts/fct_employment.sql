@@ -16,7 +16,7 @@ grouped as (
     select
         {{ spell_columns }},
         sum(1 - {{ one_if(is_short_gap("covered_until", "start_date")) }}) over (
-            {{ in_order }} rows unbounded preceding
+            {{ in_order }} rows between unbounded preceding and current row
         ) as stretch
     from compared
 ),

@@ -29,6 +29,7 @@ added_with_cause as (
                 then 'id_changed'
             when p.is_undated = 1 then 'undated_termination'
             when p.stated_end <= a.month_end then 'rescinded_termination'
+            when p.stated_start is null then 'no_start_date'
             else 'start_corrected'
         end as cause
     from added as a
@@ -40,7 +41,7 @@ added_with_cause as (
         and a.reporting_snapshot_date between p.first_seen and p.last_seen
     group by
         a.month_start, a.month_end, a.reporting_snapshot_date, a.person_id, a.position_id,
-        p.position_id, p.associate_id, p.is_undated, p.stated_end
+        p.position_id, p.associate_id, p.is_undated, p.stated_start, p.stated_end
 ),
 
 -- And each of these by what has become of the spell that they were first counted in.

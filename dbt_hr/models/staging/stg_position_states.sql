@@ -3,6 +3,11 @@
     "department_key", "location_key", "reason_key", "payroll_company_code", "job_title",
     "manager_position_id",
 ] | join(", ") %}
+{#- The old script stored a status as written: "T", "Terminated" or "T - Terminated", in any case. #}
+{%- set statuses = {
+    "active": [], "leave": ["leaveofabsence", "onleave"], "terminated": [], "retired": [],
+    "deceased": [],
+} %}
 
 with facts as (
     select
@@ -22,7 +27,7 @@ with facts as (
                 then cast(f.{{ column }} as date)
         end as {{ name }},
         {%- endfor %}
-        {{ clean_text("f.PositionStatus") }} as status_text,
+        {{ clean_text("replace(lower(f.PositionStatus), ' ', '')") }} as status_text,
         f.DepartmentAutoID as department_key,
         f.LocationAutoID as location_key,
         f.TerminationReasonAutoID as reason_key,
@@ -81,12 +86,12 @@ select
     c.rehire_date,
     c.termination_date,
     cast(case
-        {%- for word in ["active", "leave", "terminated", "retired", "deceased"] %}
-        {%- set pattern = word ~ ("%" if word == "leave" else "") %}
-        when lower(c.status_text) = '{{ word[0] }}'
-            or lower(c.status_text) like '{{ pattern }}'
-            or lower(c.status_text) like '_ - {{ pattern }}'
-            then '{{ word }}'
+        {%- for status, spellings in statuses.items() %}
+        when c.status_text = '{{ status[0] }}'
+            {%- for spelling in [status] + spellings %}
+            or c.status_text = '{{ spelling }}' or c.status_text like '{{ status[0] }}_{{ spelling }}'
+            {%- endfor %}
+            then '{{ status }}'
         {%- endfor %}
         when c.status_text is null then 'blank'
         else 'unknown'
