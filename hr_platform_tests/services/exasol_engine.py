@@ -140,6 +140,9 @@ def translate(sql):
     for node in reversed(list(tree.walk())):
         if isinstance(node, exp.Literal) and node.is_string and not node.name:
             node.replace(exp.Null())
+        elif isinstance(node, exp.Replace) and isinstance(node.args.get("replacement"), exp.Null):
+            # Exasol then removes what it finds, where DuckDB would give NULL.
+            node.set("replacement", exp.Literal.string(""))
         elif isinstance(node, exp.DPipe):
             joined = exp.Anonymous(this="concat", expressions=[node.left, node.right])
             node.replace(exp.Nullif(this=joined, expression=exp.Literal.string("")))
