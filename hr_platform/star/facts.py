@@ -1,16 +1,21 @@
 """A snapshot's rows as facts, with keys in place of codes."""
 
+import itertools
 from collections.abc import Iterator
 
 import polars as pl
 
 from hr_platform.star.tables import DATE_KEY, DIMENSIONS, POSITION_COLUMNS
 
+# One row group of DuckDB.
 BATCH_ROWS = 122_880
 
 
 def fact_batches(rows: pl.LazyFrame, keyed: pl.DataFrame, date_key: int) -> Iterator[pl.DataFrame]:
-    """FactEmployee's columns, a batch at a time. `keyed` gives the Key of every Code."""
+    """FactEmployee's columns, a batch at a time. `keyed` gives the Key of every Code.
+
+    `rows` is read once for each batch, so it must be a scan or a frame in memory.
+    """
     if keyed.is_empty():
         return
     codes = keyed.partition_by("Dimension", as_dict=True)
@@ -24,4 +29,9 @@ def fact_batches(rows: pl.LazyFrame, keyed: pl.DataFrame, date_key: int) -> Iter
         ),
         *(column.name for column in POSITION_COLUMNS),
     )
-    yield from facts.collect_batches(chunk_size=BATCH_ROWS)
+    # Slices, because Polars' own batches read far ahead of a slow consumer.
+    for start in itertools.count(step=BATCH_ROWS):
+        batch = facts.slice(start, BATCH_ROWS).collect(engine="in-memory")
+        yield batch
+        if batch.height < BATCH_ROWS:
+            return

@@ -20,13 +20,10 @@ UNDEFINED_NUMBER = "0"
 
 def members_of(dimension: Dimension, snapshot: pl.LazyFrame, day: date) -> pl.LazyFrame:
     """Each code of a snapshot, with the description that most of its rows give."""
-    code, description = dimension.code.name, dimension.description.name
-    return (
-        snapshot.group_by(code, description)
-        .len()
-        .sort(pl.col(description) == "", -pl.col("len").cast(pl.Int64), description)
-        .unique(code, keep="first")
-        .select(pl.lit(day).alias("SnapshotDate"), code, description)
+    return mentions_in(snapshot, day, [dimension]).select(
+        "SnapshotDate",
+        pl.col("Code").alias(dimension.code.name),
+        pl.col("Description").alias(dimension.description.name),
     )
 
 
@@ -39,8 +36,20 @@ def as_mentions(dimension: Dimension, members: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def mentions_in(snapshot: pl.LazyFrame, day: date) -> pl.LazyFrame:
-    return pl.concat(as_mentions(each, members_of(each, snapshot, day)) for each in DIMENSIONS)
+def mentions_in(
+    snapshot: pl.LazyFrame, day: date, dimensions: Collection[Dimension] = DIMENSIONS
+) -> pl.LazyFrame:
+    counted = pl.concat(
+        snapshot.group_by(Code=each.code.name, Description=each.description.name)
+        .len()
+        .with_columns(Dimension=pl.lit(each.subject))
+        for each in dimensions
+    )
+    return (
+        counted.sort(pl.col("Description") == "", -pl.col("len").cast(pl.Int64), "Description")
+        .unique(["Dimension", "Code"], keep="first")
+        .select("Dimension", pl.lit(day).alias("SnapshotDate"), "Code", "Description")
+    )
 
 
 def match(mentions: pl.DataFrame, members: pl.DataFrame, numbered: Collection[str]) -> pl.DataFrame:
@@ -64,7 +73,7 @@ def match(mentions: pl.DataFrame, members: pl.DataFrame, numbered: Collection[st
         .join(known.group_by("Dimension", "Folded").agg(Key=key), ["Dimension", "Folded"], "left")
         .with_columns(Key=pl.coalesce("Exact", "Key"))
         .drop("Exact")
-        .collect()
+        .collect(engine="in-memory")
     )
 
 

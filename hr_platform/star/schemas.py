@@ -9,6 +9,7 @@ from hr_platform.star.tables import Column, Kind
 DTYPES: dict[Kind, pl.DataType] = {
     "text": pl.String(),
     "integer": pl.Int64(),
+    "float": pl.Float64(),
     "date": pl.Date(),
     "timestamp": pl.Datetime("us"),
     "boolean": pl.Boolean(),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["text", "integer", "date", "timestamp", "boolean"]
+Kind = Literal["text", "integer", "float", "date", "timestamp", "boolean"]
 
 TEXT_LENGTH = 255
 UNDEFINED_KEY = 0
@@ -133,4 +133,27 @@ LOAD_LOG = Table(
         Column("RunID"),
         Column("ReceiptID"),
     ),
+)
+
+FEED_LOG = Table(
+    "FeedLog",
+    "One row for each file that a feed has committed, written in the same transaction.",
+    (
+        Column("RowsRead", "integer"),
+        Column("FeedName"),
+        Column("FileName"),
+        Column("Checksum"),
+        Column("LoadedAt", "timestamp"),
+        Column("RunID"),
+        Column("ReceiptID"),
+    ),
+)
+
+STAR = (
+    EMPLOYEE_SNAPSHOT,
+    DIM_DATE,
+    *(dimension.table for dimension in DIMENSIONS),
+    FACT_EMPLOYEE,
+    LOAD_LOG,
+    FEED_LOG,
 )

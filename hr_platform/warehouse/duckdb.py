@@ -1,12 +1,14 @@
 """DuckDB: one file under HR_HOME, which one process at a time may write."""
 
+import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 from filelock import FileLock
 from pydantic import Field
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
@@ -75,10 +77,26 @@ class DuckDB(Dialect):
         return pl.DataFrame(self.connection.sql(sql, params=parameters).to_arrow_table())
 
     def insert(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
-        for frame in frames:
-            self.connection.register("incoming", frame.to_arrow())
-            self.execute(f"INSERT INTO {table} ({table.listed(frame.columns)}) FROM incoming")
-            self.connection.unregister("incoming")
+        """One statement over a stream: all cores share it, and no batch is kept until commit."""
+        tables = (frame.to_arrow(compat_level=pl.CompatLevel.newest()) for frame in frames)
+        if (first := next(tables, None)) is None:
+            return
+        failures: list[Exception] = []
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            try:
+                for each in itertools.chain([first], tables):
+                    yield from each.to_batches()
+            except Exception as error:
+                # DuckDB would turn it into an error of its own.
+                failures.append(error)
+
+        stream = pa.RecordBatchReader.from_batches(first.schema, batches())
+        self.connection.register("incoming", stream)
+        self.execute(f"INSERT INTO {table} ({table.listed(first.column_names)}) FROM incoming")
+        self.connection.unregister("incoming")
+        if failures:
+            raise failures[0]
 
     def qualify(self, schema: str, table: str) -> str:
         # The file is the only database, so one named in HR_SCHEMA has no meaning here.
@@ -128,6 +146,9 @@ class DuckDB(Dialect):
                 **_NO_DOWNLOADS,
                 "temp_directory": f"{self.path}.tmp",
                 "preserve_insertion_order": False,
+                # A checkpoint rewrites the last row group, so many small dates share one.
+                "checkpoint_threshold": "64MB",
+                "write_buffer_row_group_count": 1,
             }
         )
         literal = str(path).replace("'", "''")

@@ -23,6 +23,7 @@ def insert_with_keys(database: Database, layout: Layout, table: Table, rows: pl.
         return
     # Facts may point past the highest key, at a row that someone has deleted.
     users = [stored] if table.name in layout.ours else [stored, layout[FACT_EMPLOYEE]]
-    highest = max(0, *(database.number(f"SELECT MAX({each[key]}) FROM {each}") for each in users))
+    tops = " UNION ALL ".join(f"SELECT MAX({each[key]}) AS top_key FROM {each}" for each in users)
+    highest = max(0, database.number(f"SELECT MAX(top_key) FROM ({tops}) tops"))
     keys = pl.int_range(highest + 1, highest + 1 + rows.height, eager=True).alias(key)
     database.insert(stored, [pl.DataFrame([keys, *rows.iter_columns()])])

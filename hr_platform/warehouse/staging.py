@@ -62,7 +62,7 @@ def staged(
     dialect.settings.make_home()
     _scratch(database).mkdir(exist_ok=True)
     marker = _scratch(database) / f"{table.name}.pending"
-    with FileLock(marker.with_suffix(".lock")):
+    with _claimed(marker):
         marker.touch()
         try:
             database.attempt(fill)
@@ -72,7 +72,6 @@ def staged(
             with suppress(PlatformError):
                 _discard(database, table.name)
                 marker.unlink()
-    marker.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def clear_abandoned(
@@ -81,11 +80,9 @@ def clear_abandoned(
     """Remove what dead loaders left: at once if they ran here, or else once it is old."""
     dialect = database.dialect
     for marker in _scratch(database).glob("*.pending"):
-        with suppress(Timeout):
-            with FileLock(marker.with_suffix(".lock"), blocking=False):
-                _discard(database, marker.stem)
-                marker.unlink(missing_ok=True)
-            marker.with_suffix(".lock").unlink(missing_ok=True)
+        with suppress(Timeout), _claimed(marker):
+            _discard(database, marker.stem)
+            marker.unlink(missing_ok=True)
     cutoff = datetime.now(UTC) - older_than
     folder = dialect.settings.staging_folder
     files = [file.path.rpartition("/")[2] for file in dialect.staging.files(folder)]
@@ -93,6 +90,19 @@ def clear_abandoned(
     for name in {each[0] for each in found if each and each[1] <= f"{cutoff:{_STAMP}}"}:
         _discard(database, name)
     dialect.staging.remove_unfinished(folder, cutoff)
+
+
+@contextmanager
+def _claimed(marker: Path) -> Iterator[None]:
+    """The system frees a dead loader's lock, which is how it is told from a live one."""
+    lock = FileLock(marker.with_suffix(".lock"), blocking=False)
+    lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
 
 
 def _discard(database: Database, name: str) -> None:

@@ -62,7 +62,7 @@ def running_postgres():
             subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "-A", "trust", "-U", USER, "-E", "UTF8", "--no-locale", "--no-sync")
-        port = _free_port()
+        port = free_port()
         options = f"-h 127.0.0.1 -p {port} -c unix_socket_directories= -c fsync=off"
         run("pg_ctl", "-l", Path(folder, "log"), "-w", "-o", options, "start")
         try:
@@ -102,7 +102,7 @@ def _check_odbc():
         raise NotInstalledError("psqlODBC is not installed (Debian: odbc-postgresql).")
 
 
-def _free_port():
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]

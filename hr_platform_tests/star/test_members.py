@@ -1,0 +1,31 @@
+from datetime import date
+
+import polars as pl
+import pytest
+
+from hr_platform.star.members import match, members_of
+from hr_platform.star.tables import DIMENSIONS
+
+DAY = date(2025, 3, 31)
+HELD = {-1: "UNDF", 0: "UNDF", 1: "ops", 2: "OPS", 3: "007", 4: "7", 5: "0A", 6: "", 7: "é"}
+
+
+def test_a_code_is_described_as_most_of_its_rows_describe_it():
+    rows = [("A", ""), ("A", ""), ("A", ""), ("A", "Rare"), ("A", "Usual"), ("A", "Usual")]
+    rows += [("B", "Second"), ("B", "First")]
+    snapshot = pl.LazyFrame(rows, ["DepartmentCode", "DepartmentDescription"], orient="row")
+
+    members = members_of(DIMENSIONS[0], snapshot, DAY).collect()
+
+    assert sorted(members.rows()) == [(DAY, "A", "Usual"), (DAY, "B", "First")]
+
+
+@pytest.mark.parametrize(
+    ("code", "key"),
+    {"OPS": 2, "Ops": 1, "7": 4, "07": 3, "0a": 5, "A": None, "0": None, "": 0, "É": 7}.items(),
+)
+def test_an_exact_match_goes_before_a_loose_one(code, key):
+    members = pl.DataFrame({"Dimension": "Department", "Key": HELD.keys(), "Code": HELD.values()})
+    mention = pl.DataFrame({"Dimension": ["Department"], "Code": [code]})
+
+    assert match(mention, members, numbered=[])["Key"].to_list() == [key]

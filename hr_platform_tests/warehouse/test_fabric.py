@@ -1,0 +1,136 @@
+"""The T-SQL that we send, held against what Fabric documents."""
+
+import io
+import re
+from datetime import date
+
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+import sqlglot
+
+from hr_platform.settings import Settings
+from hr_platform.star.tables import FACT_EMPLOYEE, Column
+from hr_platform.warehouse import catalog
+from hr_platform.warehouse.doctor import examine
+from hr_platform.warehouse.fabric_api import FabricApi
+from hr_platform.warehouse.warehouse import Warehouse
+from hr_platform_tests.services.environment import set_variables
+from hr_platform_tests.warehouse.recorded_fabric import RecordedFabric, RemoteStore
+from hr_platform_tests.warehouse.snapshots import JANUARY, MARCH, always, facts, load, snapshot
+
+pytestmark = pytest.mark.parametrize("backend", ["odbc"], indirect=True)
+
+LOCAL, ADLS = "file:///lake", "https://people.dfs.core.windows.net/hr"
+FORBIDDEN = re.compile(
+    r"\b(nvarchar|nchar|n?text|(small)?datetime|datetimeoffset|tinyint|money|xml|json|boolean"
+    r"|timestamp|default|check|primary key|unique|identity|limit|true|false|using|merge|truncate"
+    r"|savepoint|isolation)\b|datetime2(?!\([0-6]\))|varchar(?!\()|::|\|\||\"|(group|order) by \d",
+    re.IGNORECASE,
+)
+
+
+@pytest.fixture
+def fabric(backend, tmp_path, monkeypatch):
+    """Opens the recorded warehouse on a lake with the given address."""
+    monkeypatch.setattr(FabricApi, "copy_source", lambda _, url: url)
+
+    def on_lake(address, **variables):
+        set_variables(monkeypatch, variables)
+        return Warehouse(RecordedFabric(Settings.load(), RemoteStore(tmp_path / "lake", address)))
+
+    return on_lake
+
+
+def texts(warehouse):
+    return [sql for sql, _, _ in warehouse.dialect.sent]
+
+
+@pytest.mark.parametrize("address", [LOCAL, ADLS])
+def test_all_that_we_send_keeps_to_fabrics_types_and_limits(fabric, address):
+    codes = [f"D{number}" for number in range(1100)]
+    with fabric(address) as warehouse:
+        for day in (JANUARY, MARCH):
+            rows = snapshot(DepartmentCode=codes, LocationCode=codes, LastName="Quillfeather")
+            load(warehouse, day, rows.with_columns(LocationDescription=pl.lit(f"On {day}")))
+        warehouse.read_positions(MARCH)
+        warehouse.audit(warehouse.snapshot_dates())
+        warehouse.remove_snapshot(MARCH, "run", always)
+        assert {finding.outcome for finding in examine(warehouse)} == {"ok"}
+
+    for sql, parameters, in_transaction in warehouse.dialect.sent:
+        assert not FORBIDDEN.search(sql), sql
+        assert len(parameters) <= 2090
+        assert None not in parameters
+        # Fabric keeps the text of queries apart from the data, where no erasure reaches it.
+        assert "Quillfeather" not in sql
+        assert not (in_transaction and re.search(r"\b(CREATE|DROP|ALTER|COPY)\b", sql))
+    shapes = {re.sub(r"(WHEN \d+ THEN \? )+", "WHEN 1 THEN ? ", sql) for sql in texts(warehouse)}
+    for sql in shapes - {warehouse.dialect.create_schema_sql()}:
+        assert not isinstance(sqlglot.parse_one(sql, read="fabric"), sqlglot.exp.Command), sql
+    schema = warehouse.dialect.schema
+    assert (
+        f"CREATE TABLE [{schema}].[LoadLog] ([LoadID] bigint NOT NULL, [SnapshotDate] date, "
+        "[FileName] varchar(1020), [Checksum] varchar(1020), [RowsLoaded] bigint NOT NULL, "
+        "[LoadedAt] datetime2(6), [RunID] varchar(1020), [ReceiptID] varchar(1020))"
+    ) in shapes
+
+
+def test_a_local_lake_sends_100_000_rows_in_at_most_30_statements(fabric):
+    rows = snapshot(100_000, WorkEmail="someone.with.a.long.name@example.org", HireDate=JANUARY)
+    with fabric(LOCAL) as warehouse:
+        warehouse.prepare()
+        warehouse.dialect.sent.clear()
+
+        load(warehouse, MARCH, rows)
+
+    assert len(texts(warehouse)) <= 30
+    assert re.fullmatch(r"UPDATE .*Lock\] SET \[Writes\] = \[Writes\] \+ 1", texts(warehouse)[0])
+    documents = [each[0] for sql, each, _ in warehouse.dialect.sent if "OPENJSON" in sql]
+    assert 8_000_000 < max(len(each.encode("utf-16-le")) for each in documents) < 16_000_000
+
+
+@pytest.mark.parametrize(
+    ("copy_as", "credential"),
+    [("caller", ""), ("workspace", ", CREDENTIAL = (IDENTITY = 'Workspace Identity')")],
+)
+def test_an_azure_lake_sends_one_parquet_file(fabric, monkeypatch, copy_as, credential):
+    monkeypatch.setattr("hr_platform.star.facts.BATCH_ROWS", 2)
+    with fabric(ADLS, HR_FABRIC_COPY_AS=copy_as) as warehouse:
+        load(warehouse, MARCH, snapshot(5, HireDate=date(1969, 7, 20)))
+        assert facts(warehouse)["HireDate"].to_list() == [date(1969, 7, 20)] * 5
+
+    (create,) = [sql for sql in texts(warehouse) if re.match(r"CREATE TABLE \S+Stage_", sql)]
+    (copy,) = [sql for sql in texts(warehouse) if sql.startswith("COPY")]
+    table = create.split()[2]
+    name = table.rpartition("[")[2].rstrip("]")
+    assert copy == (
+        f"COPY INTO {table} FROM '{ADLS}/staging/{name}.parquet' "
+        f"WITH (FILE_TYPE = 'PARQUET'{credential})"
+    )
+    assert create.count("AutoID] bigint NOT NULL") == 7
+    file = pq.ParquetFile(io.BytesIO(warehouse.dialect.copied[0]))
+    assert file.schema.names == re.findall(r"\[(\w+)\] [a-z]", create) == FACT_EMPLOYEE.column_names
+    assert file.metadata.row_group(0).column(0).compression == "SNAPPY"
+    assert warehouse.dialect.staging.files("staging") == []
+
+
+def test_copying_can_be_switched_off(fabric):
+    with fabric(ADLS, HR_FABRIC_COPY_AS="none") as warehouse:
+        assert load(warehouse, MARCH, snapshot(2))
+
+    assert warehouse.dialect.copied == []
+
+
+def test_openjson_is_never_narrower_than_the_column_that_it_fills(fabric):
+    with fabric(LOCAL) as warehouse, warehouse.prepared():
+        database = warehouse.database
+        wide = catalog.declared(warehouse.dialect, "Wide", [Column("Short")])
+        database.define(f"CREATE TABLE {wide} ([Short] varchar(3000), [Long] varchar(max))")
+        wide = catalog.read_tables(database)["wide"]
+        row = pl.DataFrame({"Short": "é" * 1500, "Long": "x" * 2001})
+
+        warehouse.transact(lambda: database.insert(wide, [row]))
+
+        assert texts(warehouse)[-1].endswith("WITH (c0 varchar(3000), c1 varchar(max))")
+        assert database.query(f"SELECT * FROM {wide}").rows() == row.rows()
