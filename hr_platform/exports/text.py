@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import struct
 from collections.abc import Iterator
 
 import charset_normalizer
@@ -79,7 +80,8 @@ def _encoding(data: bytes) -> str:
 
 def _is_utf_8(data: bytes) -> bool:
     """Arrow checks the bytes where they lie; decoding would copy them."""
-    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    # An array of Arrow's own would start its allocator, which reserves a gigabyte.
+    ends = pa.py_buffer(struct.pack("=qq", 0, len(data)))
     try:
         pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
     except pa.ArrowInvalid:
