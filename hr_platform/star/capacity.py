@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 from hr_platform.star.tables import TEXT_LENGTH
 
+MAX_CHARACTER_BYTES = 4
+
 
 class Width(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -13,6 +15,11 @@ class Width(BaseModel):
     size: int = TEXT_LENGTH
     # Bytes are UTF-8 bytes, as Fabric counts them.
     unit: Literal["characters", "bytes"] = "characters"
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether some text that our own columns hold would not fit."""
+        return self.size < TEXT_LENGTH * (MAX_CHARACTER_BYTES if self.unit == "bytes" else 1)
 
 
 class Capacity(BaseModel):

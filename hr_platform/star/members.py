@@ -82,10 +82,12 @@ def settle(mentions: pl.DataFrame, identity: str) -> pl.DataFrame:
     described = pl.col("Description") != ""
     newest = pl.col("SnapshotDate") == pl.col("SnapshotDate").filter(described).max()
     return (
-        mentions.sort("SnapshotDate", "Code")
+        mentions.lazy()
+        .sort("SnapshotDate", "Code")
         .group_by("Dimension", identity, maintain_order=True)
         .agg(pl.col("Code").first(), pl.col("Description").filter(described & newest).first())
         .with_columns(pl.col("Description").fill_null(""))
+        .collect(engine="in-memory")
     )
 
 

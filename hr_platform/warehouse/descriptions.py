@@ -44,9 +44,9 @@ def record(
         database.execute(f"DELETE FROM {history} WHERE {on_day}")
 
     # A mention that agrees with the table changes nothing, so most loads read no history.
-    in_doubt = pl.concat(
-        [said.join(members, _WORDING, "anti"), before.filter(is_ours).join(said, _WORDING, "anti")]
-    )
+    differing = said.lazy().join(members.lazy(), _WORDING, "anti")
+    taken_back = before.lazy().filter(is_ours).join(said.lazy(), _WORDING, "anti")
+    in_doubt = pl.concat([differing, taken_back]).collect(engine="in-memory")
     if not in_doubt.is_empty():
         current = members.join(in_doubt, _MEMBER, "semi")
         others = _oldest_and_newest(database, history, current["Key"].unique().to_list())

@@ -113,7 +113,10 @@ class Dialect(ABC):
         self.execute("ROLLBACK")
 
     def insert(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
-        """Add rows without any DDL, since this runs inside transactions."""
+        """Add rows without any DDL, since this runs inside transactions.
+
+        `frames` is read while a statement runs, so it may not use the connection itself.
+        """
         for frame in frames:
             row = f"({', '.join('?' * frame.width)})"
             for part in frame.iter_slices(self.max_parameters // frame.width):

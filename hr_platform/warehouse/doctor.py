@@ -98,5 +98,5 @@ def _try_bulk_load(database: Database, layout: Layout) -> None:
     if changed := [c.kind for c in _TRIAL_COLUMNS if not stored[c.name].equals(sent[c.name])]:
         raise WarehouseError(
             f"Values of type {', '.join(changed)} came back changed. "
-            "Use a database that stores text as UTF-8."
+            "Do not load until this passes; check that the database stores text as UTF-8."
         )

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
@@ -51,6 +52,7 @@ class DuckDB(Dialect):
     def __init__(self, settings: Settings, staging: Staging) -> None:
         super().__init__(settings, staging)
         self.path = settings.home / f"{CATALOG}.duckdb"
+        self._spill_folder = f"{self.path}.tmp"
         self._lock_wait_seconds = DuckDBSettings.load().lock_wait_seconds
 
     def connect(self, *, write: bool) -> None:
@@ -66,6 +68,9 @@ class DuckDB(Dialect):
             wait=wait_random(0.02, 0.2),
             reraise=True,
         )(self._open, self.path)
+        if write:
+            # Nobody else has the file now, so these are rows that a killed process spilled.
+            shutil.rmtree(self._spill_folder, ignore_errors=True)
 
     def close(self) -> None:
         self.connection.close()
@@ -144,7 +149,7 @@ class DuckDB(Dialect):
         connection = duckdb.connect(
             config={
                 **_NO_DOWNLOADS,
-                "temp_directory": f"{self.path}.tmp",
+                "temp_directory": self._spill_folder,
                 "preserve_insertion_order": False,
                 # A checkpoint rewrites the last row group, so many small dates share one.
                 "checkpoint_threshold": "64MB",

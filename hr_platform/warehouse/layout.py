@@ -9,7 +9,6 @@ from hr_platform.star.tables import (
     FACT_EMPLOYEE,
     LOAD_LOG,
     POSITION_COLUMNS,
-    TEXT_LENGTH,
     Column,
     Dimension,
     Kind,
@@ -38,7 +37,6 @@ TABLES = (
 _DIMENSION_OF = {dimension.table.name: dimension for dimension in DIMENSIONS}
 # The other kinds of column that hold a value without changing it.
 _ALSO_HOLDS: dict[Kind, Kind] = {"date": "timestamp", "boolean": "integer"}
-_MAX_BYTES_PER_CHARACTER = 4
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ class Layout:
         integer_codes = {name: c.largest for name, c in columns.items() if c.kind == "integer"}
         if FACT_EMPLOYEE in self:
             columns |= {c.name: self[FACT_EMPLOYEE].column(c.name) for c in POSITION_COLUMNS}
-        widths = {name: c.width for name, c in columns.items() if c.width and _is_narrow(c.width)}
+        widths = {name: c.width for name, c in columns.items() if c.width and c.width.is_narrow}
         return Capacity(widths=widths, integer_codes=integer_codes)
 
 
@@ -140,7 +138,7 @@ def _bound(table: Table, stored: StoredTable, ours: bool) -> StoredTable:
         if ours and column.kind == "text":
             found = stored.column(column.name)
             # Where text has no length, or one in bytes, the limit is still the same.
-            if found.width is None or not _is_narrow(found.width):
+            if found.width is None or not found.width.is_narrow:
                 columns[column.name.lower()] = replace(found, width=Width())
     for extra in extra_columns(table, stored):
         if extra.kind is None:
@@ -175,7 +173,3 @@ def _check_kind(stored: StoredTable, column: Column, is_code: bool) -> None:
             f"{stored.name}.{found.name} is used as {column.name}, so it must be a column of "
             f"{column.kind} type. Change it, or set HR_SCHEMA to another schema."
         )
-
-
-def _is_narrow(width: Width) -> bool:
-    return width.size < TEXT_LENGTH * (_MAX_BYTES_PER_CHARACTER if width.unit == "bytes" else 1)

@@ -4,7 +4,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -59,11 +59,15 @@ def staged(
                 "table was changed. Run `hr-platform doctor`."
             )
 
-    dialect.settings.make_home()
-    _scratch(database).mkdir(exist_ok=True)
-    marker = _scratch(database) / f"{table.name}.pending"
-    with _claimed(marker):
+    def mark() -> None:
+        dialect.settings.make_home()
+        marker.parent.mkdir(exist_ok=True)
+        claim.enter_context(_claimed(marker))
         marker.touch()
+
+    marker = _scratch(database) / f"{table.name}.pending"
+    with ExitStack() as claim:
+        database.attempt(mark)
         try:
             database.attempt(fill)
             yield table

@@ -91,6 +91,27 @@ def test_a_full_disk_is_named_and_the_next_load_works(warehouse, request, loaded
     assert rows_by_day(warehouse) == {MARCH: 3}
 
 
+def test_rows_that_a_killed_process_spilled_are_removed(warehouse):
+    warehouse.prepare()
+    spilled = warehouse.dialect.path.with_suffix(".duckdb.tmp")
+    spilled.mkdir()
+    (spilled / "duckdb_temp_storage-0.tmp").write_bytes(b"names")
+
+    warehouse.prepare()
+
+    assert not spilled.exists()
+
+
+def test_a_misfit_in_a_later_batch_undoes_the_earlier_ones(warehouse, monkeypatch):
+    monkeypatch.setattr("hr_platform.star.facts.BATCH_ROWS", 2)
+    load(warehouse, MARCH, snapshot(4))
+
+    with pytest.raises(WarehouseError, match="LastName holds 255"):
+        load(warehouse, MARCH, snapshot(LastName=[*"abcd", "x" * 256]))
+
+    assert rows_by_day(warehouse) == {MARCH: 4}
+
+
 def test_a_file_that_is_no_database_is_left_alone(warehouse):
     warehouse.dialect.settings.make_home()
     warehouse.dialect.path.write_bytes(b"something else" * 1000)

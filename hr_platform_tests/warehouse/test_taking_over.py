@@ -146,7 +146,7 @@ def test_narrow_columns_are_measured_in_bytes_and_never_cut(warehouse):
         )
 
         load(warehouse, MARCH, snapshot(LastName=["é" * 25]))
-        with pytest.raises(WarehouseError, match="LastName holds 50 bytes"):
+        with pytest.raises(WarehouseError, match=r"(?i)LastName holds 50 bytes"):
             load(warehouse, MARCH, snapshot(LastName=["é" * 50]))
 
         assert facts(warehouse)["LastName"].to_list() == ["é" * 25]
