@@ -6,7 +6,16 @@ import pytest
 
 from hr_platform.warehouse.doctor import examine
 from hr_platform_tests.warehouse.script_tables import create, create_facts, create_history, insert
-from hr_platform_tests.warehouse.snapshots import JANUARY, MARCH, always, load, snapshot
+from hr_platform_tests.warehouse.snapshots import (
+    JANUARY,
+    MARCH,
+    always,
+    column_of,
+    load,
+    name_of,
+    run,
+    snapshot,
+)
 
 STEPS = ["Warehouse driver", "Warehouse sign-in", "Warehouse tables", "Warehouse bulk load"]
 
@@ -48,6 +57,15 @@ def test_each_kind_of_old_damage_is_a_warning_with_a_fix(warehouse):
         "One key for two dates": "key 6 (2025-01-06 and 2025-01-07)",
         "Repeated dimension keys": "DimPayRate key 1",
     }
+
+
+def test_a_date_that_someone_changed_after_our_load_is_listed(warehouse):
+    first = f"{column_of(warehouse, 'PositionID')} = 'P0'"
+    with warehouse:
+        load(warehouse, MARCH, snapshot(2))
+        run(warehouse, f"DELETE FROM {name_of(warehouse, 'FactEmployee')} WHERE {first}")
+
+    assert ("Dates changed since we loaded them", "warning") in outcomes(warehouse)
 
 
 def test_an_unusable_table_fails_with_its_column(warehouse):
