@@ -3,13 +3,28 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from hr_platform.errors import UsageError
+from hr_platform.star.tables import STAR, Kind
 
 DEFAULT_PATH = Path("hr.toml")
+# Tables and assets that a feed must not write to or be named after.
+OUR_NAMES = re.compile(
+    "|".join([*(table.name for table in STAR), "platform.*|(stage|stg|int|fct|mart)_.*"])
+    + "|dim_snapshot|dim_position_history|export_intake|archived_exports|workforce_report|dbt_hr",
+    re.IGNORECASE,
+)
 DateOrder = Literal["month-first", "day-first"]
 
 
@@ -38,19 +53,21 @@ class Holds(Section):
     max_share_gone: float = Field(0.5, ge=0, le=1)
 
 
-class Archive(Section):
-    pattern: str = "{filename}{extension}"
+def _checked_pattern(pattern: str) -> str:
+    literal = re.sub(r"\{(filename|extension|timestamp)\}", "", pattern)
+    if not pattern or pattern.startswith(".") or re.search(r'[{}/\\:*?"<>|]', literal):
+        raise ValueError(
+            "must be a file name, in which only {filename}, {extension} and {timestamp} are "
+            "filled in"
+        )
+    return pattern
 
-    @field_validator("pattern")
-    @classmethod
-    def _is_a_file_name(cls, pattern: str) -> str:
-        literal = re.sub(r"\{(filename|extension|timestamp)\}", "", pattern)
-        if not pattern or pattern.startswith(".") or re.search(r'[{}/\\:*?"<>|]', literal):
-            raise ValueError(
-                "must be a file name, in which only {filename}, {extension} and {timestamp} "
-                "are filled in"
-            )
-        return pattern
+
+ArchivePattern = Annotated[str, AfterValidator(_checked_pattern)]
+
+
+class Archive(Section):
+    pattern: ArchivePattern = "{filename}{extension}"
 
 
 class Sensor(Section):
@@ -78,6 +95,40 @@ class Metrics(Section):
         return self
 
 
+class Feed(Section):
+    folder: str = Field(pattern=r"^[\w-][\w. -]*(/[\w-][\w. -]*)*$")
+    mode: Literal["upsert", "replace", "append"]
+    key: tuple[str, ...] = ()
+    newest_by: str | None = None
+    split_email: str | None = None
+    person_column: str | None = None
+    archive_pattern: ArchivePattern | None = None
+    separator: str | None = Field(None, pattern=r"^[\t!#-/:-@\[-`{-~]$")
+    types: dict[str, Kind] = {}
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+
+    @property
+    def required_columns(self) -> list[str]:
+        return [*self.key, *filter(None, (self.newest_by, self.split_email, self.person_column))]
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [*self.required_columns, *self.types, *self.keep, *self.drop]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "Feed":
+        if not self.key and (self.mode == "upsert" or self.newest_by):
+            raise ValueError('upsert and newest_by need a key, such as key = ["Id"]')
+        if self.keep and self.drop:
+            raise ValueError("give keep or drop, not both")
+        keep, drop = ({name.lower() for name in names} for names in (self.keep, self.drop))
+        for name in self.required_columns:
+            if name.lower() in drop or (keep and name.lower() not in keep):
+                raise ValueError(f"the feed uses {name}, so keep or drop must not leave it out")
+        return self
+
+
 class Config(Section):
     columns: dict[str, str] = {}
     reading: Reading = Reading()
@@ -86,6 +137,21 @@ class Config(Section):
     sensor: Sensor = Sensor()
     alerts: Alerts = Alerts()
     metrics: Metrics = Metrics()
+    feeds: dict[str, Feed] = {}
+
+    @field_validator("feeds")
+    @classmethod
+    def _feeds_are_apart(cls, feeds: dict[str, Feed]) -> dict[str, Feed]:
+        for name in feeds:
+            if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,59}", name) or OUR_NAMES.fullmatch(name):
+                raise ValueError(
+                    f"{name} is no name for a table, or is the platform's own. "
+                    "Use other letters, digits and _"
+                )
+        folders = {feed.folder.lower() for feed in feeds.values()}
+        if not len(feeds) == len(folders) == len({name.lower() for name in feeds}):
+            raise ValueError("each feed needs a name and a folder of its own")
+        return feeds
 
     @property
     def judging_rules(self) -> str:

@@ -8,6 +8,11 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hr_platform.errors import UsageError
 
+PREFIXES = ("HR_", "AZURE_")
+# `dagster dev` lets .env override the environment, and we do the opposite. So `ui` hands the
+# environment's values past it in this variable.
+SHELL_VARIABLES = "HR_SHELL_VARIABLES"
+
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Folder = Annotated[str, AfterValidator(lambda folder: folder.strip("/"))]
 LogLevel = Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)]
@@ -36,7 +41,7 @@ class EnvSettings(BaseSettings):
             problems = []
             for problem in error.errors():
                 name = "".join(map(str, problem["loc"][:1])).upper()
-                variable = name if name.startswith(("HR_", "AZURE_")) else prefix + name
+                variable = name if name.startswith(PREFIXES) else prefix + name
                 message = problem["msg"].removeprefix("Value error, ")
                 problems.append(f"{variable}: {message}" if name else message)
         raise UsageError(f"{'; '.join(problems)}. Set this in .env or the environment.")
@@ -62,10 +67,6 @@ class Settings(EnvSettings):
     dagster_postgres_url: SecretStr | None = None
     alert_urls: SecretStr | None = None
     log_level: LogLevel = "INFO"
-
-    @property
-    def marts_schema(self) -> str:
-        return f"{self.schema_name}_marts"
 
     def make_home(self) -> Path:
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -32,6 +32,14 @@ class Text:
         has_old_line_ends = _LONE_CARRIAGE_RETURN.search(data, 0, _SAMPLE_BYTES)
         self._is_ready = self.encoding == "utf_8" and not has_old_line_ends
 
+    @property
+    def newline(self) -> str:
+        """The `newline` with which Python's `io` splits this text into the lines that we count."""
+        return "\n" if self._is_ready else ""
+
+    def whole(self) -> str:
+        return b"".join(self.pieces()).decode()
+
     def count_lines(self) -> int:
         """An upper bound, found without decoding."""
         return self._data.count(b"\n") + (0 if self._is_ready else self._data.count(b"\r")) + 1

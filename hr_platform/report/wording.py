@@ -28,6 +28,7 @@ RESTATEMENT_CAUSES = {
     "late_termination": "termination entered late",
     "rescinded_termination": "termination withdrawn or moved",
     "start_corrected": "start date corrected",
+    "no_start_date": "no hire date in the export",
     "no_show": "hire that never started",
     "gap_closed": "short break closed",
     "missing_from_snapshot": "missing from that snapshot",

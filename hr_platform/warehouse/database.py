@@ -59,6 +59,10 @@ class Database:
             with suppress(WarehouseError):
                 self._explained(self.dialect.close)
 
+    def purge(self) -> None:
+        self.close()
+        self._explained(self.dialect.purge)
+
     def attempt(self, work: Callable[[], T], *, write: bool = True) -> T:
         """Run `work` on a connection; after a transient error, all of it again on a fresh one.
 

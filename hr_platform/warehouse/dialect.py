@@ -134,6 +134,9 @@ class Dialect(ABC):
         """
         self.insert(table, frames)
 
+    def purge(self) -> None:  # noqa: B027
+        """Get rid of the bytes of deleted rows, where that is up to us. No connection is open."""
+
     def spell(self, name: str) -> str:
         """How a schema, table or column that we create is named."""
         return name

@@ -1,6 +1,7 @@
 """DuckDB: one file under HR_HOME, which one process at a time may write."""
 
 import itertools
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
@@ -37,6 +38,7 @@ class DuckDB(Dialect):
     types: ClassVar[Mapping[Kind, str]] = {
         "text": "VARCHAR",
         "integer": "BIGINT",
+        "float": "DOUBLE",
         "date": "DATE",
         "timestamp": "TIMESTAMP",
         "boolean": "BOOLEAN",
@@ -53,6 +55,7 @@ class DuckDB(Dialect):
         super().__init__(settings, staging)
         self.path = settings.home / f"{CATALOG}.duckdb"
         self._spill_folder = f"{self.path}.tmp"
+        self._unfinished = self.path.with_name(f".{self.path.name}.new")
         self._lock_wait_seconds = DuckDBSettings.load().lock_wait_seconds
 
     def connect(self, *, write: bool) -> None:
@@ -102,6 +105,33 @@ class DuckDB(Dialect):
         self.connection.unregister("incoming")
         if failures:
             raise failures[0]
+
+    def purge(self) -> None:
+        """DuckDB leaves deleted values in its file, so what is live moves to a new one."""
+        # The log holds old values too, and must not be replayed into the new file.
+        self.connect(write=True)
+        try:
+            self.execute(f"CHECKPOINT {CATALOG}")
+        finally:
+            self.close()
+        fresh = self._unfinished
+        for leftover in (fresh, Path(f"{fresh}.wal")):
+            leftover.unlink(missing_ok=True)
+        # While this is open, no other process can write what the copy would miss.
+        self.connect(write=False)
+        try:
+            self.execute(f"ATTACH {_literal(fresh)} AS fresh (TYPE DUCKDB, READ_WRITE)")
+            self.execute(f"COPY FROM DATABASE {CATALOG} TO fresh")
+            self.execute("CHECKPOINT fresh")
+            self.execute("DETACH fresh")
+            shutil.copymode(self.path, fresh)
+            if os.name == "nt":
+                # Windows cannot replace an open file.
+                self.close()
+            fresh.replace(self.path)
+        finally:
+            self.close()
+            fresh.unlink(missing_ok=True)
 
     def qualify(self, schema: str, table: str) -> str:
         # The file is the only database, so one named in HR_SCHEMA has no meaning here.
@@ -156,11 +186,10 @@ class DuckDB(Dialect):
                 "write_buffer_row_group_count": 1,
             }
         )
-        literal = str(path).replace("'", "''")
         options = "TYPE DUCKDB, READ_ONLY" if self.read_only else "TYPE DUCKDB"
         try:
             connection.execute("SET enable_progress_bar = false")
-            connection.execute(f"ATTACH '{literal}' AS {CATALOG} ({options})")
+            connection.execute(f"ATTACH {_literal(path)} AS {CATALOG} ({options})")
         except duckdb.Error:
             connection.close()
             raise
@@ -168,7 +197,8 @@ class DuckDB(Dialect):
 
     def _create_file(self) -> None:
         """A file whose header a kill or a full disk cut short could never be opened again."""
-        unfinished = self.settings.make_home() / f".{self.path.name}.new"
+        self.settings.make_home()
+        unfinished = self._unfinished
         with FileLock(unfinished.with_suffix(".lock")):
             if not self.path.exists():
                 unfinished.unlink(missing_ok=True)
@@ -176,3 +206,7 @@ class DuckDB(Dialect):
                 Path(f"{self.path}.wal").unlink(missing_ok=True)
                 self._open(unfinished).close()
                 unfinished.replace(self.path)
+
+
+def _literal(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"

@@ -72,6 +72,7 @@ class Exasol(Dialect):
     types: ClassVar[Mapping[Kind, str]] = {
         "text": f"VARCHAR({TEXT_LENGTH})",
         "integer": "DECIMAL(19,0)",
+        "float": "DOUBLE",
         "date": "DATE",
         "timestamp": "TIMESTAMP(6)",
         "boolean": "BOOLEAN",

@@ -57,6 +57,7 @@ class Fabric(OdbcDialect):
         # Lengths count UTF-8 bytes, of which a character takes up to four.
         "text": "varchar(1020)",
         "integer": "bigint",
+        "float": "float",
         "date": "date",
         "timestamp": "datetime2(6)",
         "boolean": "bit",

@@ -114,6 +114,7 @@ class Snowflake(Dialect):
     types: ClassVar[Mapping[Kind, str]] = {
         "text": f"VARCHAR({TEXT_LENGTH})",
         "integer": "BIGINT",
+        "float": "FLOAT",
         "date": "DATE",
         "timestamp": "TIMESTAMP_NTZ",
         "boolean": "BOOLEAN",

@@ -1,0 +1,145 @@
+"""One file of a feed as typed rows, and what is wrong with the rest."""
+
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from hr_platform.config import DateOrder, Feed
+from hr_platform.exports.limits import UnreadableExport
+from hr_platform.feeds.files import Cells, column_key, read_cells
+from hr_platform.feeds.values import NO_DATE, recency, typed
+from hr_platform.star.capacity import Width
+from hr_platform.star.tables import Column, Kind
+
+LOADED_AT = Column("LoadedAt", "timestamp")
+LONGEST_NAME = 128
+_NOT_OF_KIND = {
+    "integer": "not a whole number",
+    "float": "not a number (write it like 1234.5)",
+    "boolean": "not yes or no",
+    "date": "not a date",
+    "timestamp": "not a date and time",
+}
+
+
+@dataclass(frozen=True)
+class FeedOptions:
+    feed: Feed
+    date_order: DateOrder | None = None
+    # What the table has already, by each column's key.
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    widths: dict[str, Width] = field(default_factory=dict)
+    # Rows with one of these in the person column are left out.
+    erased: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class FeedFile:
+    columns: list[Column]
+    # One series for each column. A list, since Polars reads some headers as patterns.
+    values: list[pl.Series]
+    # line, column, reason, and the row's kept cells as written.
+    faults: pl.DataFrame
+    ignored: tuple[str, ...]
+
+    @property
+    def rows(self) -> int:
+        return self.values[0].len() if self.values else 0
+
+
+def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
+    feed = options.feed
+    known = {*map(column_key, feed.named_columns), *options.kinds}
+    cells = read_cells(data, name, known, feed.separator)
+    misfits = cells.misfits.select("line", column=pl.lit(""), reason="problem")
+    for index, header in enumerate(cells.header):
+        if options.erased and column_key(header) == column_key(feed.person_column or ""):
+            cells = replace(
+                cells, rows=cells.rows.filter(~pl.col(str(index)).is_in(options.erased))
+            )
+    if cells.rows.is_empty():
+        return FeedFile([], [], misfits, ())
+    texts, ignored = _kept_columns(cells, feed)
+    kinds = options.kinds | {column_key(header): kind for header, kind in feed.types.items()}
+    columns = [Column(header, kinds.get(column_key(header), "text")) for header in texts]
+    values = [typed(texts[each.name], each.kind, options.date_order) for each in columns]
+
+    faults = [misfits]
+    for column, typed_values in zip(columns, values, strict=True):
+        problems = _problems(column, texts[column.name], typed_values, options, cells.may_hold_nul)
+        faults += [
+            _fault_rows(cells.rows["line"], texts, column.name, reason, is_bad)
+            for reason, is_bad in problems.items()
+            if is_bad.any()
+        ]
+    all_faults = pl.concat(faults, how="diagonal").sort("line", maintain_order=True)
+    return FeedFile(columns, values, all_faults, ignored)
+
+
+def _kept_columns(cells: Cells, feed: Feed) -> tuple[dict[str, pl.Series], tuple[str, ...]]:
+    keep, drop = set(map(column_key, feed.keep)), set(map(column_key, feed.drop))
+    texts: dict[str, pl.Series] = {}
+    ignored = []
+    for index, written in enumerate(cells.header):
+        values = cells.rows[str(index)]
+        header = " ".join(written.split()) or f"Column{index + 1}"
+        if column_key(header) in drop or (keep and column_key(header) not in keep):
+            ignored.append(header)
+        elif written or (values != "").any():
+            _add(texts, header, values)
+    found = {column_key(header): header for header in texts}
+    if lacking := [each for each in feed.required_columns if column_key(each) not in found]:
+        raise UnreadableExport(f"it has no column {lacking[0]}, which the feed in hr.toml names")
+    if feed.split_email:
+        header = found[column_key(feed.split_email)]
+        parts = texts[header].str.extract_groups("^(.*)@([^@]*)$").struct
+        _add(texts, f"{header}UserName", parts[0].fill_null(""))
+        _add(texts, f"{header}Domain", parts[1].fill_null(""))
+    return texts, tuple(ignored)
+
+
+def _add(texts: dict[str, pl.Series], header: str, values: pl.Series) -> None:
+    if len(header) > LONGEST_NAME or "\0" in header:
+        raise UnreadableExport(f"a header is longer than {LONGEST_NAME} characters, or damaged")
+    if column_key(header) == column_key(LOADED_AT.name):
+        raise UnreadableExport(f"it has a {LOADED_AT.name} of its own; list it under `drop`")
+    if column_key(header) in map(column_key, texts):
+        # A file without a header has a row of data here, so the text is not quoted.
+        raise UnreadableExport(f"header {len(texts) + 1} repeats another; rename one of them")
+    texts[header] = values
+
+
+def _problems(
+    column: Column, texts: pl.Series, values: pl.Series, options: FeedOptions, may_hold_nul: bool
+) -> dict[str, pl.Series]:
+    feed, key = options.feed, column_key(column.name)
+    problems = {}
+    if column.kind == "text":
+        width = options.widths.get(key, Width())
+        if (texts.str.len_bytes() > width.size).any():
+            lengths = texts.str.len_bytes() if width.unit == "bytes" else texts.str.len_chars()
+            problems[f"longer than {width.size:,} {width.unit}"] = lengths > width.size
+        if may_hold_nul:
+            problems["holds a NUL character"] = texts.str.contains("\0", literal=True)
+        if feed.newest_by and key == column_key(feed.newest_by):
+            unordered = recency(values, options.date_order).is_null() & values.is_not_null()
+            problems["not a date, a time or a number"] = unordered
+    elif values.has_nulls():
+        is_blank = (texts == "") | texts.str.contains(NO_DATE)
+        problems[_NOT_OF_KIND[column.kind]] = values.is_null() & ~is_blank
+    if key in map(column_key, feed.key):
+        problems["blank, and part of the key"] = (texts == "") | texts.str.contains(NO_DATE)
+    return problems
+
+
+def _fault_rows(
+    lines: pl.Series, texts: dict[str, pl.Series], header: str, reason: str, is_bad: pl.Series
+) -> pl.DataFrame:
+    own = lines.filter(is_bad).to_frame().with_columns(column=pl.lit(header), reason=pl.lit(reason))
+    return own.hstack(
+        [
+            # A trailing space sets a header apart from the error file's own three.
+            values.filter(is_bad).alias(f"{name} " if name in own.columns else name)
+            for name, values in texts.items()
+        ]
+    )

@@ -1,0 +1,64 @@
+"""Text as typed values. Each function gives null where the text is blank or not of its type."""
+
+from datetime import date
+
+import polars as pl
+
+from hr_platform.config import DateOrder
+from hr_platform.exports.dates import read_dates
+from hr_platform.star.tables import Kind
+
+_ISO_FORMATS = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d")
+_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), False
+)
+# ADP's placeholder for no date.
+NO_DATE = r"^0+[-/.]0+[-/.]0+$"
+
+
+def typed(texts: pl.Series, kind: Kind, order: DateOrder | None) -> pl.Series:
+    match kind:
+        case "integer":
+            return texts.str.replace(r"\.0+$", "").cast(pl.Int64, strict=False)
+        case "float":
+            numbers = texts.cast(pl.Float64, strict=False)
+            return numbers.set(~numbers.is_finite().fill_null(True), None)
+        case "boolean":
+            lowered = texts.str.to_lowercase()
+            return lowered.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+        case "date":
+            # The day as written, whatever zone follows it.
+            dates = read_dates(texts.unique(), texts.clear(), order, date.today())
+            return texts.to_frame("text").select(dates.lookup(pl.col("text"), "date")).to_series()
+        case "timestamp":
+            return _timestamps(texts, order)
+    return texts.set(texts == "", None)
+
+
+def recency(values: pl.Series, order: DateOrder | None) -> pl.Series:
+    """Numbers that put a `newest_by` column in order. As text, 9/1 would follow 10/1."""
+    if values.dtype.is_temporal():
+        return values.cast(pl.Datetime("us")).cast(pl.Int64).cast(pl.Float64)
+    numbers = typed(values.cast(pl.String), "float", order)
+    if numbers.null_count() == values.null_count():
+        return numbers
+    times = recency(_timestamps(values.fill_null(""), order), order)
+    return numbers.fill_null(times)
+
+
+def _timestamps(texts: pl.Series, order: DateOrder | None) -> pl.Series:
+    """In UTC where a zone is given. Only what is not plain ISO takes the slow way."""
+    times = pl.repeat(None, texts.len(), dtype=pl.Datetime("us"), eager=True)
+    is_open = texts != ""
+    for spelling in _ISO_FORMATS:
+        parsed = texts.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+        # The parser would take 03-04-25 for the year 3.
+        times = times.fill_null(parsed.set((parsed.dt.year() < 1900).fill_null(False), None))
+        is_open &= times.is_null()
+        if not is_open.any():
+            return times
+    dates = read_dates(texts.filter(is_open).unique(), texts.clear(), order, date.today())
+    text = pl.col("text")
+    seconds = pl.when(dates.lookup(text, "date").is_not_null()).then(dates.seconds(text))
+    microseconds = (seconds * 1_000_000).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return times.fill_null(texts.to_frame("text").select(microseconds).to_series())
