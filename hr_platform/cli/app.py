@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from hr_platform.cli import corrections, demo, doctor, files, report, server, setup, status
+from hr_platform.cli import corrections, demo, doctor, erasure, files, report, server, setup, status
 from hr_platform.cli.terminal import complain
 from hr_platform.errors import UsageError
 from hr_platform.loading.failures import explain
@@ -32,6 +32,7 @@ for command in (
     corrections.withdraw,
     files.backfill,
     report.report,
+    erasure.erase,
     doctor.doctor,
     setup.sample,
 ):

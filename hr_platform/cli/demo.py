@@ -38,7 +38,7 @@ def demo(
     with writing(installation, marts=True) as runner:
         known = {receipt.name for receipt in lake.ledger.receipts.values()}
         exports = write_exports(Path("exports"), people=PEOPLE, snapshots=MONTHS, seed=1)
-        copy_to_lake(lake, [each for each in exports if each.name not in known], None)
+        copy_to_lake(installation, [each for each in exports if each.name not in known])
         runner.process_waiting()
     page = lake.store.url(f"{lake.reports}/{REPORT_NAME}")
     say(f"The report: {page}")
@@ -50,8 +50,9 @@ def demo(
 def _move_into_demo() -> None:
     """Away from the user's .env, hr.toml and variables, so that no real system is touched."""
     from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
+    from hr_platform.settings import PREFIXES
 
-    for name in [each for each in os.environ if each.upper().startswith(("HR_", "AZURE_"))]:
+    for name in [each for each in os.environ if each.upper().startswith(PREFIXES)]:
         del os.environ[name]
     FOLDER.mkdir(exist_ok=True)
     os.chdir(FOLDER)

@@ -8,25 +8,31 @@ from hr_platform.cli.summary import show_file
 from hr_platform.cli.terminal import complain, progress_bar, say
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.rehearsal import RehearsalStore
+from hr_platform.loading.feeds import judge_batch, options_of
 from hr_platform.loading.installation import Installation
 from hr_platform.loading.intake import judge_files
 from hr_platform.loading.judge import Judge
-from hr_platform.loading.status import file_statuses
+from hr_platform.loading.status import feed_arrivals, file_statuses, status_of
 
 
-def rehearse(real: Installation, upload: Callable[[Lake], object]) -> None:
+def rehearse(real: Installation, upload: Callable[[Installation], object]) -> None:
     lake = Lake(RehearsalStore(real.lake.store), real.settings)
     installation = Installation(real.settings, real.config, lake)
-    upload(lake)
+    upload(installation)
     with progress_bar("Reading files"), installation.warehouse as warehouse:
         failures = judge_files(installation, Judge(installation, warehouse.capacity()))
-    pending = [
-        each for each in file_statuses(installation) if each.receipt.id in lake.ledger.open_ids
-    ]
+        opened = lake.ledger.open_ids
+        pending = [each for each in file_statuses(installation) if each.receipt.id in opened]
+        for name in real.config.feeds:
+            feed_lake = installation.feed_lake(name)
+            if waiting := feed_arrivals(feed_lake, name):
+                options = options_of(installation, name)
+                judged = judge_batch(installation, feed_lake, waiting, options, None)
+                pending += [status_of(each, {}, is_open=True) for each in judged]
     for status in pending:
         show_file(lake, status, rehearsed=True)
     for failure in failures:
         complain(failure)
-    say("Nothing was written." if pending else "No export is waiting.")
+    say("Nothing was written." if pending else "No file is waiting.")
     if failures or any(status.state == "held" for status in pending):
         raise typer.Exit(1)

@@ -12,12 +12,17 @@ from hr_platform.errors import UsageError
 from hr_platform.progress import tracked
 
 if TYPE_CHECKING:
-    from hr_platform.lake.lake import Lake
+    from hr_platform.loading.installation import Installation
 
 EXPORTS = typer.Argument(exists=True, dir_okay=False, metavar="FILE...", help="ADP exports.")
+FeedName = Annotated[
+    str | None, typer.Option("--feed", metavar="NAME", help="The files belong to this feed.")
+]
 
 
-def upload(files: Annotated[list[Path], EXPORTS], snapshot_date: SnapshotDate = None) -> None:
+def upload(
+    files: Annotated[list[Path], EXPORTS], snapshot_date: SnapshotDate = None, feed: FeedName = None
+) -> None:
     """Copy files into the lake, where the sensor or `load` finds them.
 
     Example: hr-platform upload Employees.csv --date 2025-03-31
@@ -26,13 +31,14 @@ def upload(files: Annotated[list[Path], EXPORTS], snapshot_date: SnapshotDate = 
 
     installation = Installation.load()
     installation.settings.make_home()
-    for path in copy_to_lake(installation.lake, files, snapshot_date):
+    for path in copy_to_lake(installation, files, snapshot_date, feed):
         say(f"Uploaded {path}")
 
 
 def load(
     files: Annotated[list[Path] | None, EXPORTS] = None,
     snapshot_date: SnapshotDate = None,
+    feed: FeedName = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would happen, and write nothing.")
     ] = False,
@@ -50,13 +56,15 @@ def load(
     if dry_run:
         from hr_platform.cli.dry_run import rehearse
 
-        rehearse(installation, lambda lake: copy_to_lake(lake, files or [], snapshot_date))
+        rehearse(
+            installation, lambda pretend: copy_to_lake(pretend, files or [], snapshot_date, feed)
+        )
         return
     from hr_platform.cli.runner import writing
 
     with writing(installation, marts=not no_marts) as runner:
-        copy_to_lake(installation.lake, files or [], snapshot_date)
-        runner.process_waiting()
+        copy_to_lake(installation, files or [], snapshot_date, feed)
+        runner.process_everything()
         if not runner.show_changes():
             say("No file was waiting.")
 
@@ -85,10 +93,20 @@ def backfill(
             say("The lake has no accepted file for those dates, so they are left alone.")
 
 
-def copy_to_lake(lake: "Lake", files: list[Path], snapshot_time: datetime | None) -> list[str]:
+def copy_to_lake(
+    installation: "Installation",
+    files: list[Path],
+    snapshot_time: datetime | None = None,
+    feed: str | None = None,
+) -> list[str]:
     from hr_platform.lake.names import is_scratch
     from hr_platform.lake.uploads import upload
 
+    if feed and feed not in installation.config.feeds:
+        raise UsageError(f"hr.toml has no [feeds.{feed}]. Declare it, or correct the name.")
+    if feed and snapshot_time:
+        raise UsageError("A feed's files have no snapshot date. Leave out --date.")
+    lake = installation.feed_lake(feed) if feed else installation.lake
     for file in files:
         if is_scratch(file.name):
             raise UsageError(f"{file.name} is named like a temporary file. Rename it, or skip it.")

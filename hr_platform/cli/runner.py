@@ -1,9 +1,10 @@
 """Runs Dagster's jobs in this process, on the instance that the UI shows."""
 
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, redirect_stdout
 from datetime import date
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -13,6 +14,7 @@ from filelock import Timeout
 from hr_platform.cli.summary import show_file
 from hr_platform.cli.terminal import progress_bar, say
 from hr_platform.defs.core import core_definitions
+from hr_platform.defs.feeds import feed_job_name
 from hr_platform.defs.instance import open_instance
 from hr_platform.defs.liveness import fail_killed_runs
 from hr_platform.defs.partitions import run_tags_for
@@ -37,7 +39,7 @@ class Runner:
 
     def run(
         self, job: str, ops: dict[str, Any] | None = None, tags: dict[str, str] | None = None
-    ) -> None:
+    ) -> dg.ExecuteInProcessResult:
         config = {name: {"config": fields} for name, fields in (ops or {}).items()}
         try:
             # dagster-dbt echoes dbt's log.
@@ -56,6 +58,7 @@ class Runner:
             raise failure_of(self._instance, result.run_id) or PlatformError(
                 f"{job} failed. Its run in `hr-platform ui` says why."
             )
+        return result
 
     def process_waiting(self, rebuild: tuple[date, date] | None = None) -> list[date]:
         """Intake, then the load of every date that needs one. Returns those dates."""
@@ -78,6 +81,25 @@ class Runner:
         if failure:
             raise failure
         return loaded
+
+    def process_everything(self) -> None:
+        """The exports and each feed that has files. One that fails delays no other."""
+        lakes = {name: self.installation.feed_lake(name) for name in self.installation.config.feeds}
+        due = [
+            name for name, lake in lakes.items() if lake.waiting_files() or lake.ledger.read_open()
+        ]
+        steps: list[Callable[[], object]] = [partial(self.run, feed_job_name(name)) for name in due]
+        lake = self.installation.lake
+        if not due or lake.waiting_files() or lake.ledger.receipts:
+            steps.insert(0, self.process_waiting)
+        failures = []
+        for work in steps:
+            try:
+                work()
+            except PlatformError as error:
+                failures.append(error)
+        if failures:
+            raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
 
     def refresh_marts(self) -> None:
         if not self.installation.marts_mark.is_stale():
@@ -108,7 +130,7 @@ class Runner:
 
 
 def _progress_of(status: FileStatus) -> tuple[object, ...]:
-    return (status.receipt.id, status.state, status.reason, len(status.receipt.decisions))
+    return (status.receipt.id, status.state, status.reason, status.receipt.to_be_deleted)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """ui."""
 
+import json
 import os
 import signal
 import socket
@@ -35,6 +36,7 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
     from hr_platform.defs.marts import prepared_project
     from hr_platform.loading.installation import Installation
     from hr_platform.loading.log_file import log_folder
+    from hr_platform.settings import PREFIXES, SHELL_VARIABLES
 
     if is_listening(port):
         raise UsageError(f"Port {port} is in use. Choose another with --port.")
@@ -48,7 +50,11 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
     command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port)]
     command += ["--module-name", "hr_platform.definitions", "--attribute", "defs"]
     command += ["--log-level", "warning"]
-    environment = os.environ | {"DAGSTER_HOME": str(instance_folder(settings))}
+    ours = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
+    environment = os.environ | {
+        "DAGSTER_HOME": str(instance_folder(settings)),
+        SHELL_VARIABLES: json.dumps(ours),
+    }
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         log_path.open("ab") as log,

@@ -52,8 +52,7 @@ def _as_lines(status: "FileStatus") -> list[str]:
     rows = "" if receipt.rows is None else f"{receipt.rows:,}"
     day = str(receipt.snapshot_date or "")
     details = [status.reason] if status.reason and status.state != "withdrawn" else []
-    if receipt.accepted_faults:
-        details.append(f"faults accepted by a release: {receipt.accepted_faults}")
+    details += status.warnings
     details += [
         f"{each.action} by {each.by} on {each.at:%Y-%m-%d %H:%M} UTC: {each.reason}"
         for each in receipt.decisions

@@ -13,9 +13,9 @@ def show_file(lake: Lake, status: FileStatus, *, rehearsed: bool = False) -> Non
     verb = f"would be {'loaded' if state == 'waiting' else state}" if rehearsed else state
     facts = [status.reason] if status.reason else []
     if state in ("loaded", "waiting") and receipt.rows is not None:
-        facts = [f"{receipt.rows:,} rows for {receipt.snapshot_date}"]
+        facts = [receipt.contents]
     say(": ".join([receipt.name, ", ".join([verb, *facts])]), STYLES.get(state))
     for note in status.notes:
         say(f"  {note}", "dim")
-    if state == "held" and not rehearsed:
+    if state == "held" and lake.store.stat(lake.error_file_of(receipt)) and not rehearsed:
         say(f"  error file: {lake.error_file_of(receipt)}", "dim")

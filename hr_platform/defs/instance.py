@@ -6,6 +6,7 @@ from typing import Any
 
 import dagster as dg
 import yaml
+from dotenv import load_dotenv
 from filelock import FileLock
 
 from hr_platform.defs.run_logs import blob_run_logs
@@ -30,6 +31,8 @@ def instance_folder(settings: Settings) -> Path:
 
 def open_instance(settings: Settings) -> dg.DagsterInstance:
     folder = instance_folder(settings)
+    # dagster.yaml names the variables that hold its secrets, and Dagster looks nowhere else.
+    load_dotenv(".env", encoding="utf-8-sig")
     # Processes that create an instance at once, or are killed at it, leave it broken for good.
     with FileLock(settings.home / "dagster.lock"):
         if not folder.exists():

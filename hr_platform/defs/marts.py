@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
@@ -33,8 +35,21 @@ class Translator(DagsterDbtTranslator):
 
 def prepared_project(installation: Installation) -> MartsProject:
     output, secrets = installation.warehouse.dbt_output()
-    os.environ.update(secrets)
-    return prepare_project(installation.settings, installation.config.metrics, output)
+    with _variables(secrets):
+        project = prepare_project(installation.settings, installation.config.metrics, output)
+    return replace(project, environment=project.environment | secrets)
+
+
+@contextmanager
+def _variables(extra: Mapping[str, str]) -> Iterator[None]:
+    """Only for the start of dbt: a warehouse's proxy is not the lake's or the mail server's."""
+    before = dict(os.environ)
+    os.environ.update(extra)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def marts_definitions(installation: Installation) -> dg.Definitions:
@@ -58,15 +73,18 @@ def _models(project: MartsProject) -> dg.AssetsDefinition:
             # Waits for a locked warehouse, and says who holds it, better than dbt would.
             installation.warehouse.prepare()
             wanted = installation.marts_mark.wanted()
-            os.environ.update(project.environment)
             dbt = DbtCliResource(
                 project_dir=str(project.project_dir),
                 profiles_dir=str(project.profiles_dir),
                 dbt_executable=str(project.dbt_executable),
             )
-            build = dbt.cli(
-                ["build"], context=context, target_path=project.target_path, raise_on_error=False
-            )
+            with _variables(project.environment):
+                build = dbt.cli(
+                    ["build"],
+                    context=context,
+                    target_path=project.target_path,
+                    raise_on_error=False,
+                )
             yield from build.stream()
             if not build.is_successful():
                 raise PlatformError(

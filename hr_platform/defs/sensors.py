@@ -1,15 +1,18 @@
 """The sensors: one starts the work that the lake calls for, the other notices silence."""
 
-import time
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from time import time
 
 import dagster as dg
 
+from hr_platform.defs.feeds import feed_job_name
 from hr_platform.defs.intake import KEY as INTAKE
 from hr_platform.defs.intake import rules_changed
 from hr_platform.defs.liveness import fail_killed_runs, is_busy
 from hr_platform.defs.partitions import run_tags_for
+from hr_platform.defs.resources import ATTENDED
+from hr_platform.errors import PlatformError
 from hr_platform.lake.lake import Lake, open_store
 from hr_platform.loading.alerts import announce_batch, send_alert
 from hr_platform.loading.failures import explain
@@ -19,13 +22,14 @@ from hr_platform.loading.schedule import Memory, Work, next_work
 from hr_platform.settings import Settings
 
 LAKE_SENSOR = "data_lake_sensor"
-JOBS = {"intake": "intake_files", "load": "load_snapshots", "marts": "refresh_marts"}
 
 
 def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDefinition:
+    jobs = [job for job in work.jobs or [] if not ATTENDED.keys() & (job.tags or {}).keys()]
+
     @dg.sensor(
         name=LAKE_SENSOR,
-        jobs=[job for job in work.jobs or [] if job.name in JOBS.values()],
+        jobs=jobs,
         minimum_interval_seconds=interval_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING,
         description="Starts intake for files that have stopped growing, then their load, then "
@@ -37,6 +41,8 @@ def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDe
         start_log(settings)
         try:
             requests = _tick(context.instance, _installation(settings), memory)
+            if any(each.job_name not in {job.name for job in jobs} for each in requests):
+                raise PlatformError("hr.toml has a new feed. Reload the definitions in the UI.")
         except Exception as error:
             # A tick that raises loses its cursor, and would send this alert every few seconds.
             message = explain(error)
@@ -69,7 +75,7 @@ def silence_sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     if not ledger.open_ids and not is_busy(context.instance, installation, LAKE_SENSOR):
         announce_batch(installation)
 
-    now = datetime.now(UTC)
+    now = datetime.fromtimestamp(time(), UTC)
     # The cursor holds the last arrival (or our first tick), with a mark once that is reported.
     remembered, _, reported = (context.cursor or now.isoformat()).partition(" ")
     arrivals = [each.arrived_at for each in ledger.receipts.values() if not each.inherited]
@@ -93,19 +99,24 @@ def _tick(
     if is_busy(instance, installation, LAKE_SENSOR):
         return []
     changed = rules_changed(instance, installation)
-    work = next_work(installation, memory, time.time(), rules_changed=changed)
+    work = next_work(installation, memory, time(), rules_changed=changed)
     return _requests(instance, work) if work else []
 
 
 def _requests(instance: dg.DagsterInstance, work: Work) -> list[dg.RunRequest]:
-    job = JOBS[work.kind]
-    if work.kind == "intake":
-        config = {"ops": {INTAKE.to_user_string(): {"config": {"settled": list(work.files)}}}}
-        return [dg.RunRequest(job_name=job, run_config=config)]
-    if work.kind == "load":
-        ranges = run_tags_for(instance, work.days)
-        return [dg.RunRequest(job_name=job, tags=tags) for tags in ranges]
-    return [dg.RunRequest(job_name=job)]
+    settled = {"config": {"settled": list(work.files)}}
+    match work.kind:
+        case "intake":
+            config = {"ops": {INTAKE.to_user_string(): settled}}
+            return [dg.RunRequest(job_name="intake_files", run_config=config)]
+        case "load":
+            ranges = run_tags_for(instance, work.days)
+            return [dg.RunRequest(job_name="load_snapshots", tags=tags) for tags in ranges]
+        case "feed":
+            config = {"ops": {work.feed: settled}}
+            return [dg.RunRequest(job_name=feed_job_name(work.feed), run_config=config)]
+        case "marts":
+            return [dg.RunRequest(job_name="refresh_marts")]
 
 
 def _installation(settings: Settings) -> Installation:

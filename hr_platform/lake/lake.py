@@ -63,8 +63,15 @@ class Lake:
         source = self.locate(receipt)
         if source is None or folder_of(source.path) == folder:
             return receipt
+        return self._move(receipt, source, folder, name)
+
+    def rename(self, receipt: Receipt, name: str) -> Receipt:
+        source = self.locate(receipt)
+        return self._move(receipt, source, folder_of(source.path), name) if source else receipt
+
+    def _move(self, receipt: Receipt, source: Entry, folder: str, name: str) -> Receipt:
         if folder_of(receipt.path) != folder or self.store.stat(receipt.path):
-            planned = receipt.changed(path=self._free_path(folder, name), moving_from=source.path)
+            planned = receipt.changed(path=self.free_path(folder, name), moving_from=source.path)
             receipt = self.ledger.replace(receipt, planned)
         try:
             self.store.move(source.path, receipt.path, version=source.version)
@@ -73,7 +80,7 @@ class Lake:
             raise ChangedError(f"{source.path} could not be moved. Try again.") from None
         return receipt
 
-    def _free_path(self, folder: str, name: str) -> str:
+    def free_path(self, folder: str, name: str) -> str:
         promised = {receipt.path for receipt in self.ledger.receipts.values()}
         return next(
             path

@@ -5,19 +5,18 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import PurePosixPath
 
-# What copy tools, Office and Spark leave beside a file, or call it until it is whole.
-SCRATCH_PREFIXES = ("~$",)
-SCRATCH_SUFFIXES = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
-SCRATCH_NAMES = ("thumbs.db", "desktop.ini", "_success")
+ERROR_FILE_SUFFIX = ".errors.csv"
+
+
+def is_clutter(name: str) -> bool:
+    """What Windows, Office and Spark leave beside a file."""
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "_success")
 
 
 def is_scratch(name: str) -> bool:
-    name = name.lower()
-    return (
-        name.startswith((".", *SCRATCH_PREFIXES))
-        or name.endswith(SCRATCH_SUFFIXES)
-        or name in SCRATCH_NAMES
-    )
+    """Clutter, or what a copy tool calls a file until it is whole."""
+    unfinished = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
+    return is_clutter(name) or name.lower().endswith(unfinished)
 
 
 def folder_of(path: str) -> str:
@@ -42,4 +41,4 @@ def candidate_paths(folder: str, name: str) -> Iterator[str]:
 
 
 def error_file_path(path: str) -> str:
-    return f"{path}.errors.csv"
+    return path + ERROR_FILE_SUFFIX

@@ -15,6 +15,8 @@ Verdict = Literal["accepted", "held", "duplicate", "withdrawn"]
 
 
 class Decision(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
     action: Literal["release", "withdraw", "delete", "erase"]
     by: str
     at: datetime
@@ -41,6 +43,12 @@ class Receipt(BaseModel):
     snapshot_time: datetime | None
     # SHA-256 of the file as it came; empty if it was too large to read.
     checksum: str = ""
+    # The checksum after each rewriting by an erasure.
+    rewritten: tuple[str, ...] = ()
+    # It came after an erasure, and could not be read to look for the erased.
+    unsearched: bool = False
+    # The feed that it belongs to; empty for an ADP export.
+    feed: str = ""
     # The old script archived it, so it is never moved.
     inherited: bool = False
 
@@ -68,6 +76,17 @@ class Receipt(BaseModel):
     accepted_faults: str = ""
     changes: Changes | None = None
 
+    @classmethod
+    def blank(cls, waiting: Entry, snapshot_time: datetime | None) -> "Receipt":
+        return cls(
+            id=receipt_id(waiting),
+            name=waiting.name,
+            arrived_at=waiting.modified,
+            snapshot_time=snapshot_time,
+            path=waiting.path,
+            waiting_version=waiting.version,
+        )
+
     @property
     def snapshot_date(self) -> date | None:
         return self.snapshot_time.date() if self.snapshot_time else None
@@ -76,6 +95,15 @@ class Receipt(BaseModel):
     def rank(self) -> tuple[datetime, datetime, str]:
         """Within a date the later timestamp wins, and then the later arrival."""
         return (self.snapshot_time or datetime.max, self.arrived_at, self.id)
+
+    @property
+    def checksums(self) -> set[str]:
+        return {self.checksum, *self.rewritten}
+
+    @property
+    def contents(self) -> str:
+        noun = "row" if self.rows == 1 else "rows"
+        return f"{self.rows:,} {noun} for {self.feed or self.snapshot_date}"
 
     @property
     def to_be_deleted(self) -> bool:

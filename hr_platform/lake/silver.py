@@ -24,11 +24,8 @@ class Silver:
         return f"{self.folder}/{day}.parquet"
 
     def keep(self, receipt: Receipt, rows: pl.DataFrame) -> None:
-        parquet = io.BytesIO()
-        rows.select(pl.lit(receipt.snapshot_date).alias("SnapshotDate"), pl.all()).write_parquet(
-            parquet, compression="snappy", statistics=False, metadata={RECEIPT_KEY: receipt.id}
-        )
-        self._store.write(self._parsed_path(receipt), parquet.getvalue(), replace=True)
+        dated = rows.select(pl.lit(receipt.snapshot_date).alias("SnapshotDate"), pl.all())
+        self._store.write(self._parsed_path(receipt), as_parquet(dated, receipt.id), replace=True)
 
     def publish(self, receipt: Receipt) -> bool:
         """Make what was kept the date's silver file. False if nothing was kept."""
@@ -58,3 +55,11 @@ class Silver:
 
     def _parsed_path(self, receipt: Receipt) -> str:
         return f"{self.parsed_folder}/{receipt.id}.parquet"
+
+
+def as_parquet(rows: pl.DataFrame, receipt_id: str) -> bytes:
+    parquet = io.BytesIO()
+    rows.write_parquet(
+        parquet, compression="snappy", statistics=False, metadata={RECEIPT_KEY: receipt_id}
+    )
+    return parquet.getvalue()

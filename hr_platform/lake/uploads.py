@@ -19,13 +19,17 @@ def upload(lake: Lake, file: Path, snapshot_time: datetime | None = None) -> str
         if snapshot_time:
             with file.open("rb") as content:
                 checksum = hashlib.file_digest(content, "sha256").hexdigest()
-            note = _note_path(lake, path, checksum)
-            lake.store.write(note, snapshot_time.isoformat().encode(), replace=True)
+            give_time(lake, path, checksum, snapshot_time)
         try:
             lake.store.write(path, file)
         except TakenError:
             continue
         return path
+
+
+def give_time(lake: Lake, path: str, checksum: str, snapshot_time: datetime) -> None:
+    note = _note_path(lake, path, checksum)
+    lake.store.write(note, snapshot_time.isoformat().encode(), replace=True)
 
 
 def given_times(lake: Lake, waiting: list[Entry]) -> dict[str, datetime]:

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time
 from typing import Literal
 
 from hr_platform.errors import PlatformError, UsageError
+from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import Decision, Receipt
 from hr_platform.loading.installation import Installation
 from hr_platform.loading.judge import Judge
@@ -33,6 +34,11 @@ def release(
     installation: Installation, judge: Judge, name: str, decision: Decision, day: date | None
 ) -> None:
     receipt = find_file(installation, name, "release")
+    if receipt.feed:
+        raise UsageError(
+            f"{name} belongs to a feed. Correct it, and send its whole batch again with "
+            f"`hr-platform load --feed {receipt.feed} FILE...`."
+        )
     dated = receipt
     if day and day != receipt.snapshot_date:
         if receipt.verdict == "withdrawn" and receipt.id in installation.lake.ledger.open_ids:
@@ -45,6 +51,9 @@ def release(
 def withdraw(installation: Installation, judge: Judge, name: str, decision: Decision) -> None:
     ledger = installation.lake.ledger
     receipt = find_file(installation, name, decision.action)
+    if receipt.feed:
+        _withdraw_from_feed(installation.feed_lake(receipt.feed), receipt, decision)
+        return
     if receipt.id not in ledger.receipts:
         # Reading it first notes its checksum, so that a repeat of it stays out too.
         receipt = ledger.add(judge.judge(receipt))
@@ -53,6 +62,25 @@ def withdraw(installation: Installation, judge: Judge, name: str, decision: Deci
             _record(installation, repeat, repeat, decision)
     withdrawn = receipt.changed(verdict="withdrawn", reason=decision.reason)
     _record(installation, receipt, withdrawn, decision)
+
+
+def _withdraw_from_feed(lake: Lake, receipt: Receipt, decision: Decision) -> None:
+    if decision.action != "delete":
+        raise UsageError(
+            f"{receipt.name} belongs to a feed, whose rows cannot be taken back. Send a "
+            "corrected file, or add --delete to remove this one's bytes."
+        )
+    stored = lake.ledger.add(receipt)
+    if entry := lake.locate(stored):
+        lake.store.delete(lake.error_file_of(stored))
+        lake.store.delete(entry.path, entry.version)
+    deleted = stored.changed(
+        verdict="withdrawn",
+        reason=decision.reason,
+        path="",
+        decisions=(*stored.decisions, decision),
+    )
+    lake.ledger.close(lake.ledger.replace(stored, deleted))
 
 
 def _record(installation: Installation, old: Receipt, new: Receipt, decision: Decision) -> None:

@@ -1,5 +1,6 @@
 """Keeps cell values out of errors: libraries quote them, and Dagster stores what is raised."""
 
+import sqlite3
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,8 +31,12 @@ def explain(error: BaseException) -> str:
             return f"{cause.strerror}{where}. Check free space and permissions, then try again."
         if isinstance(cause, MemoryError):
             return "There is not enough memory. Close other programs, then try again."
-        if "disk is full" in str(cause):
-            return "The disk is full. Free some space, then try again."
+        if isinstance(cause, sqlite3.OperationalError):
+            return f"Dagster's storage: {cause}. Check free space under HR_HOME, then try again."
+        if type(cause).__module__ == "psycopg2":
+            return "Dagster's PostgreSQL cannot be used. Check it, and HR_DAGSTER_POSTGRES_URL."
+        if isinstance(cause, ImportError):
+            return f"The module {cause.name} cannot be imported. Install hr-platform again."
         cause = cause.__cause__
     ours = [
         f" in {Path(frame.filename).relative_to(PACKAGE).as_posix()}, line {frame.lineno}"

@@ -10,12 +10,18 @@ from hr_platform.lake.receipts import Receipt
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, MissingError
 from hr_platform.loading.installation import Installation
+from hr_platform.loading.lasting import scrub_on_arrival
 from hr_platform.loading.status import status_of
 
 
 def keep_error_file(lake: Lake, receipt: Receipt, content: bytes) -> None:
     """Kept aside until the held file has its final name."""
     lake.store.write(_kept_error_file(lake, receipt), content, replace=True)
+
+
+def place_error_file(lake: Lake, receipt: Receipt) -> None:
+    with suppress(MissingError):
+        lake.store.move(_kept_error_file(lake, receipt), lake.error_file_of(receipt), replace=True)
 
 
 def put_away(installation: Installation, receipt: Receipt, winners: dict[date, Receipt]) -> None:
@@ -36,14 +42,13 @@ def _put_away(installation: Installation, receipt: Receipt, winners: dict[date, 
     elif not receipt.inherited:
         receipt = _move(installation, receipt)
     if receipt.verdict == "held":
-        with suppress(MissingError):
-            kept = _kept_error_file(lake, receipt)
-            lake.store.move(kept, lake.error_file_of(receipt), replace=True)
+        place_error_file(lake, receipt)
     Silver(lake).discard(receipt)
+    receipt = scrub_on_arrival(installation, lake, receipt)
 
     status = status_of(receipt, winners, is_open=False)
     if receipt.announced != receipt.verdict:
-        detail = status.reason or f"{receipt.rows:,} rows for {receipt.snapshot_date}"
+        detail = status.reason or receipt.contents
         if status.state == "withdrawn":
             # The operator's own words could name a person.
             detail = f"taken out of {receipt.snapshot_date or 'the lake'}"

@@ -89,7 +89,13 @@ def remove_leftovers(lake: Lake, before: datetime | None = None) -> None:
     """Delete what killed runs left behind, since it holds personal details."""
     before = before or datetime.now(UTC) - ABANDONED_AFTER
     silver = Silver(lake)
-    for folder in (lake.unprocessed, lake.held, silver.folder, silver.parsed_folder):
+    for folder in (
+        lake.unprocessed,
+        lake.processed,
+        lake.held,
+        silver.folder,
+        silver.parsed_folder,
+    ):
         lake.store.remove_unfinished(folder, before)
     for entry in lake.store.files(silver.parsed_folder):
         if entry.modified < before and entry.name.partition(".")[0] not in lake.ledger.open_ids:

@@ -5,11 +5,11 @@ from datetime import date, datetime, timedelta
 
 import polars as pl
 
+from hr_platform.erasure.rows import blanked
 from hr_platform.errors import PlatformError
 from hr_platform.exports.comparison import VITAL_COLUMNS, Comparison, compare
 from hr_platform.exports.faults import describe_faults, error_file
 from hr_platform.exports.limits import UnreadableExport, check_size
-from hr_platform.exports.options import ReadOptions
 from hr_platform.exports.reader import Export, read_export
 from hr_platform.lake.receipts import Changes, Decision, Receipt, checksum_of
 from hr_platform.lake.silver import Silver
@@ -29,17 +29,13 @@ class Judge:
         config = installation.config
         self._installation = installation
         self._lake = installation.lake
-        self._options = ReadOptions(
-            aliases=config.columns,
-            date_order=config.reading.date_order,
-            timestamp_column=config.reading.timestamp_column,
-            capacity=capacity,
-        )
+        self._options = installation.read_options.model_copy(update={"capacity": capacity})
         self.inherited = inherited_receipts(installation)
         self.in_force = installation.warehouse.current_loads()
         self._baselines = Baselines(installation, self._options, self.in_force, self.inherited)
         # A held file is judged again whenever this changes.
-        decided = sum(len(receipt.decisions) for receipt in self._lake.ledger.receipts.values())
+        receipts = self._lake.ledger.receipts.values()
+        decided = sum(one.action != "erase" for each in receipts for one in each.decisions)
         rules = f"{config.judging_rules} {capacity.model_dump_json()} {decided}"
         self.rules = checksum_of(rules.encode())[:16]
 
@@ -47,7 +43,7 @@ class Judge:
         receipt = receipt.changed(judged_under=self.rules)
         try:
             content = self._content(receipt)
-            receipt = receipt.changed(checksum=checksum_of(content))
+            receipt = _with_checksum(receipt, content)
             if original := self._original_of(receipt):
                 return _as_duplicate(receipt, original)
             day = _usable_date(receipt, receipt.arrived_at)
@@ -72,7 +68,7 @@ class Judge:
                 raise UnreadableExport("none of its rows can be loaded")
         except UnreadableExport as error:
             raise PlatformError(f"{receipt.name} cannot be released: {error}") from None
-        receipt = receipt.changed(checksum=checksum_of(content))
+        receipt = _with_checksum(receipt, content)
         receipt, comparisons = self._compared(receipt, export, day)
         lost = {column for each in comparisons for column in each.lost_columns}
         excused = {column.casefold() for column in release.without}
@@ -98,7 +94,8 @@ class Judge:
         twins = (
             other
             for other in known.values()
-            if (other.checksum, other.snapshot_time) == (receipt.checksum, receipt.snapshot_time)
+            if other.snapshot_time == receipt.snapshot_time
+            and receipt.checksum in other.checksums
             and other.id != receipt.id
             and other.verdict != "duplicate"
             # Undated files are told apart by the date that each is released with.
@@ -142,9 +139,16 @@ class Judge:
         return receipt.changed(verdict="held", reason=reason)
 
     def _accept(self, receipt: Receipt, export: Export) -> Receipt:
-        Silver(self._lake).keep(receipt, export.rows)
+        rows = blanked(export.rows.lazy(), self._installation.erasures.all()).collect()
+        Silver(self._lake).keep(receipt, rows)
         faults = "" if export.faults.is_empty() else describe_faults(export.faults)
         return receipt.changed(verdict="accepted", reason="", accepted_faults=faults)
+
+
+def _with_checksum(receipt: Receipt, content: bytes) -> Receipt:
+    """Someone may have corrected a held file where it lies."""
+    checksum = checksum_of(content)
+    return receipt if checksum in receipt.checksums else receipt.changed(checksum=checksum)
 
 
 def _usable_date(receipt: Receipt, seen_at: datetime) -> date:

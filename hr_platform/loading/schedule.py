@@ -17,9 +17,10 @@ LONGEST_BACK_OFF_SECONDS = 1800
 
 @dataclass(frozen=True)
 class Work:
-    kind: Literal["intake", "load", "marts"]
+    kind: Literal["intake", "load", "feed", "marts"]
     files: tuple[str, ...] = ()
     days: tuple[date, ...] = ()
+    feed: str = ""
     # Anything else that makes this work differ from work that was tried before.
     cause: str = ""
 
@@ -59,8 +60,11 @@ def _outstanding(
     settle_seconds = installation.config.sensor.settle_seconds
     waiting = {receipt_id(entry): entry for entry in lake.waiting_files()}
     opened = lake.ledger.read_open()
+    feed_lakes = {name: installation.feed_lake(name) for name in installation.config.feeds}
+    feed_files = {name: each.waiting_files() for name, each in feed_lakes.items()}
+    present = [*waiting, *(receipt_id(each) for files in feed_files.values() for each in files)]
     # An ID changes with the file's size or version, so a growing file starts its wait anew.
-    memory.first_seen = {each: memory.first_seen.get(each, now) for each in waiting}
+    memory.first_seen = {each: memory.first_seen.get(each, now) for each in present}
 
     def has_settled(entry: Entry) -> bool:
         wait = settle_seconds if entry.size else max(settle_seconds, EMPTY_FILE_SECONDS)
@@ -83,6 +87,9 @@ def _outstanding(
     if loadable:
         days = tuple(sorted({each.snapshot_date for each in loadable if each.snapshot_date}))
         work.append(Work("load", tuple(sorted(each.id for each in loadable)), days))
+    for name, files in feed_files.items():
+        if all(map(has_settled, files)) and (files or feed_lakes[name].ledger.read_open()):
+            work.append(Work("feed", tuple(map(receipt_id, files)), feed=name))
     more_coming = any(waiting[each].size and each not in settled for each in unjudged)
     if not more_coming and installation.marts_mark.is_stale():
         work.append(Work("marts", cause=installation.marts_mark.wanted()))

@@ -10,6 +10,7 @@ from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError
 from hr_platform.loading.filing import put_away
 from hr_platform.loading.installation import Installation
+from hr_platform.loading.snapshots import Snapshot
 from hr_platform.progress import tracked
 from hr_platform.warehouse.load_log import Load
 
@@ -49,8 +50,15 @@ def settle(installation: Installation, run_id: str, concerns: Callable[[date], b
 def archive_committed(installation: Installation, days: Collection[date], run_id: str) -> None:
     """Archive the waiting files of those dates whose winner the warehouse has committed."""
     ledger = installation.lake.ledger
+    published = ledger.winners()
     ledger.refresh()
     winners = ledger.winners()
+    # Where another machine overtook this run, the silver file may be the one that lost.
+    for day in published.keys() & days:
+        if day not in winners:
+            Silver(installation.lake).remove(day)
+        elif winners[day].id != published[day].id:
+            Snapshot(installation.lake, day, winners[day]).publish()
     in_force = installation.warehouse.current_loads()
     committed = {
         day

@@ -6,8 +6,10 @@ from datetime import date
 
 import polars as pl
 
+from hr_platform.erasure.rows import blanked
 from hr_platform.errors import PlatformError
 from hr_platform.exports.reader import read_export
+from hr_platform.lake.erasures import Erasures
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import Receipt, checksum_of
 from hr_platform.lake.silver import Silver
@@ -38,14 +40,17 @@ class Snapshot:
             silver.publish(self.receipt)
 
     def _read_original(self) -> pl.DataFrame:
-        entry = self.lake.locate(self.receipt)
+        # Another machine may have archived the file meanwhile.
+        receipt = self.lake.ledger.read_one(self.receipt.id) or self.receipt
+        entry = self.lake.locate(receipt)
         content = self.lake.store.read(entry.path) if entry else None
-        if content is None or checksum_of(content) != self.receipt.checksum:
+        if content is None or checksum_of(content) not in receipt.checksums:
             raise PlatformError(
                 f"{self.receipt.path} is {'not the file that was accepted' if entry else 'gone'}. "
                 f"Restore it, or run `hr-platform withdraw {self.receipt.id} --reason ...`."
             )
-        return read_export(content, self.receipt.options, self.day).rows
+        rows = read_export(content, self.receipt.options, self.day).rows
+        return blanked(rows.lazy(), Erasures(self.lake).all()).collect()
 
 
 def winning_snapshots(lake: Lake, days: Iterable[date]) -> list[Snapshot]:
@@ -63,7 +68,11 @@ def commit_snapshot(installation: Installation, snapshot: Snapshot, run_id: str)
         ledger.receipts[each].snapshot_date == snapshot.day for each in ledger.open_ids
     )
 
+    erased = installation.erasures.all()
+
     def still_wins(in_force: Load | None) -> bool:
+        if installation.erasures.all() != erased:
+            raise PlatformError("Somebody was erased during this load. Run it again.")
         mine = ledger.read_one(receipt.id)
         if mine is None or mine.verdict != "accepted":
             return False
@@ -80,4 +89,6 @@ def commit_snapshot(installation: Installation, snapshot: Snapshot, run_id: str)
         rows=receipt.rows or 0,
         run_id=run_id,
     )
-    return installation.warehouse.replace_snapshot(load, snapshot.scan(), still_wins)
+    return installation.warehouse.replace_snapshot(
+        load, blanked(snapshot.scan(), erased), still_wins
+    )

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from hr_platform.exports.names import snapshot_time
+from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import Receipt, receipt_id
 from hr_platform.lake.store import Entry
 from hr_platform.lake.uploads import given_times
@@ -20,6 +21,16 @@ class FileStatus:
     reason: str
 
     @property
+    def warnings(self) -> list[str]:
+        receipt = self.receipt
+        notes = []
+        if receipt.accepted_faults:
+            notes.append(f"faults accepted by a release: {receipt.accepted_faults}")
+        if receipt.unsearched and receipt.path:
+            notes.append("it could not be searched for erased people: withdraw it with --delete")
+        return notes
+
+    @property
     def notes(self) -> list[str]:
         """The rest of what an operator may want to know, a line each."""
         receipt = self.receipt
@@ -31,8 +42,7 @@ class FileStatus:
             )
         if receipt.repeats:
             notes.append(f"repeated rows, counted once: {receipt.repeats:,}")
-        if receipt.accepted_faults:
-            notes.append(f"faults accepted by a release: {receipt.accepted_faults}")
+        notes += self.warnings
         if receipt.ignored_columns:
             notes.append(f"ignored columns: {', '.join(receipt.ignored_columns)}")
         if receipt.missing_columns:
@@ -58,9 +68,28 @@ def file_statuses(installation: Installation) -> list[FileStatus]:
     statuses = [
         status_of(receipt, winners, is_open=receipt.id in lake.ledger.open_ids)
         for receipt in lake.ledger.receipts.values()
+        if not lake.has_lost(receipt)
     ]
     statuses += [FileStatus(each, "waiting", "") for each in arrivals(installation, waiting)]
+    for name in installation.config.feeds:
+        statuses += _feed_statuses(installation.feed_lake(name), name)
     return sorted(statuses, key=lambda status: status.receipt.rank)
+
+
+def _feed_statuses(lake: Lake, name: str) -> list[FileStatus]:
+    lake.ledger.refresh()
+    judged = [
+        status_of(receipt, {}, is_open=receipt.id in lake.ledger.open_ids)
+        for receipt in lake.ledger.receipts.values()
+        # A held batch is sent again by moving its files back.
+        if receipt.verdict != "held" or lake.locate(receipt)
+    ]
+    return judged + [FileStatus(each, "waiting", "") for each in feed_arrivals(lake, name)]
+
+
+def feed_arrivals(lake: Lake, name: str) -> list[Receipt]:
+    new = [each for each in lake.waiting_files() if receipt_id(each) not in lake.ledger.receipts]
+    return [Receipt.blank(entry, None).changed(feed=name) for entry in new]
 
 
 def arrivals(installation: Installation, waiting: list[Entry]) -> list[Receipt]:
@@ -69,14 +98,7 @@ def arrivals(installation: Installation, waiting: list[Entry]) -> list[Receipt]:
     new = [entry for entry in waiting if receipt_id(entry) not in lake.ledger.receipts]
     given = given_times(lake, new)
     return [
-        Receipt(
-            id=receipt_id(entry),
-            name=entry.name,
-            arrived_at=entry.modified,
-            snapshot_time=given.get(entry.path) or time_in_name(installation, entry.name),
-            path=entry.path,
-            waiting_version=entry.version,
-        )
+        Receipt.blank(entry, given.get(entry.path) or time_in_name(installation, entry.name))
         for entry in new
     ]
 
