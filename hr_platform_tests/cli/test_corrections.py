@@ -1,0 +1,168 @@
+import getpass
+from datetime import date, timedelta
+
+import dagster as dg
+
+from hr_platform_tests.roster import as_csv, person, renamed, roster
+from hr_platform_tests.site import file_name
+
+BAD_DATE = {8: {"Termination Date": "02/30/2025"}}
+OTHER_COMPANY = {number: {"Payroll Company Code": "BBB"} for number in (37, 38, 39, 40)}
+
+
+def release(site, name, *options, expect=0):
+    return site.change("release", file_name(name), "--reason", "checked", *options, expect=expect)
+
+
+def withdraw(site, name, *options, expect=0):
+    return site.change("withdraw", file_name(name), "--reason", "wrong", *options, expect=expect)
+
+
+def test_each_kind_of_bad_file_is_held_with_its_reason_and_changes_no_table(site):
+    everyone = roster(40, OTHER_COMPANY)
+    site.load(site.export("0131", everyone))
+    before = site.tables()
+    future = f"Employees_{date.today() + timedelta(days=3):%Y%m%d}.csv"
+    cases = {
+        "0201": (everyone[10:], "10 of the 40 positions"),
+        "0202": (everyone[:36], "payroll company BBB, 4 people, is missing"),
+        "0203": (renamed(everyone, "Termination Date", "Exit On"), "Termination Date is gone"),
+        "0204": (as_csv(everyone)[:-40], "middle of a row"),
+        "0205": (as_csv(everyone) + b"Report Totals:,Count Of Employees In Report:41\n", "41"),
+        "0206": (as_csv(everyone).splitlines()[0], "no rows"),
+        "0207": (roster(40, OTHER_COMPANY | BAD_DATE), "line 9, Termination Date: not a date"),
+        "0208": (roster(40, OTHER_COMPANY | {8: {"Position ID": ""}}), "line 9, Position ID"),
+        "0209": ([*everyone, person(8, {"Last Name": "Other"})], "the rows differ"),
+        "0210": (roster(40, OTHER_COMPANY | {8: {"Last Name": "x" * 256}}), "longer than 255"),
+        future: (everyone, "in the future"),
+        "Employees.csv": (everyone, "no date in its name"),
+    }
+
+    site.load(*(site.export(name, rows) for name, (rows, _) in cases.items()), expect=1)
+
+    assert site.tables() == before
+    status = {file["name"]: file for file in site.status()}
+    for name, (_, reason) in cases.items():
+        assert status[file_name(name)]["state"] == "held"
+        assert reason in status[file_name(name)]["reason"]
+        errors = (site.lake / "held" / f"{file_name(name)}.errors.csv").read_text("utf-8-sig")
+        assert len(errors.splitlines()) > 1
+    with dg.DagsterInstance.from_config(str(site.home / "dagster")) as instance:
+        key = dg.AssetCheckKey(dg.AssetKey("export_intake"), "no_file_held")
+        assert instance.get_latest_asset_check_evaluation_record(key).status.value == "FAILED"
+        assert instance.get_dynamic_partitions("snapshot_date") == ["2025-01-31"]
+
+
+def test_a_release_loads_the_files_behind_it_and_survives_a_rebuild(site):
+    site.load(site.export("0131", roster(40)))
+    site.load(site.export("0228", roster(20)), site.export("0331", roster(21)), expect=1)
+
+    release(site, "0228")
+
+    assert site.counts() == {"0131": 40, "0228": 20, "0331": 21}
+    assert site.names("held") == []
+    (decision,) = site.status()[1]["decisions"]
+    assert (decision["by"], decision["reason"]) == (getpass.getuser(), "checked")
+    assert f"release by {getpass.getuser()}" in site.run("status").output
+    before = site.facts()
+    site.warehouse.unlink()
+    site.change("backfill")
+    assert site.facts() == before
+
+
+def test_a_released_fault_is_accepted_in_later_files_but_a_new_one_is_not(site):
+    site.load(site.export("0131", roster(10, BAD_DATE)), expect=1)
+    release(site, "0131")
+
+    output = site.load(site.export("0228", roster(11, BAD_DATE))).output
+    site.load(site.export("0331", roster(11, {8: {"Termination Date": "02/31/2025"}})), expect=1)
+
+    assert "faults accepted by a release: line 9, Termination Date" in output
+    assert site.counts() == {"0131": 10, "0228": 11}
+    assert site.query("SELECT count(TerminationDate) FROM hr.FactEmployee") == [(0,)]
+
+
+def test_a_lost_vital_column_needs_an_alias_or_to_be_named(site):
+    site.load(site.export("0131", roster(10)))
+    site.load(site.export("0228", renamed(roster(10), "Hire Date", "Started")), expect=1)
+    assert '--without "Hire Date"' in release(site, "0228", expect=1).output
+
+    site.configure('[columns]\n"Hire Date" = "Started"')
+    site.load()
+    assert site.query("SELECT count(HireDate) FROM hr.FactEmployee") == [(20,)]
+
+    site.load(site.export("0331", renamed(roster(10), "Hire Date", "Other")), expect=1)
+    release(site, "0331", "--without", "hire date")
+    assert site.query("SELECT count(HireDate), count(*) FROM hr.FactEmployee") == [(20, 30)]
+
+
+def test_an_undated_file_is_released_with_a_date(site):
+    site.load(site.export("Employees.csv", roster(5)), expect=1)
+    assert "--date" in release(site, "Employees.csv", expect=1).output
+
+    release(site, "Employees.csv", "--date", "2025-01-31")
+
+    assert site.counts() == {"0131": 5}
+
+
+def test_a_withdrawn_date_falls_back_then_goes_and_stays_gone(site):
+    files = [site.export(name, roster(n)) for name, n in (("0131", 9), ("0228_06", 10))]
+    site.load(*files, site.export("0228_09", roster(11)))
+
+    withdraw(site, "0228_09")
+    assert site.counts() == {"0131": 9, "0228": 10}
+    assert site.states() == ["loaded", "loaded", "withdrawn"]
+
+    withdraw(site, "0228_06")
+    site.load(files[1])
+    assert site.counts() == {"0131": 9}
+    assert site.names("silver/employee_snapshot") == ["2025-01-31.parquet"]
+
+    site.warehouse.unlink()
+    site.change("backfill")
+    assert site.counts() == {"0131": 9}
+
+    release(site, "0228_09")
+    assert site.counts() == {"0131": 9, "0228": 11}
+
+
+def test_only_delete_removes_the_bytes_and_it_takes_the_repeats_along(site):
+    file = site.export("0131", roster(5))
+    site.load(file, file, site.export("0228", b"\x00\x01"), expect=1)
+    withdraw(site, "0131")
+    assert len(site.names("processed")) == 2
+
+    site.change("withdraw", site.status()[0]["id"], "--reason", "wrong", "--delete")
+    withdraw(site, "0228", "--delete")
+
+    assert site.names("processed") == site.names("held") == []
+    assert file.exists()
+
+
+def test_withdrawing_a_wrong_baseline_frees_the_files_that_it_held(site):
+    site.load(site.export("0131", roster(40)))
+    site.load(site.export("0228", roster(10)), expect=1)
+
+    withdraw(site, "0131")
+
+    assert site.counts() == {"0228": 10}
+
+
+def test_withdrawing_a_held_file_leaves_its_date_alone(site):
+    site.load(site.export("0131_06", roster(40)), site.export("0131_09", roster(5)), expect=1)
+    before = site.tables()
+
+    withdraw(site, "0131_09")
+
+    assert site.tables() == before
+    assert site.states() == ["loaded", "withdrawn"]
+
+
+def test_a_name_that_means_no_file_or_several_is_refused(site):
+    for day in ("2025-01-31", "2025-02-28"):
+        site.load(site.export("ADP.csv", roster(5)), "--date", day)
+
+    assert "no file named" in withdraw(site, "Other.csv", expect=2).output
+    assert "Several files" in withdraw(site, "ADP.csv", expect=2).output
+    assert "nothing to release" in release(site, "ADP.csv", expect=2).output
+    assert site.counts() == {"0131": 5, "0228": 5}

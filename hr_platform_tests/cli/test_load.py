@@ -1,0 +1,215 @@
+import hashlib
+import os
+import re
+import time
+from datetime import date
+
+import polars as pl
+import pytest
+
+from hr_platform_tests.roster import person, roster
+from hr_platform_tests.site import file_name
+
+EVERY_COLUMN = {
+    "Home Department Code": "000200",
+    "Home Cost Number Code": "4007",
+    "Job Function Code": "F1",
+    "Location Code": "L2",
+    "Regular Pay Rate Code": "S",
+    "Termination Reason Code": "",
+    "File Number": "000007",
+    "Position ID": "AAA000007",
+    "Legal First Name": " Zoë ",
+    "Preferred First Name": "Zo",
+    "Last Name": "Null",
+    "Hire Date": "01/13/2020",
+    "Rehire Date": "03/10/2025",
+    "Job Title Description": "Analyst, grade 1",
+    "This is a Management position": "YES",
+    "Work Contact: Work Email": "zn@corp.example",
+    "Personal Contact: Personal Email": "zn@home.example",
+    "Reports To Name": "Boss, The",
+    "Reports To Position ID": "AAA000001",
+    "Payroll Company Code": "AAA",
+    "Job Class Description": "Professional",
+    "Position Status": "A - Active",
+    "Personal Contact: Personal Mobile": "(303) 555-0101",
+    "Work Contact: Work Phone": "(202) 555-0101",
+    "Termination Date": "11/15/2024",
+    "Worker Category Code": "F",
+    "Associate ID": "1E2",
+    "Assigned Shift Description": "Day",
+    "FLSA Description": "Exempt",
+    "Annual Salary": "98765",
+}
+
+
+def test_a_row_reaches_all_31_columns_and_the_silver_layer(site):
+    file = site.export("0331", [EVERY_COLUMN])
+
+    output = site.load(file).output
+
+    assert site.query("SELECT * FROM hr.FactEmployee") == [
+        (
+            *(1, 1, 1, 1, 1, 1, 0, "000007", "AAA000007", "Zoë", "Zo", "", "Null"),
+            *(date(2020, 1, 13), date(2025, 3, 10), "Analyst, grade 1", True, "zn@corp.example"),
+            *("zn@home.example", "Boss, The", "AAA000001", "AAA", "Professional", "Active"),
+            *("(303) 555-0101", "(202) 555-0101", date(2024, 11, 15), "F", "1E2", "Day", "Exempt"),
+        )
+    ]
+    assert site.facts()[0][:7] == (date(2025, 3, 31), "000200", "4007", "F1", "L2", "S", "UNDF")
+    assert site.query("SELECT FileName, Checksum, RowsLoaded FROM hr.LoadLog") == [
+        (file.name, hashlib.sha256(file.read_bytes()).hexdigest(), 1)
+    ]
+    silver = pl.read_parquet(site.lake / "silver/employee_snapshot/2025-03-31.parquet")
+    assert silver.select("WorkEmailUserName", "WorkEmailDomain").row(0) == ("zn", "corp.example")
+    assert "98765" not in silver.write_csv()
+    assert "loaded, 1 row for 2025-03-31" in output
+    assert "ignored columns: Annual Salary" in output
+    assert (site.lake / "processed" / file.name).read_bytes() == file.read_bytes()
+    assert site.names("unprocessed") == []
+
+
+def test_the_later_timestamp_wins_and_a_repeat_changes_nothing(site):
+    late, early = site.export("0131_09", roster(11)), site.export("0131_06", roster(10))
+    site.load(late)
+    before = site.tables()
+
+    site.load(early, late)
+
+    assert site.tables() == before
+    assert site.states() == ["superseded", "loaded", "duplicate"]
+    assert site.names("processed") == [early.name, late.name, f"{late.stem}~2.csv"]
+
+
+def test_at_equal_timestamps_the_later_arrival_wins(site):
+    site.run("upload", site.export("0131", roster(10)))
+    site.run("upload", site.export("0131", roster(12)))
+    site.load()
+    assert site.counts() == {"0131": 12}
+
+    site.load(site.export("0131", roster(11)))
+
+    assert site.counts() == {"0131": 11}
+    assert site.states() == ["superseded", "superseded", "loaded"]
+    assert len(site.names("processed")) == 3
+
+
+def test_a_given_date_stands_for_the_name(site):
+    for day, people in (("2025-02-28", 11), ("2025-01-31", 10)):
+        site.run("upload", site.export("ADPtoCX.csv", roster(people)), "--date", day)
+    assert [file["snapshot_date"] for file in site.status()] == ["2025-01-31", "2025-02-28"]
+
+    site.load(site.export("0101", roster(12)), "--date", "2025-03-31")
+
+    assert site.counts() == {"0131": 10, "0228": 11, "0331": 12}
+
+
+def test_the_archive_pattern_names_the_file_and_a_rebuild_still_dates_it(site):
+    site.configure('[archive]\npattern = "done_{timestamp}_{filename}{extension}"')
+    site.load(site.export("0131", roster(5)))
+    site.warehouse.unlink()
+
+    site.change("backfill")
+
+    (name,) = site.names("processed")
+    assert re.fullmatch(r"done_\d{4}(_\d\d){5}_\d{6}_" + file_name("0131"), name)
+    assert site.counts() == {"0131": 5}
+
+
+def test_a_file_with_an_old_modified_time_loads_and_scratch_files_are_left(site):
+    site.load(site.export("0131", roster(5)))
+    yesterday = time.time() - 86400
+    os.utime(site.drop("0228", roster(6)), (yesterday, yesterday))
+    site.drop(file_name("0331") + ".part", roster(7))
+
+    site.load()
+
+    assert site.counts() == {"0131": 5, "0228": 6}
+    assert site.names("unprocessed") == [file_name("0331") + ".part"]
+
+
+def test_a_bad_file_among_three_delays_neither_of_the_others(site):
+    site.drop("0131", roster(10))
+    site.drop("0215", b"Dear team,\nthe export follows.\n")
+    site.drop("0228", [*roster(10), person(11, {"Payroll Company Code": "NEW"})])
+
+    site.load(expect=1)
+
+    assert site.states() == ["loaded", "held", "loaded"]
+    assert site.counts() == {"0131": 10, "0228": 11}
+    assert "No file was waiting" in site.load().output
+
+
+def test_a_backfill_loads_only_its_range_and_a_load_then_fills_the_rest(site):
+    site.load(*(site.export(day, roster(5)) for day in ("0331", "0131")))
+    site.load(site.export("0228", roster(6)), site.export("0430", roster(7)))
+    before = site.facts()
+    site.warehouse.unlink()
+
+    site.change("backfill", "--from", "2025-02-01", "--to", "2025-03-31")
+    assert site.counts() == {"0228": 6, "0331": 5}
+
+    site.load()
+    assert site.facts() == before
+
+
+def test_a_rebuild_reads_each_file_as_it_was_read(site):
+    site.configure('[columns]\n"Position ID" = "Post"\n[reading]\ndate_order = "day-first"')
+    site.load(site.export("0131", [{"Post": "P1", "Hire Date": "03/04/2020"}]))
+    site.configure("")
+    site.warehouse.unlink()
+    (site.lake / "silver/employee_snapshot/2025-01-31.parquet").unlink()
+
+    site.change("backfill")
+
+    assert site.query("SELECT PositionID, HireDate FROM hr.FactEmployee") == [
+        ("P1", date(2020, 4, 3))
+    ]
+
+
+def test_a_changed_archive_is_not_loaded(site):
+    site.load(site.export("0131", roster(10)))
+    site.drop("0131", roster(3), "processed")
+
+    assert "not the file that was accepted" in site.change("backfill", expect=1).output
+    assert site.counts() == {"0131": 10}
+
+
+def test_a_dry_run_counts_people_and_writes_nothing(site):
+    site.load(site.export("0131", roster(20)))
+    left = {"Position Status": "Terminated", "Termination Date": "02/14/2025"}
+    february = roster(23, {1: left, 2: left})[:19] + roster(23)[20:]
+    files = site.export("0228", february), site.export("0331", roster(4))
+
+    def everything():
+        return {path: path.is_file() and path.read_bytes() for path in site.folder.rglob("*")}
+
+    before = everything()
+    rehearsal = site.spawn("load", "--dry-run", *files)
+    output = rehearsal.communicate()[0]
+
+    assert rehearsal.returncode == 1
+    assert "would be loaded, 22 rows" in output
+    assert "3 joined, 2 left, 1 vanished" in output
+    assert f"{files[1].name}: would be held" in output
+    assert everything() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "config", "message"),
+    [
+        (["load", "nowhere.csv"], "", "does not exist"),
+        (["load", "--date", "2025-01-31"], "", "--date needs a file"),
+        (["backfill", "--from", "2025-02-01", "--to", "2025-01-01"], "", "later than"),
+        (["status"], "[holds]\nlimit = 3", "holds.limit: unknown key"),
+        (["status"], "[holds", "not valid TOML"),
+        (["status"], '[archive]\npattern = "../{filename}"', "must be a file name"),
+        (["status"], '[columns]\n"Positon ID" = "Post"', 'nearest is "Position ID"'),
+        (["report", "--out", "x.pdf"], "", ".html or .xlsx"),
+        (["init"], "", "exists"),
+    ],
+)
+def test_wrong_usage_or_settings_exit_with_2(site, arguments, config, message):
+    site.configure(config)
+    assert message in site.run(*arguments, expect=2).output

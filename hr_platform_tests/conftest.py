@@ -1,0 +1,42 @@
+import os
+
+import pytest
+
+from hr_platform.defs.instance import open_instance
+from hr_platform.settings import Settings
+from hr_platform_tests.site import Site
+
+pytest_plugins = [
+    "hr_platform_tests.services.browser",
+    "hr_platform_tests.services.postgres",
+    "hr_platform_tests.services.mail",
+    "hr_platform_tests.services.other_warehouses",
+    "hr_platform_tests.services.stores",
+]
+
+
+@pytest.fixture(autouse=True)
+def away_from_the_users_settings(monkeypatch, tmp_path):
+    """No test sees the user's .env, hr.toml or variables, or leaves variables of its own."""
+    before = dict(os.environ)
+    for name in before:
+        if name.startswith(("HR_", "AZURE_", "DAGSTER_HOME")) and not name.startswith("HR_TEST_"):
+            del os.environ[name]
+    monkeypatch.chdir(tmp_path)
+    yield
+    monkeypatch.undo()
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture(scope="session")
+def blank_instance(tmp_path_factory):
+    """Creating a Dagster instance takes a second; copying one does not."""
+    home = tmp_path_factory.mktemp("blank")
+    open_instance(Settings(home=home, dagster_postgres_url=None, _env_file=None)).dispose()
+    return home / "dagster"
+
+
+@pytest.fixture
+def site(tmp_path, blank_instance):
+    return Site(tmp_path, blank_instance)

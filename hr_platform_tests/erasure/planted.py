@@ -1,0 +1,53 @@
+"""An invented leaver, A7, whose every detail occurs nowhere else. A8 reported to them."""
+
+import io
+
+import xlsxwriter
+import xlwt
+
+from hr_platform_tests.roster import roster
+
+OWN = {
+    "Legal First Name": "Ysolde",
+    "Preferred First Name": "Yzzy",
+    "Last Name": "Quillfeather",
+    "Work Contact: Work Email": "yq7731@corp.example",
+    "Personal Contact: Personal Email": "yq4410@home.example",
+    "Personal Contact: Personal Mobile": "(303) 555-0177",
+    "Work Contact: Work Phone": "(202) 555-0177",
+    "Tax ID (SSN)": "987-65-4321",
+    "Annual Salary": "87654.32",
+}
+DETAILS = list(OWN.values())
+LEFT = {"Position Status": "Terminated", "Termination Date": "02/14/2025"}
+REPORT = {
+    "Reports To Name": "Quillfeather, Ysolde",
+    "Reports To Position ID": "AAA000007",
+    "Tax ID (SSN)": "987-65-0008",
+}
+
+
+def staff(changes=None, others=None):
+    rows = roster(10, {7: OWN | (changes or {}), 8: REPORT} | (others or {}))
+    return [dict.fromkeys(OWN, "") | row for row in rows]
+
+
+def as_xlsx(rows, criteria=()):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "default_date_format": "m/d/yy"}) as book:
+        book.add_worksheet("Criteria").write_column(0, 0, criteria)
+        sheet = book.add_worksheet("Staff")
+        for number, cells in enumerate([rows[0].keys(), *(row.values() for row in rows)]):
+            sheet.write_row(number + 1, 1, list(cells))
+    return content.getvalue()
+
+
+def as_xls(rows):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Staff")
+    for number, cells in enumerate([rows[0].keys(), *(row.values() for row in rows)]):
+        for index, cell in enumerate(cells):
+            sheet.write(number, index, cell)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()

@@ -1,0 +1,139 @@
+"""An installation in a folder, used through its commands as a person would."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from unittest.mock import patch
+
+import duckdb
+
+from hr_platform.cli.app import main
+from hr_platform_tests.roster import as_csv
+
+COMMAND = [sys.executable, "-m", "hr_platform"]
+SUBJECTS = ("Department", "CostCenter", "JobFunction", "Location", "PayRate", "TerminationReason")
+FACTS_WITH_CODES = f"""
+    SELECT TransactionDate, {", ".join(f"{each}Code" for each in SUBJECTS)}, DepartmentDescription,
+        f.* EXCLUDE (DateAutoID, {", ".join(f"{each}AutoID" for each in SUBJECTS)})
+    FROM hr.FactEmployee f JOIN hr.DimDate USING (DateAutoID)
+    {" ".join(f"LEFT JOIN hr.Dim{each} USING ({each}AutoID)" for each in SUBJECTS)}
+    ORDER BY TransactionDate, PositionID"""
+
+
+@dataclass
+class Result:
+    code: int
+    output: str
+
+
+class Site:
+    def __init__(self, folder, blank_instance=None):
+        self.folder = folder
+        self.home = folder / "hr_data"
+        self.lake = self.home / "lake"
+        self.warehouse = self.home / "warehouse.duckdb"
+        if blank_instance:
+            shutil.copytree(blank_instance, self.home / "dagster")
+
+    def run(self, *arguments, expect=0):
+        """In this process, which saves the imports."""
+        output, code = io.StringIO(), 0
+        argv = ["hr-platform", *map(str, arguments)]
+        with (
+            chdir(self.folder),
+            patch.object(sys, "argv", argv),
+            redirect_stdout(output),
+            redirect_stderr(output),
+        ):
+            try:
+                main()
+            except SystemExit as stop:
+                code = stop.code
+        assert expect is None or code == expect, output.getvalue()
+        assert "Traceback" not in output.getvalue()
+        return Result(code, output.getvalue())
+
+    def change(self, *arguments, expect=0):
+        return self.run(*arguments, "--no-marts", expect=expect)
+
+    def load(self, *arguments, expect=0):
+        return self.change("load", *arguments, expect=expect)
+
+    def spawn(self, *arguments, variables=None, **options):
+        return subprocess.Popen(
+            [*COMMAND, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | (variables or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            **options,
+        )
+
+    def export(self, name, rows, folder="exports"):
+        """`name` may be just a day, such as 0131, or a day and an hour, such as 0131_09."""
+        path = self.folder / folder / file_name(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(rows if isinstance(rows, bytes) else as_csv(rows))
+        return path
+
+    def drop(self, name, rows, folder="unprocessed"):
+        return self.export(name, rows, self.lake / folder)
+
+    def configure(self, text):
+        (self.folder / "hr.toml").write_text(text, encoding="utf-8")
+
+    def status(self):
+        return json.loads(self.run("status", "--json").output)["files"]
+
+    def states(self):
+        return [file["state"] for file in self.status()]
+
+    def names(self, folder):
+        return sorted(path.name for path in (self.lake / folder).glob("[!.]*") if path.is_file())
+
+    def query(self, sql):
+        with duckdb.connect(self.warehouse, read_only=True) as connection:
+            return connection.execute(sql).fetchall()
+
+    def facts(self):
+        return self.query(FACTS_WITH_CODES)
+
+    def counts(self):
+        """Rows by day, as in {"0131": 20}."""
+        return dict(
+            self.query(
+                "SELECT strftime(TransactionDate, '%m%d'), count(*) "
+                "FROM hr.FactEmployee JOIN hr.DimDate USING (DateAutoID) GROUP BY ALL"
+            )
+        )
+
+    def tables(self):
+        names = self.query("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'hr'")
+        return {
+            name: self.query(f"SELECT * FROM hr.{name} ORDER BY ALL")
+            for (name,) in names
+            if name != "PlatformLock"
+        }
+
+    def log(self):
+        return (self.home / "logs" / "hr-platform.log").read_text(encoding="utf-8")
+
+
+def file_name(name):
+    day, _, hour = name.partition("_")
+    return name if "." in name else f"Employees_2025{day}_{hour or '06'}0000.csv"
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.5)
+    return result
