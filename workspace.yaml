@@ -1,4 +1,2 @@
 load_from:
-  - python_module:
-      module_name: hr_platform.definitions
-      attribute: defs
+  - python_module: hr_platform.definitions

@@ -11,9 +11,15 @@ from hr_platform.defs.sensors import data_lake_sensor, silence_sensor
 from hr_platform.loading.installation import Installation
 from hr_platform.settings import SHELL_VARIABLES
 
-os.environ.update(json.loads(os.environ.get(SHELL_VARIABLES, "{}")))
-_installation = Installation.load()
-_work = dg.Definitions.merge(core_definitions(Installation.load), marts_definitions(_installation))
-_sensors = [data_lake_sensor(_work, _installation.config.sensor.interval_seconds), silence_sensor]
 
-defs = dg.Definitions.merge(_work, dg.Definitions(sensors=_sensors))
+def _definitions() -> dg.Definitions:
+    os.environ.update(json.loads(os.environ.get(SHELL_VARIABLES, "{}")))
+    installation = Installation.load()
+    work = dg.Definitions.merge(
+        core_definitions(Installation.load), marts_definitions(installation)
+    )
+    sensors = [data_lake_sensor(work, installation.config.sensor.interval_seconds), silence_sensor]
+    return dg.Definitions.merge(work, dg.Definitions(sensors=sensors))
+
+
+defs = _definitions()

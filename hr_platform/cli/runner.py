@@ -28,6 +28,9 @@ from hr_platform.loading.status import FileStatus, file_statuses
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
+# With this, a run is listed on its job's page too.
+LOCATION = {".dagster/repository": "__repository__@hr_platform.definitions"}
+
 
 class Runner:
     def __init__(self, installation: Installation, instance: dg.DagsterInstance) -> None:
@@ -47,7 +50,7 @@ class Runner:
                 result = self._definitions.resolve_job_def(job).execute_in_process(
                     run_config=QUIET | {"ops": config},
                     instance=self._instance,
-                    tags=tags,
+                    tags=LOCATION | (tags or {}),
                     raise_on_error=False,
                 )
         except Exception as error:

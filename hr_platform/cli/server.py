@@ -19,6 +19,9 @@ from hr_platform.errors import PlatformError, UsageError
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 3000
+ASSET_GRAPH = "/asset-groups?expanded=" + ",".join(
+    f"global@global:{group}" for group in ("lake", "star", "report")
+)
 
 
 def ui(
@@ -32,6 +35,8 @@ def ui(
 
 
 def serve(port: int, also_open: Sequence[str] = ()) -> None:
+    from filelock import FileLock, Timeout
+
     from hr_platform.defs.instance import instance_folder, open_instance
     from hr_platform.defs.marts import prepared_project
     from hr_platform.loading.installation import Installation
@@ -48,15 +53,21 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
         open_instance(settings).dispose()
         prepared_project(installation)
     command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port)]
-    command += ["--module-name", "hr_platform.definitions", "--attribute", "defs"]
-    command += ["--log-level", "warning"]
+    command += ["--module-name", "hr_platform.definitions", "--log-level", "warning"]
     ours = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
     environment = os.environ | {
         "DAGSTER_HOME": str(instance_folder(settings)),
         SHELL_VARIABLES: json.dumps(ours),
     }
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Started in the background, we would pass on an ignored SIGINT, and Dagster could not stop.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        only_one = FileLock(settings.home / "ui.lock").acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"A UI is already running for {settings.home}. Use that one.") from None
     with (
+        only_one,
         log_path.open("ab") as log,
         subprocess.Popen(command, env=environment, stdout=log, stderr=log) as dagster,
     ):
@@ -80,10 +91,10 @@ def _announce(dagster: subprocess.Popen[bytes], port: int, also_open: Sequence[s
             if dagster.poll() is not None:
                 return
             time.sleep(0.2)
-    address = f"http://{HOST}:{port}/asset-groups"
+    address = f"http://{HOST}:{port}"
     say(f"Dagster is at {address} and is watching the lake. Ctrl+C stops it.")
     if sys.stdout.isatty():
-        for page in (address, *also_open):
+        for page in (address + ASSET_GRAPH, *also_open):
             webbrowser.open(page)
 
 

@@ -18,6 +18,7 @@ HEADER = (
     "# Other keys, such as run_launcher, are yours to change.\n"
 )
 DEFAULTS = {
+    "nux": {"enabled": False},
     "run_queue": {"dequeue_interval_seconds": 1},
     "run_monitoring": {"enabled": True, "max_runtime_seconds": 6 * 3600},
     # The sensor ticks every few seconds, and nearly always has nothing to do.

@@ -30,7 +30,7 @@ class Translator(DagsterDbtTranslator):
         return dg.AssetKey(FACT_EMPLOYEE.name if name == LOAD_LOG.name else name)
 
     def get_group_name(self, dbt_resource_props: Mapping[str, Any]) -> str | None:
-        return dbt_resource_props["fqn"][1]
+        return "marts"
 
 
 def prepared_project(installation: Installation) -> MartsProject:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from contextlib import contextmanager, suppress
 from urllib.request import Request, urlopen
@@ -9,6 +10,7 @@ from urllib.request import Request, urlopen
 import dagster as dg
 import pytest
 
+from hr_platform.loading.installation import Installation
 from hr_platform_tests.cli.test_faults import needs_posix, sql_client
 from hr_platform_tests.roster import roster
 from hr_platform_tests.services.postgres import free_port
@@ -40,35 +42,42 @@ def runs(site):
 
 
 def test_a_dropped_file_is_loaded_and_the_browser_loads_dates_again(site, runs, browser, mail):
-    site.load(site.export("0131", roster(10)), site.export("0228", roster(11)))
+    # Not in this process, whose event loop belongs to the browser.
+    site.spawn("load", "--no-marts", site.export("0131", roster(10))).communicate()
     page = browser.page
     page.set_default_timeout(90_000)
+
+    def launch(choose):
+        def successes():
+            return (runs("load_snapshots") + runs("__ASSET_JOB")).count("SUCCESS")
+
+        before = successes()
+        page.goto(f"{address}/locations/hr_platform.definitions/jobs/load_snapshots")
+        page.get_by_role("button", name="Materialize all").click()
+        choose()
+        page.get_by_role("button", name=re.compile("^Launch")).click()
+        wait_until(lambda: successes() > before)
+
+    def choose_february():
+        page.get_by_text("Select a partition or create one").click()
+        page.get_by_text("2025-02-28").locator("visible=true").last.click()
+        page.get_by_text("Launch runs to materialize").click()
+
+    site.drop("0228", roster(11))
     with ui(site) as (server, address):
         site.drop("0331", roster(12))
-        wait_until(lambda: site.names("processed")[-1] == file_name("0331"))
-        wait_until(lambda: runs("refresh_marts")[-1:] == ["SUCCESS"])
+        wait_until(lambda: len(site.names("processed")) == 3)
+        wait_until(lambda: not Installation.load().marts_mark.is_stale())
+        wait_until(lambda: runs("refresh_marts")[-1] == "SUCCESS")
         assert site.query(
             "SELECT closing_headcount FROM hr_marts.fct_workforce_month ORDER BY month_start"
-        )[-1] == (12,)
-        assert mail.subjects[-1] == "hr-platform: 1 file found: 1 loaded"
+        ) == [(10,), (11,), (12,)]
+        assert f"{file_name('0331')}: loaded, 12 rows" in mail.bodies[-1]
         assert _column_names(address, "FactEmployee")[-1] == "FLSADescription"
 
-        for dates, button in (
-            ("2025-02-28", "Launch 1 run"),
-            ("[2025-01-31...2025-03-31]", "Launch"),
-        ):
-            page.goto(f"{address}/locations/hr_platform.definitions/jobs/load_snapshots")
-            page.get_by_role("button", name="Materialize all").click()
-            dialog = page.get_by_role("dialog")
-            dialog.get_by_role("textbox").fill(dates)
-            dialog.get_by_role("textbox").press("Tab")
-            done = runs("load_snapshots").count("SUCCESS") + runs("__ASSET_JOB").count("SUCCESS")
-            dialog.get_by_role("button", name=button).click()
-            wait_until(
-                lambda done=done: (
-                    (runs("load_snapshots") + runs("__ASSET_JOB")).count("SUCCESS") > done
-                )
-            )
+        launch(choose_february)
+        launch(page.get_by_role("button", name="All", exact=True).click)
+
         server.terminate()
         assert server.wait(60) == 0
         assert server.stdout.read() == ""
@@ -76,7 +85,7 @@ def test_a_dropped_file_is_loaded_and_the_browser_loads_dates_again(site, runs, 
     assert site.query(
         "SELECT list(RowsLoaded ORDER BY LoadID) FROM hr.LoadLog "
         "GROUP BY RunID ORDER BY min(LoadID)"
-    ) == [([10, 11],), ([12],), ([11],), ([10, 11, 12],)]
+    )[-2:] == [([11],), ([10, 11, 12],)]
 
 
 def test_after_a_kill_of_all_of_dagster_a_restart_finishes_the_work(site, runs):
