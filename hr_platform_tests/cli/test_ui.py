@@ -56,7 +56,8 @@ def test_a_dropped_file_is_loaded_and_the_browser_loads_dates_again(site, runs, 
         page.get_by_role("button", name="Materialize all").click()
         choose()
         page.get_by_role("button", name=re.compile("^Launch")).click()
-        wait_until(lambda: successes() > before)
+        # The page sends its requests only while Playwright is waiting.
+        wait_until(lambda: page.wait_for_timeout(500) or successes() > before)
 
     def choose_february():
         page.get_by_text("Select a partition or create one").click()

@@ -1,0 +1,23 @@
+import argparse
+import platform
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from benchmarks import feed, loaders, marts, odbc, year
+
+SUITES = {"loaders": loaders, "odbc": odbc, "year": year, "feed": feed, "marts": marts}
+
+parser = argparse.ArgumentParser(
+    "python -m benchmarks", description="Needs about 10 GB of disk. Close other programs first."
+)
+parser.add_argument("--only", nargs="+", choices=SUITES, default=list(SUITES))
+parser.add_argument("--repeats", type=int, default=3)
+arguments = parser.parse_args()
+
+memory = psutil.virtual_memory().total / 2**30
+print(f"{platform.system()} on {platform.machine()}, {psutil.cpu_count()} cores, {memory:.0f} GiB")
+with tempfile.TemporaryDirectory() as scratch:
+    for name in arguments.only:
+        SUITES[name].run(Path(scratch), arguments.repeats)

@@ -1,0 +1,23 @@
+"""Prints the median seconds of an idle sensor tick, for the installation in this folder."""
+
+import statistics
+import time
+
+import dagster as dg
+
+from hr_platform.defs.core import core_definitions
+from hr_platform.defs.instance import open_instance
+from hr_platform.defs.sensors import data_lake_sensor
+from hr_platform.loading.installation import Installation
+
+installation = Installation.load()
+installation.marts_mark.built(installation.marts_mark.wanted())
+sensor = data_lake_sensor(core_definitions(Installation.load), 1)
+seconds = []
+with open_instance(installation.settings) as instance:
+    for _ in range(200):
+        started = time.perf_counter()
+        result = sensor(dg.build_sensor_context(instance=instance))
+        seconds.append(time.perf_counter() - started)
+        assert "Nothing is ready" in result.skip_reason.skip_message
+print(statistics.median(seconds))
