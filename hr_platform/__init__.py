@@ -2,6 +2,8 @@
 
 import os
 
+__version__ = "0.1.0"
+
 # Libraries read these when they are imported, so they are set before anything else loads.
 os.environ.update(
     DAGSTER_DISABLE_TELEMETRY="true",

@@ -3,6 +3,8 @@
 A command imports what it needs when it runs, so that `--help` and `status` start quickly.
 """
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -40,6 +42,9 @@ for command in (
 
 
 def main() -> None:
+    # Importing Dagster makes a million objects that live to the end. Sweeping them costs seconds.
+    gc.set_threshold(200_000, 50, 50)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="hr-platform")
     except Exception as error:

@@ -65,6 +65,11 @@ class Runner:
 
     def process_waiting(self, rebuild: tuple[date, date] | None = None) -> list[date]:
         """Intake, then the load of every date that needs one. Returns those dates."""
+        # One connection serves all their steps.
+        with self.installation.warehouse:
+            return self._process_waiting(rebuild)
+
+    def _process_waiting(self, rebuild: tuple[date, date] | None) -> list[date]:
         ledger = self.installation.lake.ledger
         intake = {"rebuild": list(map(str, rebuild))} if rebuild else {}
         failure = None

@@ -68,7 +68,7 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
         raise UsageError(f"A UI is already running for {settings.home}. Use that one.") from None
     with (
         only_one,
-        log_path.open("ab") as log,
+        log_path.open("wb") as log,
         subprocess.Popen(command, env=environment, stdout=log, stderr=log) as dagster,
     ):
         try:

@@ -41,14 +41,20 @@ def open_instance(settings: Settings) -> dg.DagsterInstance:
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             _configure(draft, settings)
-            _open(draft).dispose()
+            _open(draft, settings).dispose()
             draft.rename(folder)
         _configure(folder, settings)
-        return _open(folder)
+        return _open(folder, settings)
 
 
-def _open(folder: Path) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(folder))
+def _open(folder: Path, settings: Settings) -> dg.DagsterInstance:
+    event_log = {
+        "module": "hr_platform.defs.event_log",
+        "class": "KeptOpenEventLog",
+        "config": {"base_dir": str(folder / "history" / "runs")},
+    }
+    overrides = {} if settings.dagster_postgres_url else {"event_log_storage": event_log}
+    return dg.DagsterInstance.local_temp(str(folder), overrides)
 
 
 def _configure(folder: Path, settings: Settings) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -53,25 +54,24 @@ def _variables(extra: Mapping[str, str]) -> Iterator[None]:
 
 
 def marts_definitions(installation: Installation) -> dg.Definitions:
-    assets = [_models(prepared_project(installation)), workforce_report]
+    assets = [_models(prepared_project(installation).manifest_path), workforce_report]
     job = dg.define_asset_job(
         "refresh_marts", assets, description="Builds and tests the marts, then writes the report."
     )
     return dg.Definitions(assets=assets, jobs=[job])
 
 
-def _models(project: MartsProject) -> dg.AssetsDefinition:
+def _models(manifest: Path) -> dg.AssetsDefinition:
     settings = DagsterDbtTranslatorSettings(enable_duplicate_source_asset_keys=True)
 
-    @dbt_assets(
-        name="dbt_hr", manifest=project.manifest_path, dagster_dbt_translator=Translator(settings)
-    )
+    @dbt_assets(name="dbt_hr", manifest=manifest, dagster_dbt_translator=Translator(settings))
     def models(
         context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
     ) -> Iterator[Any]:
         with step():
             # Waits for a locked warehouse, and says who holds it, better than dbt would.
             installation.warehouse.prepare()
+            project = prepared_project(installation)
             wanted = installation.marts_mark.wanted()
             dbt = DbtCliResource(
                 project_dir=str(project.project_dir),

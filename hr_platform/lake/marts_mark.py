@@ -2,6 +2,7 @@
 
 import uuid
 
+from hr_platform import __version__
 from hr_platform.config import Metrics
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.store import MissingError
@@ -19,7 +20,7 @@ class MartsMark:
     def wanted(self) -> str:
         """Names what a build that starts now will reflect; empty before the first load."""
         facts = self._read("facts")
-        return facts and f"{facts} {self._metrics.model_dump_json()}"
+        return facts and f"{facts} {__version__} {self._metrics.model_dump_json()}"
 
     def built(self, wanted: str) -> None:
         self._store.write(f"{self._folder}/built", wanted.encode(), replace=True)

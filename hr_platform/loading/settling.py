@@ -25,6 +25,9 @@ def settle(installation: Installation, run_id: str, concerns: Callable[[date], b
     winners = ledger.winners()
     in_force = installation.warehouse.current_loads()
     touched = {receipt.snapshot_date for receipt in ledger.open}
+    # Dates that only the old script has loaded count in the marts too.
+    if not installation.marts_mark.wanted() and installation.warehouse.snapshot_dates():
+        installation.marts_mark.facts_changed()
 
     for day, winner in winners.items():
         is_in_force = day in in_force and in_force[day].receipt_id == winner.id
