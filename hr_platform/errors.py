@@ -7,3 +7,7 @@ class PlatformError(Exception):
 
 class UsageError(PlatformError):
     """An argument or a setting is wrong. The command line exits with 2."""
+
+
+class SomeFilesError(PlatformError):
+    """Some files could not be handled. The others were, and must not be delayed."""

@@ -1,9 +1,17 @@
 """Connections and secrets, from the environment or `.env`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hr_platform.errors import UsageError
@@ -68,6 +76,18 @@ class Settings(EnvSettings):
     alert_urls: SecretStr | None = None
     log_level: LogLevel = "INFO"
 
+    @model_validator(mode="after")
+    def _folders_are_apart(self) -> Self:
+        folders = [value.lower() for name, value in self if name.endswith("_folder")]
+        parts = {part for folder in folders for part in folder.split("/")}
+        if len(set(folders)) < len(folders) or parts & {"", ".", ".."}:
+            raise ValueError("each HR_..._FOLDER must name a folder of its own inside the lake")
+        return self
+
     def make_home(self) -> Path:
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Someone made it to drop a first file. A folder with other things in it is not ours alone.
+        if all(each.name == "lake" for each in self.home.iterdir()):
+            with suppress(PermissionError):
+                self.home.chmod(0o700)
         return self.home

@@ -20,9 +20,15 @@ def rehearse(real: Installation, upload: Callable[[Installation], object]) -> No
     installation = Installation(real.settings, real.config, lake)
     upload(installation)
     with progress_bar("Reading files"), installation.warehouse as warehouse:
+        before = {(each.receipt.id, each.state, each.reason) for each in file_statuses(real)}
         failures = judge_files(installation, Judge(installation, warehouse.capacity()))
         opened = lake.ledger.open_ids
-        pending = [each for each in file_statuses(installation) if each.receipt.id in opened]
+        statuses = file_statuses(installation)
+        pending = [
+            each
+            for each in statuses
+            if each.receipt.id in opened and (each.receipt.id, "held", each.reason) not in before
+        ]
         for name in real.config.feeds:
             feed_lake = installation.feed_lake(name)
             if waiting := feed_arrivals(feed_lake, name):
@@ -34,5 +40,6 @@ def rehearse(real: Installation, upload: Callable[[Installation], object]) -> No
     for failure in failures:
         complain(failure)
     say("Nothing was written." if pending else "No file is waiting.")
-    if failures or any(status.state == "held" for status in pending):
+    held = {each.receipt.id for each in [*statuses, *pending] if each.state == "held"}
+    if failures or any({each.receipt.id, each.receipt.repeat_of} & held for each in pending):
         raise typer.Exit(1)

@@ -1,6 +1,6 @@
 """upload, load and backfill."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,9 +64,9 @@ def load(
 
     with writing(installation, marts=not no_marts) as runner:
         copy_to_lake(installation, files or [], snapshot_date, feed)
-        runner.process_everything()
-        if not runner.show_changes():
-            say("No file was waiting.")
+        days = runner.process_everything()
+        if not runner.show_changes() and not runner.failures:
+            say(f"Dates loaded from the archive: {len(days)}." if days else "No file was waiting.")
 
 
 def backfill(
@@ -89,7 +89,7 @@ def backfill(
         runner.show_changes()
         if days:
             say(f"Dates loaded: {len(days)}, from {days[0]} to {days[-1]}.")
-        else:
+        elif not runner.failures:
             say("The lake has no accepted file for those dates, so they are left alone.")
 
 
@@ -101,14 +101,22 @@ def copy_to_lake(
 ) -> list[str]:
     from hr_platform.lake.names import is_scratch
     from hr_platform.lake.uploads import upload
+    from hr_platform.loading.status import time_in_name
 
     if feed and feed not in installation.config.feeds:
         raise UsageError(f"hr.toml has no [feeds.{feed}]. Declare it, or correct the name.")
     if feed and snapshot_time:
         raise UsageError("A feed's files have no snapshot date. Leave out --date.")
     lake = installation.feed_lake(feed) if feed else installation.lake
+
+    def given_for(file: Path) -> datetime | None:
+        """A name that has this very date keeps its time of day."""
+        named = time_in_name(installation, file.name)
+        agrees = named and datetime.combine(named, time.min) == snapshot_time
+        return None if agrees else snapshot_time
+
     for file in files:
         if is_scratch(file.name):
             raise UsageError(f"{file.name} is named like a temporary file. Rename it, or skip it.")
     with progress_bar("Uploading"):
-        return [upload(lake, file, snapshot_time) for file in tracked(files, "Uploading")]
+        return [upload(lake, file, given_for(file)) for file in tracked(files, "Uploading")]

@@ -1,10 +1,9 @@
 """Runs Dagster's jobs in this process, on the instance that the UI shows."""
 
 import io
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from datetime import date
-from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -17,9 +16,9 @@ from hr_platform.defs.core import core_definitions
 from hr_platform.defs.feeds import feed_job_name
 from hr_platform.defs.instance import open_instance
 from hr_platform.defs.liveness import fail_killed_runs
-from hr_platform.defs.partitions import run_tags_for
+from hr_platform.defs.partitions import range_tags, unbroken_ranges
 from hr_platform.defs.steps import failure_of
-from hr_platform.errors import PlatformError
+from hr_platform.errors import PlatformError, SomeFilesError
 from hr_platform.loading.alerts import send_alert
 from hr_platform.loading.failures import explain
 from hr_platform.loading.installation import Installation
@@ -39,6 +38,8 @@ class Runner:
         self._definitions = core_definitions(lambda: installation)
         self._shown = {_progress_of(each) for each in file_statuses(installation)}
         self.held_a_file = False
+        self.has_loaded = False
+        self.failures: list[PlatformError] = []
 
     def run(
         self, job: str, ops: dict[str, Any] | None = None, tags: dict[str, str] | None = None
@@ -64,50 +65,34 @@ class Runner:
         return result
 
     def process_waiting(self, rebuild: tuple[date, date] | None = None) -> list[date]:
-        """Intake, then the load of every date that needs one. Returns those dates."""
-        # One connection serves all their steps.
-        with self.installation.warehouse:
-            return self._process_waiting(rebuild)
-
-    def _process_waiting(self, rebuild: tuple[date, date] | None) -> list[date]:
+        """Intake, then the load of every date that needs one. Returns the dates that loaded."""
         ledger = self.installation.lake.ledger
         intake = {"rebuild": list(map(str, rebuild))} if rebuild else {}
-        failure = None
-        waited = set(ledger.open_ids)
-        try:
-            self.run("intake_files", {"export_intake": intake})
-        except PlatformError as error:
-            # If it accepted files, the fault lies with another file, and must not delay them.
-            if ledger.open_ids <= waited:
-                raise
-            failure = error
-        days = {each.snapshot_date for each in ledger.open if each.verdict == "accepted"}
-        if rebuild:
-            days |= {day for day in ledger.winners() if rebuild[0] <= day <= rebuild[1]}
-        loaded = sorted(filter(None, days))
-        self._load(loaded)
-        if failure:
-            raise failure
+        loaded = []
+        # One connection serves all their steps.
+        with self.installation.warehouse:
+            failure = self._attempt("intake_files", {"export_intake": intake})
+            if failure and not isinstance(failure, SomeFilesError):
+                return []
+            days = [each.snapshot_date for each in ledger.open if each.verdict == "accepted"]
+            for stretch in unbroken_ranges(self._instance, set(filter(None, days))):
+                if not self._attempt("load_snapshots", tags=range_tags(stretch)):
+                    loaded += stretch
+        self.has_loaded |= bool(loaded)
         return loaded
 
-    def process_everything(self) -> None:
+    def process_everything(self) -> list[date]:
         """The exports and each feed that has files. One that fails delays no other."""
         lakes = {name: self.installation.feed_lake(name) for name in self.installation.config.feeds}
         due = [
             name for name, lake in lakes.items() if lake.waiting_files() or lake.ledger.read_open()
         ]
-        steps: list[Callable[[], object]] = [partial(self.run, feed_job_name(name)) for name in due]
         lake = self.installation.lake
-        if not due or lake.waiting_files() or lake.ledger.receipts:
-            steps.insert(0, self.process_waiting)
-        failures = []
-        for work in steps:
-            try:
-                work()
-            except PlatformError as error:
-                failures.append(error)
-        if failures:
-            raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
+        has_exports = not due or lake.waiting_files() or lake.ledger.receipts
+        loaded = self.process_waiting() if has_exports else []
+        for name in due:
+            self._attempt(feed_job_name(name))
+        return loaded
 
     def refresh_marts(self) -> None:
         if not self.installation.marts_mark.is_stale():
@@ -132,9 +117,13 @@ class Runner:
         self._shown = set(map(_progress_of, statuses))
         return len(changed)
 
-    def _load(self, days: Collection[date]) -> None:
-        for tags in run_tags_for(self._instance, days):
-            self.run("load_snapshots", tags=tags)
+    def _attempt(self, *arguments: Any, **options: Any) -> PlatformError | None:
+        try:
+            self.run(*arguments, **options)
+        except PlatformError as error:
+            self.failures.append(error)
+            return error
+        return None
 
 
 def _progress_of(status: FileStatus) -> tuple[object, ...]:
@@ -158,7 +147,9 @@ def writing(installation: Installation, *, marts: bool) -> Iterator[Runner]:
             yield runner
         finally:
             runner.show_changes()
-        if marts:
+        if marts and (runner.has_loaded or not runner.failures):
             runner.refresh_marts()
+    if runner.failures:
+        raise type(runner.failures[0])("\n".join(dict.fromkeys(map(str, runner.failures))))
     if runner.held_a_file:
         raise typer.Exit(1)

@@ -28,7 +28,7 @@ def status(
         heading = f"{'date':<10}  {'state':<10}  {'rows':>9}  {'id':<16}  file"
         say("\n".join([heading, *(line for each in statuses for line in _as_lines(each))]))
     else:
-        say("The lake has no files yet. Start with `hr-platform load FILE`.")
+        say("No file has been loaded yet. Start with `hr-platform load FILE`.")
 
 
 def _as_json(status: "FileStatus") -> dict[str, Any]:

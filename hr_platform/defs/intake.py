@@ -6,7 +6,7 @@ import dagster as dg
 
 from hr_platform.defs.partitions import set_partitions
 from hr_platform.defs.steps import step
-from hr_platform.errors import PlatformError
+from hr_platform.errors import SomeFilesError
 from hr_platform.lake.receipts import checksum_of
 from hr_platform.loading.installation import Installation
 from hr_platform.loading.intake import judge_files, remove_leftovers
@@ -43,17 +43,17 @@ def export_intake(
 ) -> dg.MaterializeResult:
     ledger = installation.lake.ledger
 
-    def is_rebuilt(day: date) -> bool:
-        return config.rebuild is not None and config.rebuild[0] <= str(day) <= config.rebuild[-1]
-
     with step(), installation.warehouse as warehouse:
+        first, last = map(date.fromisoformat, config.rebuild) if config.rebuild else (None, None)
+        span = (first, last) if first and last else None
         judge = Judge(installation, warehouse.prepare())
-        failures = judge_files(installation, judge, settled=config.settled, rebuilding=is_rebuilt)
-        settle(installation, context.run.run_id, lambda day: not config.rebuild or is_rebuilt(day))
+        failures = judge_files(installation, judge, settled=config.settled, rebuild=span)
+        failures += settle(installation, context.run.run_id, rebuild=span)
         set_partitions(context.instance, ledger.winners())
         remove_leftovers(installation.lake)
         if failures:
-            raise PlatformError(" ".join(failures[:3]))
+            more = [f"And {len(failures) - 3} more."] if len(failures) > 3 else []
+            raise SomeFilesError("\n".join(failures[:3] + more))
 
     held = sorted(
         (each for each in ledger.receipts.values() if each.verdict == "held"),

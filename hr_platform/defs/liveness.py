@@ -20,6 +20,8 @@ UNFINISHED = [
 ]
 # By then a run on this machine has taken the writer's lock, or has died on its way to it.
 START_UP_SECONDS = 20
+# Whether a run on another machine is alive cannot be seen. Starting a second one is safe.
+ELSEWHERE_SECONDS = 3600
 
 
 @contextmanager
@@ -54,11 +56,10 @@ def is_busy(instance: dg.DagsterInstance, installation: Installation, sensor_nam
     if _is_held(installation.writer_lock):
         return True
     ours = dg.RunsFilter(statuses=UNFINISHED, tags={"dagster/sensor_name": sensor_name})
-    may_run_elsewhere = installation.settings.dagster_postgres_url is not None
+    patience = ELSEWHERE_SECONDS if installation.settings.dagster_postgres_url else START_UP_SECONDS
     return any(
-        may_run_elsewhere
-        or record.dagster_run.status == dg.DagsterRunStatus.QUEUED
-        or time.time() - record.update_timestamp.timestamp() < START_UP_SECONDS
+        record.dagster_run.status == dg.DagsterRunStatus.QUEUED
+        or time.time() - record.update_timestamp.timestamp() < patience
         for record in instance.get_run_records(ours)
     )
 

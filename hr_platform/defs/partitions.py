@@ -28,18 +28,18 @@ def set_partitions(instance: dg.DagsterInstance, days: Collection[date]) -> None
         instance.add_dynamic_partitions(NAME, wanted[in_order:])
 
 
-def run_tags_for(instance: dg.DagsterInstance, days: Collection[date]) -> list[dict[str, str]]:
-    """The tags of one run for each unbroken range of partitions among `days`."""
-    set_partitions(instance, {*days, *days_of(instance.get_dynamic_partitions(NAME))})
-    wanted = set(map(str, days))
-    stretches = groupby(instance.get_dynamic_partitions(NAME), key=wanted.__contains__)
-    return [_range_tags(list(keys)) for is_wanted, keys in stretches if is_wanted]
+def unbroken_ranges(instance: dg.DagsterInstance, days: Collection[date]) -> list[list[date]]:
+    """`days`, split wherever another partition lies between them. Each part can be one run."""
+    everything = sorted({*days, *days_of(instance.get_dynamic_partitions(NAME))})
+    set_partitions(instance, everything)
+    stretches = groupby(everything, key=set(days).__contains__)
+    return [list(stretch) for is_wanted, stretch in stretches if is_wanted]
 
 
-def _range_tags(keys: list[str]) -> dict[str, str]:
-    if len(keys) == 1:
-        return {"dagster/partition": keys[0]}
+def range_tags(days: list[date]) -> dict[str, str]:
+    if len(days) == 1:
+        return {"dagster/partition": str(days[0])}
     return {
-        "dagster/asset_partition_range_start": keys[0],
-        "dagster/asset_partition_range_end": keys[-1],
+        "dagster/asset_partition_range_start": str(days[0]),
+        "dagster/asset_partition_range_end": str(days[-1]),
     }

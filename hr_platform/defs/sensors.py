@@ -10,7 +10,7 @@ from hr_platform.defs.feeds import feed_job_name
 from hr_platform.defs.intake import KEY as INTAKE
 from hr_platform.defs.intake import rules_changed
 from hr_platform.defs.liveness import fail_killed_runs, is_busy
-from hr_platform.defs.partitions import run_tags_for
+from hr_platform.defs.partitions import range_tags, unbroken_ranges
 from hr_platform.defs.resources import ATTENDED
 from hr_platform.errors import PlatformError
 from hr_platform.lake.lake import Lake, open_store
@@ -79,6 +79,7 @@ def silence_sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     # The cursor holds the last arrival (or our first tick), with a mark once that is reported.
     remembered, _, reported = (context.cursor or now.isoformat()).partition(" ")
     arrivals = [each.arrived_at for each in ledger.receipts.values() if not each.inherited]
+    arrivals += [each.modified for each in installation.lake.waiting_files()]
     last = max(arrivals, default=datetime.fromisoformat(remembered))
     if last.isoformat() != remembered:
         reported = ""
@@ -110,7 +111,7 @@ def _requests(instance: dg.DagsterInstance, work: Work) -> list[dg.RunRequest]:
             config = {"ops": {INTAKE.to_user_string(): settled}}
             return [dg.RunRequest(job_name="intake_files", run_config=config)]
         case "load":
-            ranges = run_tags_for(instance, work.days)
+            ranges = map(range_tags, unbroken_ranges(instance, work.days))
             return [dg.RunRequest(job_name="load_snapshots", tags=tags) for tags in ranges]
         case "feed":
             config = {"ops": {work.feed: settled}}

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from hr_platform.errors import PlatformError, UsageError
+from hr_platform.errors import PlatformError, SomeFilesError, UsageError
 from hr_platform.loading.failures import explain
 
-WRONG_USAGE = "wrong usage"
+KINDS = {kind.__name__: kind for kind in (UsageError, SomeFilesError)}
 
 
 @contextmanager
@@ -18,8 +18,7 @@ def step() -> Iterator[None]:
     except dg.Failure:
         raise
     except Exception as error:
-        metadata = {WRONG_USAGE: True} if isinstance(error, UsageError) else {}
-        raise dg.Failure(explain(error), metadata=metadata) from None
+        raise dg.Failure(explain(error), metadata={"kind": type(error).__name__}) from None
 
 
 def failure_of(instance: dg.DagsterInstance, run_id: str) -> PlatformError | None:
@@ -27,8 +26,8 @@ def failure_of(instance: dg.DagsterInstance, run_id: str) -> PlatformError | Non
     for entry in instance.all_logs(run_id, of_type=dg.DagsterEventType.STEP_FAILURE):
         data = entry.get_dagster_event().step_failure_data
         if ours := data.user_failure_data:
-            kind = UsageError if WRONG_USAGE in ours.metadata else PlatformError
-            return kind(ours.description)
+            kind = ours.metadata.get("kind")
+            return KINDS.get(str(kind and kind.value), PlatformError)(ours.description)
         cause = data.error.cls_name if data.error else "an error"
         return PlatformError(
             f"Step {entry.step_key} stopped with {cause}. Its run in `hr-platform ui` says more."

@@ -54,9 +54,10 @@ class Lake:
         return error_file_path(beside)
 
     def has_lost(self, receipt: Receipt) -> bool:
-        """Somebody replaced or removed the file while it waited."""
+        """Somebody replaced or removed the file while it waited or was held."""
         waits = folder_of(receipt.moving_from or receipt.path) == self.unprocessed
-        return waits and receipt.verdict != "withdrawn" and self.locate(receipt) is None
+        is_pending = receipt.verdict == "held" or (waits and receipt.verdict != "withdrawn")
+        return is_pending and self.locate(receipt) is None
 
     def move(self, receipt: Receipt, folder: str, name: str) -> Receipt:
         """Move a receipt's file into `folder`. Safe to repeat after a kill at any point."""

@@ -79,10 +79,14 @@ class Ledger:
                 self._remember(receipt.at_rest(), is_open=False)
 
     def drop(self, receipt: Receipt) -> None:
+        """For a file that somebody took away before it was loaded."""
         current, opened = self._latest(receipt.id)
-        if opened and current == receipt:
+        if current == receipt:
             with suppress(ChangedError):
-                self._store.delete(opened.path, opened.version)
+                if opened:
+                    self._store.delete(opened.path, opened.version)
+                else:
+                    self._store.delete(self._closed_path(receipt.id))
         self.refresh()
 
     def _remember(self, receipt: Receipt, *, is_open: bool) -> Receipt:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from hr_platform.lake.names import AS_STORED, AS_TEXT
 from hr_platform.lake.store import ChangedError, Entry, LakeError, MissingError, TakenError
 
 UNFINISHED = ".unfinished-"
@@ -27,7 +28,9 @@ class LocalStore:
     def files(self, folder: str) -> list[Entry]:
         with _explained("list", folder):
             try:
-                names = sorted(item.name for item in (self.root / folder).iterdir())
+                names = sorted(
+                    item.name.translate(AS_TEXT) for item in self._file(folder).iterdir()
+                )
             except FileNotFoundError:
                 return []
         entries = (self.stat(f"{folder}/{name}") for name in names if not name.startswith("."))
@@ -36,7 +39,7 @@ class LocalStore:
     def stat(self, path: str) -> Entry | None:
         with _explained("look at", path):
             try:
-                found = (self.root / path).stat()
+                found = self._file(path).stat()
             except FileNotFoundError:
                 return None
         if not stat.S_ISREG(found.st_mode):
@@ -48,14 +51,14 @@ class LocalStore:
 
     def read(self, path: str, version: str | None = None) -> bytes:
         with _explained("read", path):
-            content = (self.root / path).read_bytes()
+            content = self._file(path).read_bytes()
         self._expect(path, version)
         return content
 
     def write(
         self, path: str, content: bytes | Path, *, replace: bool = False, version: str | None = None
     ) -> None:
-        unfinished = (self.root / path).with_name(UNFINISHED + uuid.uuid4().hex)
+        unfinished = self._file(path).with_name(UNFINISHED + uuid.uuid4().hex)
         with _explained("write", path):
             self._make_folder(path)
             try:
@@ -77,29 +80,32 @@ class LocalStore:
         with _explained("move", f"{source} to {target}"):
             self._make_folder(target)
             with self._renaming:
-                (self.root / source).stat()
+                self._file(source).stat()
                 self._expect(source, version)
-                self._rename(self.root / source, target, replace=replace)
+                self._rename(self._file(source), target, replace=replace)
 
     def delete(self, path: str, version: str | None = None) -> None:
         with _explained("delete", path), self._renaming:
             if self.stat(path):
                 self._expect(path, version)
-                (self.root / path).unlink()
+                self._file(path).unlink()
 
     def remove_unfinished(self, folder: str, before: datetime) -> None:
         with _explained("tidy", folder):
-            for leftover in (self.root / folder).glob(f"{UNFINISHED}*"):
+            for leftover in self._file(folder).glob(f"{UNFINISHED}*"):
                 with suppress(FileNotFoundError):
                     if leftover.stat().st_mtime < before.timestamp():
                         leftover.unlink()
 
     def url(self, path: str) -> str:
-        return (self.root / path).absolute().as_uri()
+        return self._file(path).absolute().as_uri()
+
+    def _file(self, path: str) -> Path:
+        return self.root / path.translate(AS_STORED)
 
     def _make_folder(self, path: str) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        self._file(path).parent.mkdir(parents=True, exist_ok=True)
 
     def _expect(self, path: str, version: str | None) -> None:
         if version is None:
@@ -109,9 +115,9 @@ class LocalStore:
             raise ChangedError(f"{path} changed while it was in use. It will be tried again.")
 
     def _rename(self, source: Path, target: str, *, replace: bool) -> None:
-        if not replace and (self.root / target).exists():
+        if not replace and self._file(target).exists():
             raise TakenError(f"{target} is already in the lake.")
-        source.replace(self.root / target)
+        source.replace(self._file(target))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from hr_platform.exports.options import ReadOptions
+from hr_platform.lake.names import as_sent
 from hr_platform.lake.store import Entry
 
 FORMAT_VERSION = 1
@@ -27,7 +28,7 @@ class Decision(BaseModel):
 class Changes(BaseModel):
     """People, counted against the snapshot that the file was compared with."""
 
-    since: date
+    since: date | None
     joined: int
     left: int
     vanished: int
@@ -51,6 +52,10 @@ class Receipt(BaseModel):
     feed: str = ""
     # The old script archived it, so it is never moved.
     inherited: bool = False
+    # When it was withdrawn, its date's facts were the ones that the old script made of it.
+    loaded_by_script: bool = False
+    # A backfill wants its date written again, even if nothing has changed.
+    reload: bool = False
 
     # Empty once the bytes are deleted. A move is written here first, and made afterwards.
     path: str
@@ -80,7 +85,7 @@ class Receipt(BaseModel):
     def blank(cls, waiting: Entry, snapshot_time: datetime | None) -> "Receipt":
         return cls(
             id=receipt_id(waiting),
-            name=waiting.name,
+            name=as_sent(waiting.name),
             arrived_at=waiting.modified,
             snapshot_time=snapshot_time,
             path=waiting.path,
@@ -110,10 +115,17 @@ class Receipt(BaseModel):
         return any(decision.action == "delete" for decision in self.decisions)
 
     def at_rest(self) -> "Receipt":
-        return self.changed(moving_from=None, waiting_version=None)
+        return self.changed(moving_from=None, waiting_version=None, reload=False)
 
     def changed(self, **fields: object) -> "Receipt":
         return self.model_copy(update=fields)
+
+
+def awaits_commit(receipt: Receipt, opened: list[Receipt]) -> bool:
+    """An accepted file is archived only after its date's commit, and so is a repeat of it."""
+    if receipt.verdict != "duplicate":
+        return receipt.verdict == "accepted"
+    return any(each.id == receipt.repeat_of and each.verdict == "accepted" for each in opened)
 
 
 def receipt_id(entry: Entry) -> str:

@@ -15,6 +15,7 @@ def upload(lake: Lake, file: Path, snapshot_time: datetime | None = None) -> str
     paths = candidate_paths(lake.unprocessed, file.name)
     while True:
         path = next(each for each in paths if not lake.store.stat(each))
+        forget_given_times(lake, path)
         # The date goes first, so that no loader ever sees the file without it.
         if snapshot_time:
             with file.open("rb") as content:
@@ -44,8 +45,11 @@ def given_times(lake: Lake, waiting: list[Entry]) -> dict[str, datetime]:
     return times
 
 
-def forget_given_time(lake: Lake, path: str, checksum: str) -> None:
-    lake.store.delete(_note_path(lake, path, checksum))
+def forget_given_times(lake: Lake, path: str) -> None:
+    """Once no file waits at `path`: the next one there must not inherit a date."""
+    for note in lake.store.files(f"{lake.receipts}/dates"):
+        if note.path.startswith(_note_path(lake, path, "")) and not lake.store.stat(path):
+            lake.store.delete(note.path)
 
 
 def _note_path(lake: Lake, path: str, checksum: str) -> str:

@@ -14,7 +14,7 @@ MOST_ROUTINE_LINES = 50
 
 
 def send_alert(settings: Settings, title: str, body: str, *, is_problem: bool) -> bool:
-    """False if it could not be delivered, which fails nothing else."""
+    """False if no channel took it, which fails nothing else."""
     log.log(logging.WARNING if is_problem else logging.INFO, "%s\n%s", title, body)
     if settings.alert_urls is None:
         return True
@@ -23,15 +23,19 @@ def send_alert(settings: Settings, title: str, body: str, *, is_problem: bool) -
     # Its debug lines hold the addresses, passwords included.
     logging.getLogger("apprise").disabled = True
     channels = apprise.Apprise(settings.alert_urls.get_secret_value())
-    delivered = channels.notify(
-        title=f"hr-platform: {title}",
-        body=body,
-        body_format=apprise.NotifyFormat.TEXT,
-        notify_type=apprise.NotifyType.WARNING if is_problem else apprise.NotifyType.SUCCESS,
-    )
-    if not delivered:
+    delivered = [
+        channel.notify(
+            title=f"hr-platform: {title}",
+            body=body,
+            body_format=apprise.NotifyFormat.TEXT,
+            notify_type=apprise.NotifyType.WARNING if is_problem else apprise.NotifyType.SUCCESS,
+        )
+        for channel in map(apprise.Apprise, channels)
+    ]
+    if not delivered or not all(delivered):
         log.warning("An alert could not be delivered. Check HR_ALERT_URLS and the mail server.")
-    return bool(delivered)
+    # Trying again for one dead channel would flood the others.
+    return any(delivered)
 
 
 def announce_batch(installation: Installation) -> None:

@@ -11,7 +11,7 @@ from hr_platform.exports.options import ReadOptions
 from hr_platform.exports.reader import read_export
 from hr_platform.lake.receipts import Receipt
 from hr_platform.loading.installation import Installation
-from hr_platform.loading.snapshots import Snapshot
+from hr_platform.loading.snapshots import OriginalLostError, Snapshot
 from hr_platform.warehouse.load_log import Load
 
 
@@ -28,10 +28,15 @@ class Baselines:
         self._options = options
         self._inherited = inherited
         known = self._lake.ledger.receipts
+        withdrawn = {
+            each.snapshot_date
+            for each in known.values()
+            if each.verdict == "withdrawn" and each.loaded_by_script
+        }
         self._only_in_warehouse = {
             day
             for day in self._warehouse.snapshot_dates()
-            if day not in in_force or in_force[day].receipt_id not in known
+            if (in_force[day].receipt_id not in known if day in in_force else day not in withdrawn)
         }
 
     def for_file(self, receipt: Receipt, day: date) -> list[Baseline]:
@@ -56,7 +61,10 @@ class Baselines:
         days = winners.keys() | self._only_in_warehouse | unjudged.keys()
         for earlier in sorted((each for each in days if each <= day), reverse=True):
             if earlier in winners:
-                rows = Snapshot(self._lake, earlier, winners[earlier]).scan()
+                try:
+                    rows = Snapshot(self._lake, earlier, winners[earlier]).scan()
+                except OriginalLostError:
+                    continue
                 positions = rows.select(BASELINE_COLUMNS).collect()
                 yield Baseline(earlier, positions, columns=winners[earlier].columns)
             elif earlier in self._only_in_warehouse:

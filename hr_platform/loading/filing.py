@@ -9,6 +9,7 @@ from hr_platform.lake.outbox import News, Outbox
 from hr_platform.lake.receipts import Receipt
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, MissingError
+from hr_platform.lake.uploads import forget_given_times
 from hr_platform.loading.installation import Installation
 from hr_platform.loading.lasting import scrub_on_arrival
 from hr_platform.loading.status import status_of
@@ -37,6 +38,7 @@ def _put_away(installation: Installation, receipt: Receipt, winners: dict[date, 
         lake.store.delete(_kept_error_file(lake, receipt))
         if receipt.announced and receipt.path:
             lake.store.delete(lake.error_file_of(receipt))
+    came_from = receipt.moving_from or receipt.path
     if receipt.to_be_deleted:
         receipt = _delete(lake, receipt)
     elif not receipt.inherited:
@@ -44,16 +46,15 @@ def _put_away(installation: Installation, receipt: Receipt, winners: dict[date, 
     if receipt.verdict == "held":
         place_error_file(lake, receipt)
     Silver(lake).discard(receipt)
+    forget_given_times(lake, came_from)
     receipt = scrub_on_arrival(installation, lake, receipt)
 
     status = status_of(receipt, winners, is_open=False)
     if receipt.announced != receipt.verdict:
         detail = status.reason or receipt.contents
-        if status.state == "withdrawn":
-            # The operator's own words could name a person.
-            detail = f"taken out of {receipt.snapshot_date or 'the lake'}"
-        news = News(name=receipt.name, state=status.state, detail=detail)
-        Outbox(lake).post(f"{receipt.id}-{receipt.verdict}", news)
+        if status.state != "withdrawn":
+            news = News(name=receipt.name, state=status.state, detail=detail)
+            Outbox(lake).post(f"{receipt.id}-{receipt.verdict}", news)
         receipt = lake.ledger.replace(receipt, receipt.changed(announced=receipt.verdict))
     lake.ledger.close(receipt)
 

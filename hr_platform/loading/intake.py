@@ -1,7 +1,7 @@
 """Gives each waiting file its verdict, oldest first."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from datetime import UTC, date, datetime, timedelta
 
 from hr_platform.errors import PlatformError
@@ -9,7 +9,6 @@ from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import Receipt
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, MissingError
-from hr_platform.lake.uploads import forget_given_time
 from hr_platform.loading.failures import explained
 from hr_platform.loading.installation import Installation
 from hr_platform.loading.judge import Judge
@@ -20,6 +19,8 @@ log = logging.getLogger(__name__)
 
 # No write takes this long, so what is older was left by a kill.
 ABANDONED_AFTER = timedelta(hours=1)
+# The verdicts that can change which file a date has.
+CHANGING = ("accepted", "withdrawn")
 
 
 def judge_files(
@@ -27,18 +28,27 @@ def judge_files(
     judge: Judge,
     *,
     settled: Collection[str] | None = None,
-    rebuilding: Callable[[date], bool] | None = None,
+    rebuild: tuple[date, date] | None = None,
 ) -> list[str]:
     """Returns what failed; a file that fails stays where it is and delays no other.
 
-    `settled` limits the new files to those receipt IDs. `rebuilding` picks the dates whose
-    inherited files are needed, beyond those that a new file or a decision touches.
+    `settled` limits the new files to those receipt IDs. `rebuild` is a backfill's first and last
+    date, between which inherited files are needed.
     """
     lake = installation.lake
-    for receipt in lake.ledger.open:
-        if lake.has_lost(receipt):
-            Silver(lake).discard(receipt)
-            lake.ledger.drop(receipt)
+    for receipt in [each for each in lake.ledger.receipts.values() if lake.has_lost(each)]:
+        Silver(lake).discard(receipt)
+        lake.ledger.drop(receipt)
+
+    def inherited() -> list[Receipt]:
+        changing = {each.snapshot_date for each in lake.ledger.open if each.verdict in CHANGING}
+        return [
+            receipt
+            for receipt in judge.inherited
+            if receipt.id not in lake.ledger.receipts
+            and (day := receipt.snapshot_date)
+            and (day in changing or (rebuild and rebuild[0] <= day <= rebuild[1]))
+        ]
 
     queue = [
         receipt
@@ -50,13 +60,16 @@ def judge_files(
         for held in lake.ledger.receipts.values()
         if held.verdict == "held" and held.judged_under != judge.rules
     ]
-    touched = {receipt.snapshot_date for receipt in [*queue, *lake.ledger.open]}
-    queue += [
-        receipt
-        for receipt in judge.inherited
-        if (day := receipt.snapshot_date) and (day in touched or (rebuilding and rebuilding(day)))
-    ]
+    failures = _judge_in_order(lake, judge, queue + inherited())
+    # A file that was just accepted may have an inherited rival for its date.
+    failures += _judge_in_order(lake, judge, inherited())
+    for released in lake.ledger.open:
+        if released.verdict == "accepted" and not released.judged_under:
+            lake.ledger.replace(released, released.changed(judged_under=judge.rules))
+    return list(dict.fromkeys(failures))
 
+
+def _judge_in_order(lake: Lake, judge: Judge, queue: list[Receipt]) -> list[str]:
     failures = []
     for receipt in tracked(sorted(queue, key=lambda one: one.rank), "Reading files"):
         try:
@@ -66,9 +79,6 @@ def judge_files(
             log.info("%s changed or left while it was being read", receipt.name)
         except PlatformError as error:
             failures.append(f"{receipt.name}: {error}")
-    for released in lake.ledger.open:
-        if released.verdict == "accepted" and not released.judged_under:
-            lake.ledger.replace(released, released.changed(judged_under=judge.rules))
     return failures
 
 
@@ -81,7 +91,6 @@ def _judge_and_record(lake: Lake, judge: Judge, receipt: Receipt) -> None:
             # The file's own time orders one batch; only the clock orders it after earlier ones.
             receipt = receipt.changed(arrived_at=lake.ledger.next_arrival())
         judged = lake.ledger.add(judge.judge(receipt))
-        forget_given_time(lake, receipt.path, judged.checksum)
     log.info("%s is %s%s", judged.name, judged.verdict, judged.reason and f": {judged.reason}")
 
 

@@ -1,7 +1,7 @@
 """Reads one file and gives its verdict: accepted, held or a duplicate."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 import polars as pl
 
@@ -46,7 +46,7 @@ class Judge:
             receipt = _with_checksum(receipt, content)
             if original := self._original_of(receipt):
                 return _as_duplicate(receipt, original)
-            day = _usable_date(receipt, receipt.arrived_at)
+            day = _usable_date(receipt)
             export = read_export(content, self._options, day)
         except UnreadableExport as error:
             return self._hold(receipt, [str(error)], None)
@@ -61,7 +61,7 @@ class Judge:
     def overrule(self, receipt: Receipt, release: Decision) -> Receipt:
         """Accept what can be loaded, or refuse with the reason."""
         try:
-            day = _usable_date(receipt, release.at)
+            day = _usable_date(receipt.changed(decisions=(release,)))
             content = self._content(receipt)
             export = read_export(content, self._options, day)
             if export.rows.is_empty():
@@ -98,6 +98,7 @@ class Judge:
             and receipt.checksum in other.checksums
             and other.id != receipt.id
             and other.verdict != "duplicate"
+            and (other.verdict == "withdrawn" or self._lake.locate(other))
             # Undated files are told apart by the date that each is released with.
             and (other.snapshot_time or other.name == receipt.name)
         )
@@ -109,15 +110,11 @@ class Judge:
         holds = self._installation.config.holds
         baselines = self._baselines.for_file(receipt, day)
         comparisons = [compare(export, day, baseline, holds) for baseline in baselines]
-        changes = None
-        if comparisons:
-            first = comparisons[0]
-            changes = Changes(
-                since=baselines[0].snapshot_date,
-                joined=first.joined,
-                left=first.left,
-                vanished=first.vanished,
-            )
+        first = comparisons[0] if comparisons else compare(export, day, None, holds)
+        since = baselines[0].snapshot_date if baselines else None
+        changes = Changes(
+            since=since, joined=first.joined, left=first.left, vanished=first.vanished
+        )
         described = receipt.changed(
             options=self._options.model_copy(update={"date_order": export.date_order}),
             rows=export.rows.height,
@@ -151,10 +148,12 @@ def _with_checksum(receipt: Receipt, content: bytes) -> Receipt:
     return receipt if checksum in receipt.checksums else receipt.changed(checksum=checksum)
 
 
-def _usable_date(receipt: Receipt, seen_at: datetime) -> date:
+def _usable_date(receipt: Receipt) -> date:
     day = receipt.snapshot_date
     if day is None:
         raise UnreadableExport(f"no date in its name. {GIVE_A_DATE}")
+    # A typing error in the year must not load by itself once that year has come.
+    seen_at = max([receipt.arrived_at, *(each.at for each in receipt.decisions)])
     today = date.today() if receipt.inherited else seen_at.astimezone().date()
     if day > today + timedelta(days=1):
         raise UnreadableExport(f"its date, {day}, is in the future. {GIVE_A_DATE}")
@@ -164,5 +163,5 @@ def _usable_date(receipt: Receipt, seen_at: datetime) -> date:
 def _as_duplicate(receipt: Receipt, original: Receipt) -> Receipt:
     reason = f"the same bytes and timestamp as {original.name}"
     if original.verdict != "accepted":
-        reason += f", which is {original.verdict}"
+        reason += f", which was {original.verdict}"
     return receipt.changed(verdict="duplicate", reason=reason, repeat_of=original.id)

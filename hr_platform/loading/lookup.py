@@ -26,7 +26,8 @@ def find_file(installation: Installation, name: str, action: str) -> Receipt:
     fitting = [status for status in named if _fits(installation, status, action)]
     if not fitting:
         state = "deleted" if named[-1].receipt.to_be_deleted else named[-1].state
-        advice = " Run `hr-platform load` first." if state == "waiting" else ""
+        command = "backfill" if named[-1].receipt.inherited else "load"
+        advice = f" Run `hr-platform {command}` first." if state == "waiting" else ""
         raise UsageError(f"{name} is {state}, so there is nothing to {action}.{advice}")
     # A repeat or an earlier withdrawal is meant only if nothing else has that name.
     fitting = [each for each in fitting if each.state not in ("duplicate", "withdrawn")] or fitting

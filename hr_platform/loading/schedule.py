@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from hr_platform.lake.receipts import checksum_of, receipt_id
+from hr_platform.lake.receipts import awaits_commit, checksum_of, receipt_id
 from hr_platform.lake.store import Entry
 from hr_platform.loading.installation import Installation
 
@@ -75,7 +75,7 @@ def _outstanding(
     loadable = [
         receipt
         for receipt in opened
-        if receipt.verdict == "accepted" and receipt.judged_under and not lake.has_lost(receipt)
+        if awaits_commit(receipt, opened) and receipt.judged_under and not lake.has_lost(receipt)
     ]
     unsettled = sorted({each.id for each in opened} - {each.id for each in loadable})
 

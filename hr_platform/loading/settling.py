@@ -1,11 +1,11 @@
 """Compares what the lake says each date should hold with what the warehouse has committed."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import date
 
 from hr_platform.errors import PlatformError
-from hr_platform.lake.receipts import Receipt
+from hr_platform.lake.receipts import Receipt, awaits_commit
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError
 from hr_platform.loading.filing import put_away
@@ -15,10 +15,13 @@ from hr_platform.progress import tracked
 from hr_platform.warehouse.load_log import Load
 
 
-def settle(installation: Installation, run_id: str, concerns: Callable[[date], bool]) -> None:
-    """Finish all that needs no load, and leave open the winners that still need one.
+def settle(
+    installation: Installation, run_id: str, rebuild: tuple[date, date] | None = None
+) -> list[str]:
+    """Finish all that needs no load, and leave open the winners that need one.
 
-    `concerns` picks the dates to put right, beyond those that have an open receipt.
+    With `rebuild`, those are all winners from its first date to its last, and others only where
+    a receipt is open. Returns a message for each date whose file cannot be loaded.
     """
     lake = installation.lake
     ledger = lake.ledger
@@ -29,25 +32,31 @@ def settle(installation: Installation, run_id: str, concerns: Callable[[date], b
     if not installation.marts_mark.wanted() and installation.warehouse.snapshot_dates():
         installation.marts_mark.facts_changed()
 
+    lost = {}
     for day, winner in winners.items():
-        is_in_force = day in in_force and in_force[day].receipt_id == winner.id
-        if is_in_force or winner.id in ledger.open_ids:
+        is_rebuilt = rebuild is not None and rebuild[0] <= day <= rebuild[1]
+        is_behind = day not in in_force or in_force[day].receipt_id != winner.id
+        if not is_rebuilt and not (is_behind and (rebuild is None or day in touched)):
             continue
-        can_load = lake.locate(winner) or lake.store.stat(Silver(lake).path(day))
-        if day in touched or (can_load and concerns(day)):
+        is_open = winner.id in ledger.open_ids
+        if not is_open and (problem := Snapshot(lake, day, winner).problem()):
+            lost[day] = problem
+        elif is_rebuilt or not is_open:
             with suppress(ChangedError):
-                ledger.replace(winner, winner)
+                ledger.replace(winner, winner.changed(reload=is_rebuilt))
 
     for receipt in list(ledger.receipts.values()):
-        withdrawn_day = receipt.snapshot_date if receipt.verdict == "withdrawn" else None
-        if withdrawn_day and withdrawn_day not in winners:
-            load = in_force.get(withdrawn_day)
+        gone = receipt.snapshot_date if receipt.verdict == "withdrawn" else None
+        if gone and (gone not in winners or gone in lost):
+            load = in_force.get(gone)
             if receipt.id in ledger.open_ids or (load and load.receipt_id == receipt.id):
-                _take_out(installation, receipt, withdrawn_day, run_id)
+                _take_out(installation, receipt, gone, run_id)
 
-    for receipt in ledger.open:
-        if receipt.verdict != "accepted":
+    opened = ledger.open
+    for receipt in opened:
+        if not awaits_commit(receipt, opened):
             put_away(installation, receipt, winners)
+    return list(lost.values())
 
 
 def archive_committed(installation: Installation, days: Collection[date], run_id: str) -> None:
@@ -68,10 +77,9 @@ def archive_committed(installation: Installation, days: Collection[date], run_id
         for day in days
         if day in winners and day in in_force and in_force[day].receipt_id == winners[day].id
     }
+    opened = ledger.open
     ready = [
-        each
-        for each in ledger.open
-        if each.verdict == "accepted" and each.snapshot_date in committed
+        each for each in opened if each.snapshot_date in committed and awaits_commit(each, opened)
     ]
     for receipt in tracked(ready, "Archiving"):
         if installation.lake.has_lost(receipt):
@@ -79,8 +87,8 @@ def archive_committed(installation: Installation, days: Collection[date], run_id
         else:
             put_away(installation, receipt, winners)
     # Another loader accepted or withdrew a file while this one was writing.
-    if overtaken := set(days) - committed:
-        settle(installation, run_id, overtaken.__contains__)
+    if set(days) - committed:
+        settle(installation, run_id)
     if never := sorted(day for day in days if day in winners and day not in in_force):
         raise PlatformError(
             f"{never[0]} is not in the warehouse, so its file stays where it is. "
@@ -90,20 +98,13 @@ def archive_committed(installation: Installation, days: Collection[date], run_id
 
 def _take_out(installation: Installation, withdrawn: Receipt, day: date, run_id: str) -> None:
     ledger = installation.lake.ledger
-    warehouse = installation.warehouse
-    # The old script kept no log, so only the count tells that a date's rows are this file's.
-    loaded_by_script = (
-        withdrawn.inherited
-        and day in warehouse.snapshot_dates()
-        and warehouse.read_positions(day)[0]["PositionID"].n_unique() == withdrawn.rows
-    )
 
     def is_withdrawn(in_force: Load | None) -> bool:
         if in_force is None:
-            return loaded_by_script
+            return withdrawn.loaded_by_script
         theirs = ledger.read_one(in_force.receipt_id)
         return theirs is not None and theirs.verdict == "withdrawn"
 
-    warehouse.remove_snapshot(day, run_id, is_withdrawn)
+    installation.warehouse.remove_snapshot(day, run_id, is_withdrawn)
     Silver(installation.lake).remove(day)
     installation.marts_mark.facts_changed()

@@ -1,5 +1,6 @@
 """A date's winning file, on its way to the silver layer and the fact table."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -15,6 +16,12 @@ from hr_platform.lake.receipts import Receipt, checksum_of
 from hr_platform.lake.silver import Silver
 from hr_platform.loading.installation import Installation
 from hr_platform.warehouse.load_log import Load
+
+log = logging.getLogger(__name__)
+
+
+class OriginalLostError(PlatformError):
+    """The archive no longer has the bytes that were accepted."""
 
 
 @dataclass(frozen=True)
@@ -34,23 +41,39 @@ class Snapshot:
         silver = Silver(self.lake)
         if silver.publish(self.receipt):
             return
-        # Where a retention rule has emptied the archive, the silver file is all that is left.
-        if self.lake.locate(self.receipt) or silver.scan(self.receipt) is None:
+        try:
             silver.keep(self.receipt, self._read_original())
-            silver.publish(self.receipt)
+        except OriginalLostError as error:
+            # As after a retention rule has emptied the archive.
+            if silver.scan(self.receipt) is None:
+                raise
+            log.warning("%s Its silver file is used instead.", error)
+        silver.publish(self.receipt)
+
+    def problem(self) -> str | None:
+        """Why it cannot be loaded, if it cannot."""
+        try:
+            if Silver(self.lake).scan(self.receipt) is None:
+                self._original()
+        except OriginalLostError as error:
+            withdraw = f"hr-platform withdraw {self.receipt.id} --reason TEXT"
+            return f"{error} Restore it, or run `{withdraw}`."
+        return None
 
     def _read_original(self) -> pl.DataFrame:
+        rows = read_export(self._original(), self.receipt.options, self.day).rows
+        return blanked(rows.lazy(), Erasures(self.lake).all()).collect()
+
+    def _original(self) -> bytes:
         # Another machine may have archived the file meanwhile.
         receipt = self.lake.ledger.read_one(self.receipt.id) or self.receipt
         entry = self.lake.locate(receipt)
-        content = self.lake.store.read(entry.path) if entry else None
-        if content is None or checksum_of(content) not in receipt.checksums:
-            raise PlatformError(
-                f"{self.receipt.path} is {'not the file that was accepted' if entry else 'gone'}. "
-                f"Restore it, or run `hr-platform withdraw {self.receipt.id} --reason ...`."
-            )
-        rows = read_export(content, self.receipt.options, self.day).rows
-        return blanked(rows.lazy(), Erasures(self.lake).all()).collect()
+        if entry is None:
+            raise OriginalLostError(f"{receipt.path} is gone.")
+        content = self.lake.store.read(entry.path)
+        if checksum_of(content) not in receipt.checksums:
+            raise OriginalLostError(f"{receipt.path} is not the file that was accepted.")
+        return content
 
 
 def winning_snapshots(lake: Lake, days: Iterable[date]) -> list[Snapshot]:
@@ -64,7 +87,7 @@ def commit_snapshot(installation: Installation, snapshot: Snapshot, run_id: str)
     ledger = installation.lake.ledger
     receipt = snapshot.receipt
     # A date with no file on its way is being loaded again on purpose.
-    forced = not any(
+    forced = receipt.reload or not any(
         ledger.receipts[each].snapshot_date == snapshot.day for each in ledger.open_ids
     )
 

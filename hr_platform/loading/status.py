@@ -6,6 +6,7 @@ from typing import Literal
 
 from hr_platform.exports.names import snapshot_time
 from hr_platform.lake.lake import Lake
+from hr_platform.lake.names import as_sent
 from hr_platform.lake.receipts import Receipt, receipt_id
 from hr_platform.lake.store import Entry
 from hr_platform.lake.uploads import given_times
@@ -35,7 +36,10 @@ class FileStatus:
         """The rest of what an operator may want to know, a line each."""
         receipt = self.receipt
         notes = []
-        if changes := receipt.changes:
+        changes = receipt.changes
+        if changes and not changes.since:
+            notes.append(f"the earliest snapshot: {changes.joined:,} employed")
+        elif changes:
             notes.append(
                 f"since {changes.since}: {changes.joined:,} joined, {changes.left:,} left, "
                 f"{changes.vanished:,} vanished"
@@ -55,7 +59,7 @@ def status_of(receipt: Receipt, winners: dict[date, Receipt], *, is_open: bool) 
         return FileStatus(receipt, receipt.verdict, receipt.reason)
     winner = winners.get(receipt.snapshot_date or date.min, receipt)
     if winner.id != receipt.id:
-        return FileStatus(receipt, "superseded", f"{winner.name} is the later file for this date")
+        return FileStatus(receipt, "superseded", f"its date has a later file, {winner.name}")
     return FileStatus(receipt, "waiting" if is_open else "loaded", receipt.reason)
 
 
@@ -98,7 +102,9 @@ def arrivals(installation: Installation, waiting: list[Entry]) -> list[Receipt]:
     new = [entry for entry in waiting if receipt_id(entry) not in lake.ledger.receipts]
     given = given_times(lake, new)
     return [
-        Receipt.blank(entry, given.get(entry.path) or time_in_name(installation, entry.name))
+        Receipt.blank(
+            entry, given.get(entry.path) or time_in_name(installation, as_sent(entry.name))
+        )
         for entry in new
     ]
 

@@ -1,8 +1,10 @@
+import os
 import sqlite3
 from contextlib import closing
 
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.roster import as_csv, roster
+from hr_platform_tests.services.postgres import free_port
 from hr_platform_tests.site import file_name
 
 NAME, ADDRESS, SSN = "Quillfeather", "qf7731@home.example", "987-65-4321"
@@ -47,6 +49,16 @@ def test_a_mail_server_that_is_down_fails_no_load_and_misses_nothing(site, mail)
     site.load(site.export("0228", roster(5)))
 
     assert mail.subjects == ["hr-platform: 2 files found: 2 loaded"]
+
+
+def test_a_dead_channel_does_not_make_the_others_hear_it_twice(site, mail, monkeypatch):
+    dead = f"mailto://127.0.0.1:{free_port()}?from=hr@corp.example&to=team@corp.example"
+    monkeypatch.setenv("HR_ALERT_URLS", f"{dead} {os.environ['HR_ALERT_URLS']}")
+
+    site.load(site.export("0131", roster(5)))
+    site.load()
+
+    assert mail.subjects == ["hr-platform: 1 file found: 1 loaded"]
 
 
 def test_with_nothing_configured_alerts_go_to_the_log_at_its_level(site, monkeypatch):

@@ -1,5 +1,6 @@
 import getpass
 from datetime import date, timedelta
+from pathlib import Path
 
 import dagster as dg
 
@@ -103,6 +104,42 @@ def test_an_undated_file_is_released_with_a_date(site):
     release(site, "Employees.csv", "--date", "2025-01-31")
 
     assert site.counts() == {"0131": 5}
+
+
+def test_giving_a_date_does_not_wave_a_partial_file_through(site):
+    site.load(site.export("0131", roster(20)), site.export("Employees.csv", roster(3)), expect=1)
+
+    output = release(site, "Employees.csv", "--date", "2025-02-28", expect=1).output
+    assert "17 of the 20 positions" in output
+
+    release(site, "Employees.csv")
+    assert site.counts() == {"0131": 20, "0228": 3}
+
+
+def test_a_held_file_that_is_moved_back_by_hand_is_a_new_arrival(site):
+    site.load(site.export("0131", renamed(roster(5), "Position ID", "Post")), expect=1)
+    site.configure('[columns]\n"Position ID" = "Post"')
+    (site.lake / "held" / file_name("0131")).rename(site.lake / "unprocessed" / file_name("0131"))
+
+    site.load()
+
+    assert site.states() == ["loaded"]
+
+
+def test_a_file_that_may_not_be_read_delays_nothing_and_can_be_withdrawn(site, monkeypatch):
+    site.load(site.export("0131", roster(20)), site.export("0228", roster(3)), expect=1)
+    locked, read = site.drop("0331", roster(3)), Path.read_bytes
+
+    def refuse_one(path):
+        if path.name == locked.name:
+            raise PermissionError(13, "Permission denied")
+        return read(path)
+
+    monkeypatch.setattr(Path, "read_bytes", refuse_one)
+    assert "Permission denied" in release(site, "0228", expect=1).output
+    withdraw(site, "0331")
+
+    assert site.states() == ["loaded", "loaded", "withdrawn"]
 
 
 def test_a_withdrawn_date_falls_back_then_goes_and_stays_gone(site):

@@ -1,6 +1,7 @@
 import hashlib
 import os
 import re
+import sys
 import time
 from datetime import date
 
@@ -8,7 +9,7 @@ import polars as pl
 import pytest
 
 from hr_platform_tests.roster import person, roster
-from hr_platform_tests.site import file_name
+from hr_platform_tests.site import Site, file_name
 
 EVERY_COLUMN = {
     "Home Department Code": "000200",
@@ -168,12 +169,47 @@ def test_a_rebuild_reads_each_file_as_it_was_read(site):
     ]
 
 
-def test_a_changed_archive_is_not_loaded(site):
-    site.load(site.export("0131", roster(10)))
-    site.drop("0131", roster(3), "processed")
+def test_a_changed_archive_is_not_loaded_and_stops_no_other_date(site):
+    site.load(*(site.export(day, roster(10)) for day in ("0131", "0228", "0331")))
+    for day in ("0131", "0228"):
+        site.drop(day, roster(3), "processed")
+    (site.lake / "silver/employee_snapshot/2025-02-28.parquet").unlink()
+    site.warehouse.unlink()
 
-    assert "not the file that was accepted" in site.change("backfill", expect=1).output
+    output = site.change("backfill", expect=1).output
+
+    assert f"{file_name('0228')} is not the file that was accepted" in output
+    assert site.counts() == {"0131": 10, "0331": 10}
+
+
+def test_a_given_date_lasts_as_long_as_its_file_and_no_longer(site, monkeypatch):
+    file = site.export("0131_09", roster(10))
+    site.run("upload", file, "--date", "2025-03-31")
+    (site.lake / "unprocessed" / file.name).unlink()
+    site.load(site.export("0131_06", roster(9)), file, "--date", "2025-01-31")
     assert site.counts() == {"0131": 10}
+
+    with monkeypatch.context() as patched:
+        patched.setattr("hr_platform.defs.io_managers.commit_snapshot", lambda *_: 1 / 0)
+        site.load(site.export("0131_12", roster(11)), "--date", "2025-02-28", expect=1)
+    (site.lake / "unprocessed" / file_name("0131_12")).touch()
+    site.load()
+
+    assert site.counts() == {"0131": 10, "0228": 11}
+    assert site.names("receipts/dates") == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_odd_names_delay_nothing_and_a_home_made_by_hand_is_closed(tmp_path):
+    site = Site(tmp_path)
+    site.drop(os.fsdecode(b"Employ\xe9s_20250131.csv"), roster(5))
+    site.drop("x" * 250 + ".csv", roster(5))
+
+    site.load(expect=1)
+    site.load()
+
+    assert site.states() == ["loaded", "held"]
+    assert site.home.stat().st_mode & 0o777 == 0o700
 
 
 def test_a_dry_run_counts_people_and_writes_nothing(site):

@@ -103,3 +103,27 @@ def test_with_an_empty_warehouse_the_scripts_newest_file_is_the_measure(site):
     site.load(site.export("0228", roster(10)), expect=1)
 
     assert site.states() == ["held"]
+
+
+def test_withdrawing_the_scripts_last_file_restores_the_one_before_and_frees_a_held_one(
+    site, script
+):
+    script(1, "0228", 60)
+    site.drop("0228_06", roster(20), "processed")
+    site.drop("0228_09", roster(60), "processed")
+    site.load(site.export("0331", roster(20)), site.export("0228_12", roster(5)), expect=1)
+    assert site.query("SELECT count(*) FROM hr.LoadLog") == [(0,)]
+
+    site.change("withdraw", file_name("0228_09"), "--reason", "wrong", expect=1)
+
+    assert site.counts() == {"0228": 20, "0331": 20}
+
+
+def test_the_scripts_dates_alone_are_enough_for_a_report(site, script):
+    script(1, "0131", 40)
+
+    site.run("load")
+
+    assert site.query("SELECT closing_headcount FROM hr_marts.fct_workforce_month") == [(40,)]
+    site.run("report", "--out", "pack.xlsx")
+    assert (site.folder / "pack.xlsx").read_bytes().startswith(b"PK")

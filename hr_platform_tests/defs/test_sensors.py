@@ -10,7 +10,7 @@ import pytest
 from hr_platform.defs import sensors
 from hr_platform.defs.core import core_definitions
 from hr_platform.defs.instance import open_instance
-from hr_platform.defs.partitions import run_tags_for, set_partitions
+from hr_platform.defs.partitions import set_partitions, unbroken_ranges
 from hr_platform.loading.installation import Installation
 from hr_platform.settings import Settings
 from hr_platform_tests.roster import as_csv, roster
@@ -174,13 +174,10 @@ def test_partitions_stay_sorted_so_that_a_range_holds_only_its_dates(daemon):
     for count in range(1, 5):
         set_partitions(daemon.instance, days[:count])
 
-    assert run_tags_for(daemon.instance, [days[0], days[3], days[1]]) == [
-        {
-            "dagster/asset_partition_range_start": "2025-03-01",
-            "dagster/asset_partition_range_end": "2025-03-02",
-        },
-        {"dagster/partition": "2025-03-05"},
-    ]
+    keys = daemon.instance.get_dynamic_partitions("snapshot_date")
+    assert keys == ["2025-03-01", "2025-03-02", "2025-03-03", "2025-03-05"]
+    ranges = unbroken_ranges(daemon.instance, [days[0], days[3], days[1]])
+    assert [[day.day for day in each] for each in ranges] == [[1, 2], [5]]
 
 
 def test_status_and_help_import_nothing_heavy(site):

@@ -24,7 +24,7 @@ def take_in(installation, files):
         lake.store.write(f"{lake.unprocessed}/{name}", content)
     with installation.warehouse as warehouse:
         assert judge_files(installation, Judge(installation, warehouse.prepare())) == []
-        settle(installation, "run", lambda _: True)
+        assert settle(installation, "run") == []
     return winning_snapshots(lake, {each.snapshot_date for each in lake.ledger.open})
 
 
