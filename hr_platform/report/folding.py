@@ -8,16 +8,16 @@ SMALLEST_GROUP = 5
 def fold_reasons(separations: pl.DataFrame) -> pl.DataFrame:
     """Add up `exits` by `reason_class` and `reason_name`, with null for a label that is hidden.
 
-    Every row, and every class's total, has at least five exits, unless the whole has fewer: then
+    Every row, and every class's total, has at least five people, unless the whole has fewer: then
     one row without labels is left. The rows add up to the whole, so subtraction finds nothing new.
     """
-    by_reason = separations.group_by("reason_class", "reason_name").agg(pl.sum("exits"))
-    classes = by_reason.group_by("reason_class").agg(pl.sum("exits"))
-    shown = classes.sort("exits", "reason_class").filter(_stands_alone())["reason_class"]
+    by_reason = separations.group_by("reason_class", "reason_name").agg(pl.sum("exits", "leavers"))
+    classes = by_reason.group_by("reason_class").agg(pl.sum("exits", "leavers"))
+    shown = classes.sort("leavers", "reason_class").filter(_stands_alone())["reason_class"]
     kind = pl.col("reason_class")
     return (
         by_reason.with_columns(pl.when(kind.is_in(shown.implode())).then(kind))
-        .sort("exits", "reason_name")
+        .sort("leavers", "reason_name")
         .with_columns(pl.when(_stands_alone().over(kind)).then("reason_name"))
         .group_by(kind, "reason_name")
         .agg(pl.sum("exits"))
@@ -29,6 +29,7 @@ def _stands_alone() -> pl.Expr:
 
     While the small groups together are still too few, the next largest joins them.
     """
-    exits = pl.col("exits")
-    smaller = exits.cum_sum() - exits
-    return (exits >= SMALLEST_GROUP) & ((smaller == 0) | (smaller >= SMALLEST_GROUP))
+    people = pl.col("leavers")
+    smaller = people.cum_sum() - people
+    is_smallest = pl.int_range(pl.len()) == 0
+    return (people >= SMALLEST_GROUP) & (is_smallest | (smaller >= SMALLEST_GROUP))

@@ -34,7 +34,7 @@ _COLUMNS: dict[str, dict[type[pl.DataType], str]] = {
         pl.Float64: f"{_RATES} voluntary_rate involuntary_rate",
     },
     "fct_exit_reason_month": _MONTHLY
-    | {pl.String: "exit_type reason_name reason_class", pl.Int64: "exits"},
+    | {pl.String: "exit_type reason_name reason_class", pl.Int64: "exits leavers"},
     "fct_tenure_month": _MONTHLY | {pl.String: "tenure_band", pl.Int64: "band_order headcount"},
     "fct_early_attrition_month": _MONTHLY
     | {pl.Int64: "hires_observed early_exits", pl.Float64: "early_attrition_rate"},

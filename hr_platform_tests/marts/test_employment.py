@@ -72,7 +72,15 @@ CASES = {
         [f"{SINCE} 04-15 separation"],
     ),
     "rehire date moved with no exit": ([{"rehire": "2023-05-01"}, ON | BACK], ["03-10 rehire"]),
+    "postponed hire who cancels": (
+        [{"hire": "02-10"}, {"hire": "03-10", "term": "02-20"}],
+        [],
+    ),
     # Missing dates.
+    "termination date blanked later": (
+        [{"term": "03-14"}, {"term": "03-14"}, UNDATED],
+        [f"{SINCE} 03-31 separation"],
+    ),
     "undated termination": ([ON, UNDATED], [f"{SINCE} 02-28 separation"]),
     "undated retirement": ([ON, ON, {"status": "r - RETIRED"}], [f"{SINCE} 03-31 separation"]),
     "undated death": ([ON, {"status": "D"}], [f"{SINCE} 02-28 separation"]),

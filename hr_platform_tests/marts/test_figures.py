@@ -175,6 +175,22 @@ def test_leaver_stays_where_they_left_and_a_rehire_starts_where_they_return(mart
     assert departments(marts, 2, *GROUP_BRIDGE) == [("X", 1, 0, 0, 0, 1), ("Y", 0, 1, 0, 0, 0)]
 
 
+def test_a_rehire_that_is_taken_back_moves_nobodys_past(marts_of):
+    left = row(department="X", term="02-14")
+    back = row(department="Y", term="02-14", rehire="04-10")
+    marts = marts_of(
+        {"01-31": [row(department="X")], "02-28": [left], "03-31": [back], "04-30": [left]}
+    )
+    assert departments(marts, 2, "opening_headcount", "separations") == [("X", 1, 1)]
+
+
+def test_someone_who_leaves_twice_in_a_year_is_one_leaver(marts_of):
+    marts = marts_of(
+        {"01-31": [row(term="01-10")], "03-31": [row(rehire="02-10", term="03-10")]},
+    )
+    assert marts.rows("fct_exit_reason_month", "exits", "leavers") == [(1, 0), (1, 1)]
+
+
 def test_history_and_events_follow_a_position(marts_of):
     start = {"hire": "01-10", "department": "X", "title": "Clerk"}
     promoted = start | {"department": "Y", "title": "Lead", "manager": "M"}

@@ -65,9 +65,10 @@ def make_marts(months=14, departments=("Sales", "Legal"), reasons=REASONS, vanis
             involuntary_rate=rate("involuntary"),
         ),
         "fct_exit_reason_month": _frame(
-            "month_start exit_type reason_name reason_class exits",
-            *((DECEMBER, "separation", name, kind, n) for name, kind, n in reasons),
-            *[(DECEMBER, "vanished", "Not given", "unclassified", vanished)] * bool(vanished),
+            "month_start exit_type reason_name reason_class exits leavers",
+            *((DECEMBER, "separation", name, kind, n, n) for name, kind, n in reasons),
+            *[(DECEMBER, "vanished", "Not given", "unclassified", vanished, vanished)]
+            * bool(vanished),
         ),
         "fct_tenure_month": _frame(
             "month_start band_order tenure_band headcount",

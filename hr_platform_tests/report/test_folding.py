@@ -10,7 +10,9 @@ SCHEMA = {"reason_class": pl.String, "reason_name": pl.String, "exits": pl.Int64
 
 
 def fold(*rows):
-    folded = fold_reasons(pl.DataFrame(list(rows), SCHEMA, orient="row"))
+    folded = fold_reasons(
+        pl.DataFrame(list(rows), SCHEMA, orient="row").with_columns(leavers="exits")
+    )
     return {(kind, name): exits for kind, name, exits in folded.rows()}
 
 
@@ -37,6 +39,11 @@ def test_a_small_class_hides_the_split():
 
 def test_fewer_than_five_leavers_have_no_labels():
     assert fold(("i", "conduct", 4)) == {(None, None): 4}
+
+
+def test_six_exits_of_one_person_are_no_group():
+    one_person = pl.DataFrame([("i", "conduct", 6)], SCHEMA, orient="row").with_columns(leavers=1)
+    assert fold_reasons(one_person).rows() == [(None, None, 6)]
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)

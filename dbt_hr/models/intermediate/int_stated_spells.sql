@@ -6,6 +6,7 @@
      "position_status", "reason_code"] + job_columns()
 ) | join(", ") %}
 {%- set stated = "stated_start, starts_on_rehire, stated_end, kept_termination, is_undated" %}
+{%- set undated = "has_left = 1 and (termination_date is null or termination_date < stated_start)" %}
 
 with started as (
     select
@@ -28,12 +29,13 @@ ended as (
         case
             when stated_start is null or termination_date >= stated_start then termination_date
         end as stated_end,
-        case when termination_date < stated_start then termination_date end as kept_termination,
-        {{ one_if(
-            "has_left = 1 and (termination_date is null or termination_date < stated_start)"
-        ) }} as is_undated,
+        case
+            when termination_date < stated_start and (starts_on_rehire = 1 or has_left = 0)
+                then termination_date
+        end as kept_termination,
+        {{ one_if(undated) }} as is_undated,
         -- The same on each of an unbroken run of rows whose status says that the person has left.
-        case when has_left = 1 then sum(1 - has_left) {{ so_far }} end as leaver_run
+        case when {{ undated }} then sum(1 - {{ one_if(undated) }}) {{ so_far }} end as leaver_run
     from started
 ),
 

@@ -142,6 +142,8 @@ models:
         description: voluntary, involuntary or unclassified.
       - name: exits
         description: Employments that ended so.
+      - name: leavers
+        description: The exits that were the person's first in a year. Summed over twelve months, it counts nobody twice.
 
   - name: fct_tenure_month
     description: One row for each month and each band of tenure that has people at its close.

@@ -1,7 +1,25 @@
 {%- set followed = job_columns() + ["position_status"] %}
 {%- set in_order = "over (partition by position_id, spell_number order by first_seen)" %}
 
-with compared as (
+-- The spell that restates another takes over its rows.
+with heirs as (
+    select
+        position_id,
+        spell_number as own_number,
+        min(case when standing <> 'restated' then spell_number end) over (
+            partition by position_id order by spell_number desc
+            rows between unbounded preceding and current row
+        ) as spell_number
+    from {{ ref("int_position_spells") }}
+),
+
+inherited as (
+    select p.position_id, h.spell_number, p.first_seen, {{ followed | join(", ") }}
+    from {{ ref("int_stated_spells") }} as p
+    inner join heirs as h on h.position_id = p.position_id and h.own_number = p.spell_number
+),
+
+compared as (
     select
         position_id,
         spell_number,
@@ -11,7 +29,7 @@ with compared as (
         lag({{ column }}) {{ in_order }} as old_{{ column }},
         {%- endfor %}
         lag(first_seen) {{ in_order }} as old_first_seen
-    from {{ ref("int_stated_spells") }}
+    from inherited
 ),
 
 -- ADP does not date a change, so it holds from the first snapshot that shows it.
@@ -63,8 +81,9 @@ dated as (
         s.first_seen as first_snapshot_date,
         c.first_seen as snapshot_date
     from counted_spells as s
+    inner join heirs as h on h.position_id = s.position_id and h.own_number = s.shown_with
     inner join job_versions as c
-        on c.position_id = s.position_id and c.spell_number = s.shown_with
+        on c.position_id = s.position_id and c.spell_number = h.spell_number
 )
 
 select
