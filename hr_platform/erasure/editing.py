@@ -2,20 +2,19 @@
 
 import io
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 
-import xlsxwriter
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+import polars as pl
 
+from hr_platform.erasure.workbooks import XLSX, Cell, Sheet, as_xlsx, read_sheets
 from hr_platform.exports.delimited import DelimitedGrid
 from hr_platform.exports.grid import PADDING, Grid
 from hr_platform.exports.workbook import SheetGrid
 
 # From a row's cells to its new cells, or to None to remove the row.
 Edit = Callable[[list[str]], list[str] | None]
+LINES_OF_ROW = pl.col("text").str.count_matches("\n", literal=True) + 1
 
 
 @dataclass(frozen=True)
@@ -65,42 +64,34 @@ def _edited_record(record: str, grid: DelimitedGrid, edit: Edit) -> str:
 
 
 def _edited_workbook(data: bytes, grid: SheetGrid, edits: Edits) -> bytes:
-    """Written anew from its values, since comments, caches and properties can hold details too."""
-    source = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    result = io.BytesIO()
-    as_values = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-    book = xlsxwriter.Workbook(result, as_values | {"default_date_format": "yyyy-mm-dd"})
-    book.set_properties({"created": datetime(2000, 1, 1)})
-    is_changed = False
-    for about in source.sheets_metadata:
-        if about.typ != SheetTypeEnum.WorkSheet:
+    sheets = read_sheets(data)
+    new = [
+        Sheet(
+            sheet.name if edits.outside([sheet.name]) == [sheet.name] else "",
+            sheet.is_visible,
+            list(_edited_rows(sheet, grid, edits, from_first_value=data.startswith(XLSX))),
+        )
+        for sheet in sheets
+    ]
+    return data if new == sheets else as_xlsx(new)
+
+
+def _edited_rows(
+    sheet: Sheet, grid: SheetGrid, edits: Edits, *, from_first_value: bool
+) -> Iterator[list[Cell]]:
+    # The reader numbers the columns of an .xlsx from the first that has a value.
+    used = (i for cells in sheet.rows for i, cell in enumerate(cells) if cell.value is not None)
+    left = min(used, default=0) if from_first_value else 0
+    for line, cells in enumerate(sheet.rows, 1):
+        is_outside = sheet.name != grid.sheet or line < grid.header_line
+        if not is_outside and line not in edits.rows:
+            yield cells
             continue
-        sheet, copy = source.get_sheet_by_name(about.name), book.add_worksheet(about.name[:31])
-        is_table = about.name == grid.sheet
-        if is_table:
-            copy.activate()
-        elif about.visible != SheetVisibleEnum.Visible:
-            copy.hide()
-        top, left = sheet.start or (0, 0)
-        removed = 0
-        for line, values in enumerate(sheet.to_python(), top + 1):
-            if not is_table or line < grid.header_line:
-                new = _edited_values(values, edits.outside)
-            else:
-                new = _edited_values(values, edits.rows[line][1]) if line in edits.rows else values
-            is_changed |= new != values
-            if new is None:
-                removed += 1
-            else:
-                copy.write_row(line - 1 - removed, left, new)
-    book.close()
-    return result.getvalue() if is_changed else data
-
-
-def _edited_values(values: list[Any], edit: Edit) -> list[Any] | None:
-    cells = [str(value).removesuffix(".0").strip(PADDING) for value in values]
-    new = edit(cells)
-    if new is None:
-        return None
-    changes = zip(values, cells, new, strict=True)
-    return [value if after == before else after for value, before, after in changes]
+        values = ("" if cell.value is None else str(cell.value) for cell in cells[left:])
+        texts = [value.removesuffix(".0").strip(PADDING) for value in values]
+        new = (edits.outside if is_outside else edits.rows[line][1])(texts)
+        if new is not None:
+            changes = zip(cells[left:], texts, new, strict=True)
+            yield cells[:left] + [
+                c if after == before else Cell(after or None) for c, before, after in changes
+            ]

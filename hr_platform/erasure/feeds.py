@@ -1,54 +1,77 @@
 """Removes erased people's rows from the bytes of a feed's file, or of its error file."""
 
 import io
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Sequence
 
 import polars as pl
 
 from hr_platform.config import Feed
-from hr_platform.erasure.editing import Edit, Edits, edited
+from hr_platform.erasure.editing import LINES_OF_ROW, Edit, Edits, edited
+from hr_platform.erasure.people import Erased
+from hr_platform.erasure.row_edits import loose_edit
+from hr_platform.exports.faults import SSN, SSN_MASK
 from hr_platform.exports.limits import UnreadableExport
 from hr_platform.feeds.files import (
     PARQUET,
-    column_key,
+    STATED_COUNT,
+    TOTAL_LINE,
     feed_grid,
     is_json,
     read_cells,
     read_parquet,
 )
+from hr_platform.feeds.headers import column_key
 from hr_platform.feeds.json_files import split_records
+from hr_platform.feeds.reader import is_among
 
-_LINES = pl.col("text").str.count_matches("\n", literal=True) + 1
+_TEXT = pl.col("text")
 
 
-def without_people(data: bytes, name: str, feed: Feed, ids: Collection[str]) -> bytes:
+def without_people(data: bytes, name: str, feed: Feed, erased: Sequence[Erased]) -> bytes:
     """The file's own bytes if it holds nothing of them."""
+    ids = [each.associate_id for each in erased]
+    # An error file masks an ID that looks like an SSN.
+    ids += [SSN_MASK] if any(re.fullmatch(SSN, each) for each in ids) else []
+    anywhere = rf"(?i)(?:^|\W)(?:{'|'.join(map(pl.escape_regex, ids))})(?:$|\W)"
     known = set(map(column_key, feed.named_columns))
     if data.startswith(PARQUET) or is_json(name):
         cells = read_cells(data, name, known, None)
         lines = []
         if cells.rows.height:
             person = pl.col(str(_index_of(cells.header, feed)))
-            lines = cells.rows.filter(person.is_in(list(ids)))["line"].to_list()
-        return _parquet(data, lines) if data.startswith(PARQUET) else _json(data, lines, ids)
+            lines = cells.rows.filter(is_among(person, ids, feed))["line"].to_list()
+        return _parquet(data, lines) if data.startswith(PARQUET) else _json(data, lines, anywhere)
 
     grid = feed_grid(data, known, feed.separator)
     if grid is None:
         return data
     index = _index_of(grid.header, feed)
+    marks = frozenset().union(*(each.marks for each in erased))
 
-    def loose(cells: list[str]) -> list[str] | None:
-        return cells if set(ids).isdisjoint(cells) else None
+    def loose(cells: list[str]) -> list[str]:
+        return loose_edit(cells, marks, frozenset(ids), frozenset())
 
-    edits: dict[int, tuple[int, Edit]] = {}
+    removed, counts, totals = [], [], []
     for block in grid.blocks([index]):
-        theirs = block.rows.filter(pl.col(str(index)).is_in(list(ids)))
-        edits |= {
-            line: (count, lambda _: None) for line, count in theirs.select("line", _LINES).rows()
-        }
-        for line, count in block.misfits.select("line", _LINES).rows():
-            edits |= dict.fromkeys(range(line, line + count), (1, loose))
+        removed.append(block.rows.filter(is_among(pl.col(str(index)), ids, feed)))
+        removed.append(block.misfits.filter(_TEXT.str.contains(anywhere)))
+        for rows in (block.rows, block.misfits):
+            counts.append(rows.filter(_TEXT.str.contains(STATED_COUNT)))
+            totals.append(rows.filter(_TEXT.str.contains(TOTAL_LINE)))
+    # A count of the rows would no longer be true.
+    removed += counts if any(rows.height for rows in removed) else []
+    edits: dict[int, tuple[int, Edit]] = {}
+    for frames, edit in ((totals, loose), (removed, _remove)):
+        for rows in frames:
+            edits |= {
+                line: (count, edit) for line, count in rows.select("line", LINES_OF_ROW).rows()
+            }
     return edited(data, grid, Edits(edits, loose))
+
+
+def _remove(cells: list[str]) -> list[str] | None:
+    return None
 
 
 def _index_of(header: Sequence[str], feed: Feed) -> int:
@@ -66,9 +89,9 @@ def _parquet(data: bytes, lines: list[int]) -> bytes:
     return result.getvalue()
 
 
-def _json(data: bytes, lines: list[int], ids: Collection[str]) -> bytes:
+def _json(data: bytes, lines: list[int], anywhere: str) -> bytes:
     records = split_records(data)
-    is_broken_and_theirs = ~pl.col("is_object") & pl.col("json").str.contains_any(list(ids))
+    is_broken_and_theirs = ~pl.col("is_object") & pl.col("json").str.contains(anywhere)
     kept = records.rows.filter(~pl.col("line").is_in(lines), ~is_broken_and_theirs)["json"]
     if kept.len() == records.rows.height:
         return data

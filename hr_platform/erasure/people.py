@@ -16,10 +16,19 @@ class Erased(BaseModel):
     positions: frozenset[str]
     # Digests of their names and addresses, for rows that name a manager and give no ID.
     marks: frozenset[str]
-    # The last date known of their employment. A start after it is a rehire.
+    # Their IDs, dates and codes as files write them, to know those under a renamed header.
+    impersonal: frozenset[str] = frozenset()
+    # A start after `until` that is not among `starts` is a rehire.
     until: date
+    starts: frozenset[date] = frozenset()
     by: str
     at: datetime
+
+    def following(self, earlier: "Erased") -> "Erased":
+        """What an earlier erasure knew can no longer be read from the rows."""
+        names = ("positions", "marks", "impersonal", "starts")
+        joined = {name: getattr(self, name) | getattr(earlier, name) for name in names}
+        return self.model_copy(update=joined)
 
 
 def words_of(text: str) -> list[str]:

@@ -11,7 +11,8 @@ _SCHEMA = pl.Schema(
     {"line": pl.Int64, "column": pl.String, "reason": pl.String, "fingerprint": pl.String}
 )
 _NAMED_IN_A_REASON = 3
-_SSN = r"\b[0-9]{3}-[0-9]{2}-[0-9]{4}\b"
+SSN_MASK = "***-**-****"
+SSN = r"\b[0-9]{3}-[0-9]{2}-[0-9]{4}\b"
 
 
 def fault_rows(
@@ -71,6 +72,6 @@ def error_file(faults: pl.DataFrame | None, reasons: Sequence[str] = ()) -> byte
     rows = pl.concat(parts if faults is None else [*parts, faults], how="diagonal")
     shown = rows.drop("fingerprint").with_columns(
         # Cells that slid sideways in a spreadsheet leave a row of the right length.
-        pl.exclude("line").str.replace_all(_SSN, "***-**-****").str.replace(r"^[-=+@\t\r]", "'$0")
+        pl.exclude("line").str.replace_all(SSN, SSN_MASK).str.replace(r"^[-=+@\t\r]", "'$0")
     )
     return shown.write_csv(line_terminator="\r\n").encode("utf-8-sig")

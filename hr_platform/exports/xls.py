@@ -6,7 +6,7 @@ fastexcel reads this format too, but a damaged file makes it abort the whole pro
 import io
 
 import polars as pl
-import xlrd  # type: ignore[import-untyped]
+import xlrd
 
 
 def read_sheets(data: bytes) -> dict[str, list[pl.Series]]:

@@ -1,11 +1,12 @@
 """The rows of many files as one table, kept on disk so that memory holds a file at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from hr_platform.feeds.files import column_key
+from hr_platform.feeds.headers import column_key
 from hr_platform.feeds.reader import FeedFile, FeedOptions
 from hr_platform.feeds.values import recency
 from hr_platform.star.schemas import DTYPES
@@ -44,7 +45,9 @@ class Batch:
             values.alias(self.field(column.name))
             for column, values in zip(file.columns, file.values, strict=True)
         )
-        if self.key_fields:
+        feed = self.options.feed
+        self.options = replace(self.options, date_order=file.date_order)
+        if feed.newest_by or (feed.key and feed.mode != "append"):
             self._key_hashes.append(frame.select(self.key_fields).hash_rows())
         self._parts.append(self._folder / f"{len(self._parts)}.arrow")
         frame.write_ipc(self._parts[-1])
@@ -80,11 +83,10 @@ class Batch:
             dict.fromkeys([*self.key_fields, *([self.field(newest_by)] if newest_by else [])])
         )
 
-        def rivals(frame: pl.DataFrame) -> pl.DataFrame:
-            # Before the filter, since all of a file's dates tell its order of day and month.
-            age = recency(frame[self.field(newest_by)], self.options.date_order) if newest_by else 0
-            aged = frame.with_columns(age=age).select(*self.key_fields, "age", ROW_NUMBER)
-            return aged.filter(is_shared.slice(frame[ROW_NUMBER][0], frame.height))
-
-        ranked = pl.concat(map(rivals, self._numbered(fields))).sort("age", ROW_NUMBER)
+        rivals = pl.concat(
+            frame.filter(is_shared.slice(frame[ROW_NUMBER][0], frame.height))
+            for frame in self._numbered(fields)
+        )
+        age = recency(rivals[self.field(newest_by)], self.options.date_order) if newest_by else 0
+        ranked = rivals.with_columns(age=age).sort("age", ROW_NUMBER)
         return ranked.filter(~pl.struct(self.key_fields).is_last_distinct()).select(ROW_NUMBER)

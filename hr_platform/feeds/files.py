@@ -9,12 +9,18 @@ from hr_platform.exports import limits
 from hr_platform.exports.formats import open_grid
 from hr_platform.exports.grid import PADDING, Grid
 from hr_platform.exports.limits import UnreadableExport
+from hr_platform.feeds.headers import column_key
 from hr_platform.feeds.json_files import SUFFIXES, json_cells, split_records
 
 PARQUET = b"PAR1"
 # Only ADP's own wording: in a table that we know nothing about, "Total" may well be a row.
-_TOTAL_LINE = r'(?i)^[\s",;|]*(?:report totals?:|totals for |count of employees in report)'
-_STATED_COUNT = r"(?i)count of employees in report\D*([0-9][0-9,]*)"
+TOTAL_LINE = (
+    r'(?i)^[\s",;|]*'
+    r"(?:(?:report|grand) totals?\b|totals for [^\t;|]*:|count of employees in report)"
+)
+STATED_COUNT = r"(?i)count of employees in report\D*([0-9][0-9,]*)"
+# But not as the last one, with nothing but sums and gaps beside it.
+_SUM_LINE = r'(?i)^[\s",;|]*totals?:?[\d\s",;|.$-]*$'
 _NO_PROBLEMS = pl.DataFrame(schema={"line": pl.Int64, "problem": pl.String})
 
 
@@ -26,11 +32,9 @@ class Cells:
     # line and problem, for rows that could not be split into cells.
     misfits: pl.DataFrame
     may_hold_nul: bool = True
-
-
-def column_key(header: str) -> str:
-    """Headers that differ only in case or spacing are one column."""
-    return " ".join(header.split()).lower()
+    has_titles: bool = False
+    # In CSV, nothing but its place says that a row is the header.
+    is_header_a_guess: bool = False
 
 
 def is_json(name: str) -> bool:
@@ -89,6 +93,9 @@ def _as_text(values: pl.Series) -> pl.Series:
         return values.bin.encode("hex")
     if values.dtype == pl.Duration:
         return values.dt.to_string()
+    if values.dtype.is_float():
+        # pandas writes whole numbers with gaps as floats, and the gaps as NaN.
+        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return values.cast(pl.String)
 
 
@@ -97,9 +104,10 @@ def _trimmed(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _grid_cells(grid: Grid) -> Cells:
-    is_total = pl.col("text").str.contains(_TOTAL_LINE)
+    is_total = pl.col("text").str.contains(TOTAL_LINE)
     is_header = pl.all_horizontal(pl.col(str(i)) == name for i, name in enumerate(grid.header))
     rows, misfits, totals, has_nul = [], [], [], False
+    last = pl.Series(dtype=pl.String)
     for block in grid.blocks(range(len(grid.header))):
         kept = block.rows
         is_spare = kept.select(is_total | is_header).to_series()
@@ -107,11 +115,18 @@ def _grid_cells(grid: Grid) -> Cells:
             totals.append(kept.filter(is_total)["text"])
             kept = kept.filter(~is_spare)
         rows.append(kept.drop("text"))
+        last = kept["text"].tail(1) if kept.height else last
         totals.append(block.misfits.filter(is_total)["text"])
         misfits.append(block.misfits.filter(~is_total).drop("text"))
         has_nul |= block.has_nul
-    cells = Cells(grid.header, pl.concat(rows, rechunk=False), pl.concat(misfits), has_nul)
-    stated = pl.concat(totals).str.extract(_STATED_COUNT).drop_nulls().str.replace_all(",", "")
+    body = pl.concat(rows, rechunk=False)
+    if len(grid.header) > 1 and last.str.contains(_SUM_LINE).any():
+        body = body.head(-1)
+    has_titles = any(any(cells) for cells in grid.titles)
+    cells = Cells(
+        grid.header, body, pl.concat(misfits), has_nul, has_titles, is_header_a_guess=True
+    )
+    stated = pl.concat(totals).str.extract(STATED_COUNT).drop_nulls().str.replace_all(",", "")
     if stated.len() and int(stated[-1]) != cells.rows.height + cells.misfits.height:
         raise UnreadableExport(
             f"its total line counts {stated[-1]} rows, but it has {cells.rows.height:,}"

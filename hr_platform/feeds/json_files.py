@@ -1,5 +1,6 @@
 """JSON and JSON Lines as text cells. DuckDB reads each value without guessing a column's type."""
 
+import re
 from dataclasses import dataclass
 
 import duckdb
@@ -8,8 +9,12 @@ import polars as pl
 from hr_platform.exports import limits
 from hr_platform.exports.limits import UnreadableExport
 from hr_platform.exports.text import Text
+from hr_platform.feeds.headers import column_key
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
+_WRAPPER = re.compile(
+    r'^\s*\{\s*"[^"]*"\s*:\s*\[\s*[{\]]|"(?:value|data|items|results|records|rows)"\s*:\s*\[\s*[{\]]'
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,12 @@ def split_records(data: bytes) -> Records:
     is_array = text.lstrip().startswith("[")
     with _engine() as engine:
         if engine.sql("SELECT json_valid($1)", params=[text]).fetchall() == [(True,)]:
-            items = "json_extract($1, '$[*]')" if is_array else "[$1]"
+            # APIs wrap their list in an object, as in {"value": [...]}.
+            members = engine.sql("SELECT unnest(json_type($1, '$.*'))", params=[text]).fetchall()
+            is_wrapped = members.count(("ARRAY",)) == 1 and bool(_WRAPPER.search(text))
+            path = "$[*]" if is_array else "$.*[*]"
+            is_array |= is_wrapped
+            items = f"json_extract($1, '{path}')" if is_array else "[$1]"
             rows = engine.sql(f"SELECT unnest({items})::VARCHAR AS json", params=[text]).pl()
         elif is_array:
             raise UnreadableExport("it is not valid JSON, or it is cut short; export it again")
@@ -52,8 +62,14 @@ def json_cells(objects: pl.DataFrame) -> tuple[tuple[str, ...], pl.DataFrame]:
         engine.register("records", records)
         sql = "SELECT line, json_extract_string(json, $1) AS cells FROM records"
         values = engine.sql(sql, params=[pointers]).pl()
-    cells = (pl.col("cells").list.get(index).alias(str(index)) for index in range(len(header)))
-    return header, values.select("line", *cells)
+    spellings: dict[str, list[int]] = {}
+    for index, key in enumerate(header):
+        spellings.setdefault(column_key(key), []).append(index)
+    cells = (
+        pl.coalesce(pl.col("cells").list.get(index) for index in indexes).alias(str(number))
+        for number, indexes in enumerate(spellings.values())
+    )
+    return tuple(header[each[0]] for each in spellings.values()), values.select("line", *cells)
 
 
 def _engine() -> duckdb.DuckDBPyConnection:

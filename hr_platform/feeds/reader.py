@@ -6,8 +6,9 @@ import polars as pl
 
 from hr_platform.config import DateOrder, Feed
 from hr_platform.exports.limits import UnreadableExport
-from hr_platform.feeds.files import Cells, column_key, read_cells
-from hr_platform.feeds.values import NO_DATE, recency, typed
+from hr_platform.feeds.files import Cells, read_cells
+from hr_platform.feeds.headers import check_header, column_key, has_values
+from hr_platform.feeds.values import NO_DATE, proven_order, recency, typed
 from hr_platform.star.capacity import Width
 from hr_platform.star.tables import Column, Kind
 
@@ -29,6 +30,8 @@ class FeedOptions:
     # What the table has already, by each column's key.
     kinds: dict[str, Kind] = field(default_factory=dict)
     widths: dict[str, Width] = field(default_factory=dict)
+    # Some of the table's `newest_by` values, with which a file's must be comparable.
+    stored_times: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     # Rows with one of these in the person column are left out.
     erased: list[str] = field(default_factory=list)
 
@@ -40,7 +43,10 @@ class FeedFile:
     values: list[pl.Series]
     # line, column, reason, and the row's kept cells as written.
     faults: pl.DataFrame
-    ignored: tuple[str, ...]
+    ignored: tuple[str, ...] = ()
+    # The table's columns that the file lacks.
+    missing: tuple[str, ...] = ()
+    date_order: DateOrder | None = None
 
     @property
     def rows(self) -> int:
@@ -49,19 +55,30 @@ class FeedFile:
 
 def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
     feed = options.feed
-    known = {*map(column_key, feed.named_columns), *options.kinds}
-    cells = read_cells(data, name, known, feed.separator)
+    named = set(map(column_key, feed.named_columns))
+    cells = read_cells(data, name, {*named, *options.kinds}, feed.separator)
     misfits = cells.misfits.select("line", column=pl.lit(""), reason="problem")
+    if not cells.header:
+        return FeedFile([], [], misfits)
+    is_doubtful = has_values(cells.header) or (cells.has_titles and cells.rows.is_empty())
+    check_header(
+        cells.header, named, options.kinds, is_doubtful=cells.is_header_a_guess and is_doubtful
+    )
     for index, header in enumerate(cells.header):
         if options.erased and column_key(header) == column_key(feed.person_column or ""):
-            cells = replace(
-                cells, rows=cells.rows.filter(~pl.col(str(index)).is_in(options.erased))
-            )
-    if cells.rows.is_empty():
-        return FeedFile([], [], misfits, ())
+            is_erased = is_among(pl.col(str(index)), options.erased, feed, options.kinds)
+            cells = replace(cells, rows=cells.rows.filter(~is_erased))
     texts, ignored = _kept_columns(cells, feed)
     kinds = options.kinds | {column_key(header): kind for header, kind in feed.types.items()}
     columns = [Column(header, kinds.get(column_key(header), "text")) for header in texts]
+    dated = [
+        texts[each.name]
+        for each in columns
+        if each.kind in ("date", "timestamp")
+        or column_key(each.name) == column_key(feed.newest_by or "")
+    ]
+    if dated and not options.date_order:
+        options = replace(options, date_order=proven_order(pl.concat(dated)))
     values = [typed(texts[each.name], each.kind, options.date_order) for each in columns]
 
     faults = [misfits]
@@ -73,7 +90,18 @@ def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
             if is_bad.any()
         ]
     all_faults = pl.concat(faults, how="diagonal").sort("line", maintain_order=True)
-    return FeedFile(columns, values, all_faults, ignored)
+    missing = tuple(key for key in options.kinds if key not in map(column_key, texts))
+    return FeedFile(columns, values, all_faults, ignored, missing, options.date_order)
+
+
+def is_among(
+    people: pl.Expr, ids: list[str], feed: Feed, kinds: dict[str, Kind] | None = None
+) -> pl.Expr:
+    """As the warehouse compares them: in any case, and by value where they are numbers."""
+    declared = (kinds or {}) | {column_key(header): kind for header, kind in feed.types.items()}
+    if declared.get(column_key(feed.person_column or "")) == "integer":
+        return people.str.strip_chars_start("0").is_in([each.lstrip("0") for each in ids])
+    return people.str.to_uppercase().is_in([each.upper() for each in ids])
 
 
 def _kept_columns(cells: Cells, feed: Feed) -> tuple[dict[str, pl.Series], tuple[str, ...]]:
@@ -122,8 +150,9 @@ def _problems(
         if may_hold_nul:
             problems["holds a NUL character"] = texts.str.contains("\0", literal=True)
         if feed.newest_by and key == column_key(feed.newest_by):
-            unordered = recency(values, options.date_order).is_null() & values.is_not_null()
-            problems["not a date, a time or a number"] = unordered
+            ages = recency(pl.concat([values, options.stored_times]), options.date_order)
+            unordered = ages.head(values.len()).is_null() & values.is_not_null()
+            problems["not a date, a time or a number like the feed's others"] = unordered
     elif values.has_nulls():
         is_blank = (texts == "") | texts.str.contains(NO_DATE)
         problems[_NOT_OF_KIND[column.kind]] = values.is_null() & ~is_blank

@@ -8,6 +8,7 @@ from hr_platform.config import DateOrder
 from hr_platform.exports.dates import read_dates
 from hr_platform.star.tables import Kind
 
+_MOMENT = pl.Datetime("us")
 _ISO_FORMATS = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d")
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
@@ -19,7 +20,8 @@ NO_DATE = r"^0+[-/.]0+[-/.]0+$"
 def typed(texts: pl.Series, kind: Kind, order: DateOrder | None) -> pl.Series:
     match kind:
         case "integer":
-            return texts.str.replace(r"\.0+$", "").cast(pl.Int64, strict=False)
+            # Three zeros may be thousands.
+            return texts.str.replace(r"\.00?$", "").cast(pl.Int64, strict=False)
         case "float":
             numbers = texts.cast(pl.Float64, strict=False)
             return numbers.set(~numbers.is_finite().fill_null(True), None)
@@ -38,17 +40,26 @@ def typed(texts: pl.Series, kind: Kind, order: DateOrder | None) -> pl.Series:
 def recency(values: pl.Series, order: DateOrder | None) -> pl.Series:
     """Numbers that put a `newest_by` column in order. As text, 9/1 would follow 10/1."""
     if values.dtype.is_temporal():
-        return values.cast(pl.Datetime("us")).cast(pl.Int64).cast(pl.Float64)
+        return values.cast(_MOMENT).cast(pl.Int64).cast(pl.Float64)
     numbers = typed(values.cast(pl.String), "float", order)
     if numbers.null_count() == values.null_count():
         return numbers
-    times = recency(_timestamps(values.fill_null(""), order), order)
-    return numbers.fill_null(times)
+    return recency(_timestamps(values.fill_null(""), order), order)
+
+
+def proven_order(texts: pl.Series) -> DateOrder | None:
+    """The order of day and month that fits more of the texts, if either does."""
+    spelled = texts.filter(texts.str.contains(r"^[0-9]{1,2}[-/]")).str.extract(r"^(\S+)").unique()
+    if spelled.is_empty():
+        return None
+    by_month = typed(spelled, "date", "month-first").count()
+    by_day = typed(spelled, "date", "day-first").count()
+    return None if by_month == by_day else "month-first" if by_month > by_day else "day-first"
 
 
 def _timestamps(texts: pl.Series, order: DateOrder | None) -> pl.Series:
     """In UTC where a zone is given. Only what is not plain ISO takes the slow way."""
-    times = pl.repeat(None, texts.len(), dtype=pl.Datetime("us"), eager=True)
+    times = pl.repeat(None, texts.len(), dtype=_MOMENT, eager=True)
     is_open = texts != ""
     for spelling in _ISO_FORMATS:
         parsed = texts.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
@@ -59,6 +70,8 @@ def _timestamps(texts: pl.Series, order: DateOrder | None) -> pl.Series:
             return times
     dates = read_dates(texts.filter(is_open).unique(), texts.clear(), order, date.today())
     text = pl.col("text")
-    seconds = pl.when(dates.lookup(text, "date").is_not_null()).then(dates.seconds(text))
-    microseconds = (seconds * 1_000_000).round().cast(pl.Int64).cast(pl.Datetime("us"))
-    return times.fill_null(texts.to_frame("text").select(microseconds).to_series())
+    day = dates.lookup(text, "date")
+    has_time = day.is_not_null() & dates.lookup(text, "time").is_not_null()
+    with_time = (dates.seconds(text) * 1_000_000).round().cast(pl.Int64, strict=False)
+    moment = pl.when(has_time).then(with_time.cast(_MOMENT)).otherwise(day.cast(_MOMENT))
+    return times.fill_null(texts.to_frame("text").select(moment).to_series())

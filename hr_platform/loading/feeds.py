@@ -13,7 +13,7 @@ import polars as pl
 from hr_platform.exports.faults import describe_faults, error_file
 from hr_platform.exports.limits import UnreadableExport, check_size
 from hr_platform.feeds.batch import Batch
-from hr_platform.feeds.reader import FeedOptions, read_feed_file
+from hr_platform.feeds.reader import FeedFile, FeedOptions, read_feed_file
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.names import archive_name
 from hr_platform.lake.outbox import News, Outbox
@@ -79,12 +79,23 @@ def judge_batch(
         named = time_in_name(installation, receipt.name) or datetime.min
         return (named, receipt.arrived_at, receipt.name)
 
-    logged = logged_files(installation.warehouse, waiting[0].feed)
-    appended = set(logged.select("FileName", "Checksum").rows())
+    # A command that failed and is run again sends its files a second time.
+    seen: set[tuple[str, str]] = set()
+    if options.feed.mode == "append":
+        logged = logged_files(installation.warehouse, waiting[0].feed)
+        seen.update(logged.select("FileName", "Checksum").rows())
+        accepted = [each for each in lake.ledger.receipts.values() if each.verdict == "accepted"]
+        seen.update((each.name, checksum) for each in accepted for checksum in each.rewritten)
     judged: list[Receipt] = []
     for receipt in tracked(sorted(waiting, key=age), f"Reading {waiting[0].feed}"):
-        is_sound = all(each.verdict != "held" for each in judged)
-        judged.append(_judge(lake, receipt, options, appended, batch if is_sound else None))
+        receipt, file = _judge(lake, receipt, options, seen)
+        judged.append(receipt)
+        if file:
+            # What one file proves about its dates holds for the rest.
+            options = replace(options, date_order=file.date_order or options.date_order)
+            seen.add((receipt.name, receipt.checksum))
+            if batch and all(each.verdict != "held" for each in judged):
+                batch.add(file)
     faulty = next((each for each in judged if each.verdict == "held"), None)
     if faulty is None:
         return judged
@@ -96,12 +107,8 @@ def judge_batch(
 
 
 def _judge(
-    lake: Lake,
-    receipt: Receipt,
-    options: FeedOptions,
-    appended: set[tuple[str, str]],
-    batch: Batch | None,
-) -> Receipt:
+    lake: Lake, receipt: Receipt, options: FeedOptions, seen: set[tuple[str, str]]
+) -> tuple[Receipt, FeedFile | None]:
     entry = lake.locate(receipt)
     if entry is None:
         raise ChangedError(f"{receipt.path} changed while it was in use. Try again.")
@@ -109,19 +116,23 @@ def _judge(
         check_size(entry.size)
         content = lake.store.read(entry.path, entry.version)
         receipt = receipt.changed(checksum=checksum_of(content))
-        if options.feed.mode == "append" and (receipt.name, receipt.checksum) in appended:
-            reason = "a file of this name and these bytes is already appended"
-            return receipt.changed(verdict="duplicate", reason=reason, rows=0)
+        if (receipt.name, receipt.checksum) in seen:
+            reason = "the same name and bytes as an earlier file"
+            return receipt.changed(verdict="duplicate", reason=reason, rows=0), None
         file = read_feed_file(content, receipt.name, options)
     except UnreadableExport as error:
         keep_error_file(lake, receipt, error_file(None, [str(error)]))
-        return receipt.changed(verdict="held", reason=str(error))
+        return receipt.changed(verdict="held", reason=str(error)), None
     if not file.faults.is_empty():
         keep_error_file(lake, receipt, error_file(file.faults))
-        return receipt.changed(verdict="held", reason=describe_faults(file.faults))
-    if batch:
-        batch.add(file)
-    return receipt.changed(verdict="accepted", rows=file.rows, ignored_columns=file.ignored)
+        return receipt.changed(verdict="held", reason=describe_faults(file.faults)), None
+    accepted = receipt.changed(
+        verdict="accepted",
+        rows=file.rows,
+        ignored_columns=file.ignored,
+        missing_columns=file.missing,
+    )
+    return accepted, file
 
 
 def _finish_batch(installation: Installation, name: str, lake: Lake) -> None:

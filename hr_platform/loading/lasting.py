@@ -3,7 +3,7 @@
 import logging
 
 from hr_platform.erasure.people import Erased
-from hr_platform.erasure.rows import START
+from hr_platform.erasure.rows import is_rehired
 from hr_platform.exports.limits import UnreadableExport
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import Receipt
@@ -44,7 +44,7 @@ def still_erased(installation: Installation, feed: str) -> list[Erased]:
         return [
             each
             for each in installation.erasures.all()
-            if rows_of(warehouse, each.associate_id).filter(each.until < START).is_empty()
+            if not is_rehired(rows_of(warehouse, each.associate_id), each)
         ]
 
 

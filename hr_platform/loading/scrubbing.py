@@ -7,10 +7,11 @@ from datetime import date
 
 import polars as pl
 
-from hr_platform.erasure.exports import ExportFile
+from hr_platform.erasure.exports import ExportFile, Role
 from hr_platform.erasure.feeds import without_people
 from hr_platform.erasure.people import Erased
 from hr_platform.erasure.rows import blanked
+from hr_platform.erasure.workbooks import XLSX
 from hr_platform.exports.limits import UnreadableExport, check_size
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.names import folder_of
@@ -19,9 +20,6 @@ from hr_platform.lake.silver import RECEIPT_KEY, as_parquet
 from hr_platform.lake.store import Entry
 from hr_platform.lake.uploads import give_time, given_times
 from hr_platform.loading.installation import Installation
-
-ERROR_FILE_COLUMNS = ("line", "column", "reason")
-ZIP = b"PK\x03\x04"
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,9 @@ def open_export(installation: Installation, file: StoredFile, data: bytes) -> Ex
     if receipt and receipt.rows is not None:
         timestamp_column = receipt.options.timestamp_column or options.timestamp_column
         options = receipt.options.model_copy(update={"timestamp_column": timestamp_column})
-    return ExportFile(data, options, (receipt and receipt.snapshot_date) or date.today())
+    role: Role = "accepted" if receipt and receipt.verdict == "accepted" else "undecided"
+    day = (receipt and receipt.snapshot_date) or date.today()
+    return ExportFile(data, options, day, "error file" if file.is_error_file else role)
 
 
 def scrubbed(
@@ -54,14 +54,12 @@ def scrubbed(
         return None
     try:
         if file.feed:
-            ids = [each.associate_id for each in erased]
             feed = installation.config.feeds[file.feed]
             if file.is_error_file:
                 feed = feed.model_copy(update={"separator": ","})
-            new = without_people(data, file.entry.name, feed, ids)
+            new = without_people(data, file.entry.name, feed, erased)
         else:
-            kept = ERROR_FILE_COLUMNS if file.is_error_file else ()
-            new = open_export(installation, file, data).blanked(erased, kept)
+            new = open_export(installation, file, data).blanked(erased)
     except UnreadableExport:
         # It shows reasons alone, and no row.
         if file.is_error_file and data.partition(b"\r\n")[0].endswith(b"line,column,reason"):
@@ -90,7 +88,7 @@ def rewrite(file: StoredFile, new: bytes, erased: Sequence[Erased]) -> Receipt |
         if given:
             give_time(lake, entry.path, checksum, given)
     # Renamed first: after a kill in between, the file still needs rewriting and so gets it.
-    if new.startswith(ZIP) and entry.name.lower().endswith(".xls") and not is_waiting:
+    if new.startswith(XLSX) and entry.name.lower().endswith(".xls") and not is_waiting:
         name = f"{entry.name[:-4]}.xlsx"
         if receipt:
             receipt = lake.rename(receipt, name)

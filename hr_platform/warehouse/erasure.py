@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
-from hr_platform.erasure.people import Erased, marked_words
-from hr_platform.erasure.rows import DETAILS, EVIDENCE
+from hr_platform.erasure.people import Erased
+from hr_platform.erasure.rows import DETAILS, EVIDENCE, NAMES, managers_named
 from hr_platform.star.schemas import schema_of
 from hr_platform.star.tables import FACT_EMPLOYEE
 from hr_platform.warehouse import catalog
@@ -61,9 +61,11 @@ def blank_person(warehouse: Warehouse, erased: Erased, person_columns: Mapping[s
                 f"UPDATE {facts} SET {', '.join(blank.values())} WHERE {is_own}", values
             )
             names = database.query(f"SELECT DISTINCT {manager} FROM {facts}", {"name": "text"})
-            named = [
-                each for each in names["name"].drop_nulls() if marked_words(each, erased.marks)
-            ]
+            others = database.query(
+                f"SELECT DISTINCT {facts.listed(list(NAMES))} FROM {facts}",
+                dict.fromkeys(NAMES, "text"),
+            )
+            named = managers_named(names["name"], erased.marks, others)
             for column, wanted in (
                 (facts["ManagerPositionID"], erased.positions),
                 (manager, named),
@@ -112,7 +114,7 @@ def _in_feeds(
         if table := tables.get(name.lower()):
             column = table.column(" ".join(header.split()))
             if column.kind == "text":
-                found.append((table, (f"{column.quoted} = ?", [associate_id])))
+                found.append((table, (f"UPPER({column.quoted}) = ?", [associate_id.upper()])))
             elif associate_id.isdecimal():
                 found.append((table, (f"{column.quoted} = ?", [int(associate_id)])))
     return found

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hr_platform.config import DateOrder, Feed
-from hr_platform.feeds.files import column_key
+from hr_platform.feeds.headers import column_key
 from hr_platform.feeds.reader import LOADED_AT, FeedOptions
+from hr_platform.feeds.values import proven_order
 from hr_platform.star.tables import Column, Kind
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
@@ -33,7 +34,18 @@ def feed_options(
     widths = {
         key: each.width for key, each in stored.items() if each.width and each.width.is_narrow
     }
-    return FeedOptions(feed, date_order, kinds, widths)
+    options = FeedOptions(feed, date_order, kinds, widths)
+    times = stored.get(column_key(feed.newest_by or "")) if feed.mode == "upsert" else None
+    if not (table and times and times.kind == "text"):
+        return options
+    # ISO dates prove nothing about the order of day and month, so one stands for them all.
+    known = warehouse.database.query(
+        f"SELECT MAX({times.quoted}) AS known FROM {table} UNION SELECT MAX({times.quoted}) "
+        f"FROM {table} WHERE {times.quoted} LIKE '%/%' OR {times.quoted} LIKE '__-%' "
+        f"GROUP BY SUBSTRING({times.quoted}, 1, 5)",
+        {"known": "text"},
+    )["known"].drop_nulls()
+    return replace(options, date_order=date_order or proven_order(known), stored_times=known)
 
 
 def describe_table(warehouse: Warehouse, name: str) -> tuple[dict[str, str], int]:

@@ -97,6 +97,16 @@ def test_only_a_rehire_ends_it_and_only_from_then_on(site):
     ]
 
 
+def test_a_corrected_typing_error_in_the_termination_does_not_hide_a_rehire(site):
+    mistyped = staff(LEFT | {"Termination Date": "02/14/2052"})
+    site.load(site.export("0220", mistyped), site.export("0228", staff(LEFT)))
+    site.change("erase", "A7", "--yes")
+
+    site.load(site.export("0430", staff({"Rehire Date": "02/25/2025"})))
+
+    assert [row[10] for row in site.facts() if row[9] == "AAA000007"] == ["", "", "Ysolde"]
+
+
 def test_a_file_that_cannot_be_read_is_named_and_the_rest_is_done(site):
     damaged = site.export("Staff_20250301.xlsx", b"PK\x03\x04 Ysolde")
     site.load(site.export("0228", staff(LEFT)), damaged, expect=1)

@@ -24,13 +24,14 @@ def test_a_feed_loads_its_own_folder_and_archives_by_its_pattern(site):
         "b.csv: would be loaded" in site.run("load", "--dry-run", "--feed", "Training", file).output
     )
 
+    site.run("upload", "--feed", "Training", file)
     output = site.load("--feed", "Training", file).output
     site.load("--feed", "Training", file)
 
     assert "b.csv: loaded, 1 row for Training" in output
     assert site.query("SELECT Id, Hours FROM hr.Training ORDER BY Id") == [("01", 2), ("02", 3)]
     assert re.fullmatch(r"done_a_[\d_]{26}\.jsonl", site.names("processed/training")[0])
-    assert site.states() == ["loaded", "loaded", "duplicate"]
+    assert site.states() == ["loaded", "loaded", "duplicate", "duplicate"]
 
 
 def test_a_bad_row_holds_the_batch_until_it_is_corrected_and_sent_again(site, mail):

@@ -9,12 +9,13 @@ from hr_platform.erasure.people import Erased, mark_of
 from hr_platform.exports.options import ReadOptions
 from hr_platform_tests.erasure.planted import DETAILS, LEFT, OWN, REPORT, as_xlsx, staff
 from hr_platform_tests.leaks import holds
-from hr_platform_tests.roster import as_csv
+from hr_platform_tests.roster import as_csv, renamed
 
 A7 = Erased(
     associate_id="A7",
     positions={"AAA000007"},
     marks={mark_of(["ysolde", "quillfeather"])},
+    impersonal={"02/14/2025"},
     until=date(2025, 2, 14),
     by="someone",
     at=datetime(2025, 3, 1, tzinfo=UTC),
@@ -22,8 +23,8 @@ A7 = Erased(
 WITHOUT_MANAGER = {8: REPORT | {"Reports To Name": ""}}
 
 
-def blanked(data, **options):
-    return ExportFile(data, ReadOptions(**options), date(2025, 2, 28)).blanked([A7])
+def blanked(data, role="undecided", **options):
+    return ExportFile(data, ReadOptions(**options), date(2025, 2, 28), role).blanked([A7])
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_only_their_cells_change_and_every_other_byte_stays(encoding, separator,
     others = {1: {"Last Name": "Müller", "Job Title Description": "Two\nlines"}}
     expected = staff(LEFT | dict.fromkeys(OWN, ""), others | WITHOUT_MANAGER)
 
-    assert blanked(saved(staff(LEFT, others))) == saved(expected)
+    assert blanked(saved(staff(LEFT, others)), "accepted") == saved(expected)
 
 
 def test_the_timestamp_column_stays():
@@ -82,6 +83,35 @@ def test_a_rehire_ends_it_but_a_corrected_start_does_not():
     rehired = as_csv(staff({"Rehire Date": "02/20/2025"}))
     assert blanked(rehired) is rehired
     assert b"Ysolde" not in blanked(as_csv(staff({"Hire Date": "01/20/2020"})))
+    assert b"Ysolde" not in blanked(as_csv(staff(LEFT | {"Hire Date": "01/20/2030"})))
+
+
+def test_somebody_with_a_longer_name_is_not_taken_for_them():
+    longer = {"Legal First Name": "Mary Ysolde", "Last Name": "Quillfeather"}
+    named = {"Reports To Name": "Quillfeather, Mary Ysolde", "Reports To Position ID": ""}
+    assert blanked(as_csv(staff(LEFT, {1: longer, 2: named}))).count(b"Mary Ysolde") == 2
+
+
+def test_other_columns_that_name_them_as_a_manager_are_blanked():
+    report = REPORT | {"Reports To First Name": "Ysolde", "Supervisor Phone": "202-555-0177"}
+    second_level = {"Second Level Manager": "Ysolde Quillfeather", "Emergency Contact": "kept"}
+
+    new = blanked(as_csv(staff(LEFT, {8: report, 9: second_level})))
+
+    assert (b"Ysolde" in new, b"0177" in new, b"kept" in new) == (False, False, True)
+
+
+def test_a_renamed_header_keeps_their_dates_until_the_file_is_accepted():
+    data = as_csv(renamed(staff(LEFT), "Termination Date", "Exit On"))
+    assert b"02/14/2025" in blanked(data)
+    assert b"02/14/2025" not in blanked(data, "accepted")
+
+
+def test_details_that_slid_under_other_headers_go_too():
+    slid = {"Position Status": "Quillfeather", "Payroll Company Code": "Ysolde"}
+    row = dict.fromkeys(OWN, "") | slid | {"Job Title Description": "987-65-4321"}
+    new = blanked(as_csv(staff(row)))
+    assert [detail for detail in DETAILS if holds(new, detail)] == []
 
 
 def test_a_workbook_keeps_other_peoples_values_and_their_types():
@@ -92,14 +122,16 @@ def test_a_workbook_keeps_other_peoples_values_and_their_types():
     for header, value in others[1].items():
         cell = book["Staff"].cell(3, headers.index(header) + 1, value)
         cell.data_type = "s" if isinstance(value, str) else cell.data_type
+    book["Staff"].cell(4, headers.index("Annual Salary") + 1, 2134).number_format = "00000"
+    book["Staff"].cell(5, headers.index("Annual Salary") + 1, "#N/A")
     book.save(saved := io.BytesIO())
 
     new = blanked(saved.getvalue())
 
     assert [detail for detail in DETAILS if holds(new, detail)] == []
-    after = openpyxl.load_workbook(io.BytesIO(new))
+    after = openpyxl.load_workbook(io.BytesIO(new), data_only=True)
     assert after["Criteria"]["A2"].value == "All companies"
-    for number in (2, 3, 12):
-        assert [(c.value, c.data_type == "f") for c in after["Staff"][number]] == [
-            (c.value, False) for c in book["Staff"][number]
+    for number in (2, 3, 4, 5, 12):
+        assert [(c.value, c.data_type, c.number_format) for c in after["Staff"][number]] == [
+            (c.value, c.data_type, c.number_format) for c in book["Staff"][number]
         ]

@@ -43,9 +43,12 @@ def parquet(frame):
         ("array.json", json.dumps(RECORDS, indent=2).encode("utf-8-sig")),
         ("lines.jsonl", "\r\n".join(map(json.dumps, RECORDS)) + "\r\n\r\n"),
         ("lines.JSON", "\n".join(map(json.dumps, RECORDS))),
+        ("api.json", json.dumps({"count": 2, "value": RECORDS})),
+        ("cases.jsonl", "\n".join(map(json.dumps, RECORDS)).replace('"Id": "1', '"ID": "1')),
+        ("sum.csv", CSV + "Total,,1239.75\n"),
         ("data.parquet", parquet(pl.DataFrame(RECORDS))),
     ],
-    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+    ids=lambda value: value if isinstance(value, str) and len(value) < 15 else "",
 )
 def test_every_format_gives_the_same_text(name, data):
     assert table(read(data, name)) == {
@@ -111,6 +114,7 @@ def test_columns_are_kept_dropped_and_split():
     [
         ("Id,N\n1,1\n2,1.5\n", {"types": {"N": "integer"}}, "line 3, N: not a whole number"),
         ('Id,N\n1,"1,5"\n', {"types": {"N": "float"}}, "line 2, N: not a number"),
+        ("Id;N\n1;1.000\n", {"types": {"N": "integer"}}, "line 2, N: not a whole number"),
         ("Id,N\n1,20250304\n2,5\n", {"types": {"N": "timestamp"}}, "line 3, N: not a date"),
         ("Id,N\n1,a\n,b\n", {"key": ["Id"]}, "line 3, Id: blank, and part of the key"),
         ("Id,N\n1,soon\n", {"key": ["Id"], "newest_by": "N"}, "line 2, N: not a date, a time"),
@@ -142,3 +146,16 @@ def test_a_file_that_cannot_be_read_says_why(name, data, reason):
 def test_a_broken_json_line_is_a_bad_row():
     file = read('{"Id": 1}\n{"Id": \n[1]\n', "a.jsonl")
     assert file.faults["line"].to_list() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "text", ["1,Sales\n2,Ops\n", "Department list,2025\nCode,Name\n", "Unit\nSales\nLabs; Ops\n"]
+)
+def test_a_header_that_may_be_a_row_is_not_guessed(text):
+    with pytest.raises(UnreadableExport, match="cannot be told from its rows"):
+        read(text)
+
+
+def test_a_row_about_totals_is_still_a_row():
+    text = "Course,Hours\nTotals for beginners,5\nTotal recall,3\n"
+    assert table(read(text))["Hours"] == ["5", "3"]

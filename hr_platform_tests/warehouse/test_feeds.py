@@ -50,6 +50,17 @@ def test_upsert_keeps_the_newest_row_of_each_key_and_gains_columns(backend):
     assert abs(datetime.now(UTC).replace(tzinfo=None) - loaded_at) < timedelta(minutes=10)
 
 
+def test_newest_by_reads_stored_and_new_dates_the_same_way(backend):
+    feed = Contacts(mode="upsert", key=["Id"], newest_by="At")
+    feed.load("Id,At\n1,10/02/2025\n2,25/02/2025\n")
+
+    assert feed.load("Id,At\n1,01/03/2025\n") == ["accepted"]
+    assert feed.load("Id,At\n2,01/20/2025\n") == feed.load("Id,At\n2,45800\n") == ["held"]
+    assert feed.load("Id,At\n2,20250401\n") == ["accepted"]
+
+    assert feed.rows("Id", "At") == [("1", "01/03/2025"), ("2", "20250401")]
+
+
 def test_replace_takes_the_whole_batch_and_an_empty_or_bad_one_changes_nothing(backend):
     types = {"Id": "integer", "Score": "float", "Done": "boolean"}
     feed = Contacts(mode="replace", types=types)
@@ -57,6 +68,7 @@ def test_replace_takes_the_whole_batch_and_an_empty_or_bad_one_changes_nothing(b
     feed.load("Id,Score,Done\n2,1.25,yes\n", "Id\n3\n")
 
     assert feed.load("Id,Score\n", "") == ["accepted", "accepted"]
+    assert feed.load("Hello,team\nsee,attached\n") == ["held"]
     assert feed.load("Id,Other\n4,x\n", "Id\nfive\n") == ["held", "held"]
 
     assert feed.rows("Id", "Score", "Done") == [(2, 1.25, True), (3, None, None)]
