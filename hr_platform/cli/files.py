@@ -60,13 +60,31 @@ def load(
             installation, lambda pretend: copy_to_lake(pretend, files or [], snapshot_date, feed)
         )
         return
-    from hr_platform.cli.runner import writing
+    from hr_platform.cli.turn import our_turn
+    from hr_platform.loading.status import file_statuses
 
-    with writing(installation, marts=not no_marts) as runner:
+    with our_turn(installation):
+        before = file_statuses(installation)
         copy_to_lake(installation, files or [], snapshot_date, feed)
-        days = runner.process_everything()
-        if not runner.show_changes() and not runner.failures:
-            say(f"Dates loaded from the archive: {len(days)}." if days else "No file was waiting.")
+        _start_reading(installation)
+        from hr_platform.cli.runner import writing
+
+        with writing(installation, marts=not no_marts, before=before) as runner:
+            days = runner.process_everything()
+            if not runner.show_changes() and not runner.failures:
+                again = f"Dates loaded from the archive: {len(days)}."
+                say(again if days else "No file was waiting.")
+
+
+def _start_reading(installation: "Installation") -> None:
+    """The oldest file, for tables as the last file found them. A wrong guess costs one reading."""
+    from hr_platform.loading.status import arrivals
+
+    lake, options = installation.lake, installation.read_options
+    if winners := list(lake.ledger.winners().values()):
+        options = options.model_copy(update={"capacity": winners[-1].options.capacity})
+    if waiting := arrivals(installation, lake.waiting_files()):
+        installation.reader.start(min(waiting, key=lambda each: each.rank), options)
 
 
 def backfill(

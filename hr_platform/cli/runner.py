@@ -8,10 +8,10 @@ from typing import Any
 
 import dagster as dg
 import typer
-from filelock import Timeout
 
 from hr_platform.cli.summary import show_file
 from hr_platform.cli.terminal import progress_bar, say
+from hr_platform.cli.turn import our_turn
 from hr_platform.defs.core import core_definitions
 from hr_platform.defs.feeds import feed_job_name
 from hr_platform.defs.instance import open_instance
@@ -32,11 +32,13 @@ LOCATION = {".dagster/repository": "__repository__@hr_platform.definitions"}
 
 
 class Runner:
-    def __init__(self, installation: Installation, instance: dg.DagsterInstance) -> None:
+    def __init__(
+        self, installation: Installation, instance: dg.DagsterInstance, before: list[FileStatus]
+    ) -> None:
         self.installation = installation
         self._instance = instance
         self._definitions = core_definitions(lambda: installation)
-        self._shown = {_progress_of(each) for each in file_statuses(installation)}
+        self._shown = {_progress_of(each) for each in before}
         self.held_a_file = False
         self.has_loaded = False
         self.failures: list[PlatformError] = []
@@ -131,18 +133,16 @@ def _progress_of(status: FileStatus) -> tuple[object, ...]:
 
 
 @contextmanager
-def writing(installation: Installation, *, marts: bool) -> Iterator[Runner]:
+def writing(
+    installation: Installation, *, marts: bool, before: list[FileStatus] | None = None
+) -> Iterator[Runner]:
     """Be this machine's one writer. Afterwards, say what changed and refresh the marts."""
     start_log(installation.settings)
-    lock = installation.writer_lock
-    try:
-        held = lock.acquire(timeout=1)
-    except Timeout:
-        say("Waiting for another load on this machine to finish.")
-        held = lock.acquire()
-    with held, open_instance(installation.settings) as instance:
+    with our_turn(installation), open_instance(installation.settings) as instance:
         fail_killed_runs(instance, installation.settings)
-        runner = Runner(installation, instance)
+        runner = Runner(
+            installation, instance, file_statuses(installation) if before is None else before
+        )
         try:
             yield runner
         finally:

@@ -18,7 +18,7 @@ class SilverIOManager(dg.IOManager):
 
     def __init__(self, installation: Installation) -> None:
         self._lake = installation.lake
-        self._has_read_receipts = False
+        self._inputs: dict[tuple[str, ...], list[Snapshot]] = {}
 
     def handle_output(self, context: dg.OutputContext, obj: list[Snapshot]) -> None:
         with step():
@@ -26,12 +26,13 @@ class SilverIOManager(dg.IOManager):
                 snapshot.publish()
 
     def load_input(self, context: dg.InputContext) -> list[Snapshot]:
-        with step():
-            # Once a run, so that all its steps agree on each date's file.
-            if not self._has_read_receipts:
+        # Once a run, so that all its steps agree on each date's file.
+        keys = tuple(context.asset_partition_keys)
+        if keys not in self._inputs:
+            with step():
                 self._lake.ledger.refresh()
-                self._has_read_receipts = True
-            return winning_snapshots(self._lake, days_of(context.asset_partition_keys))
+                self._inputs[keys] = winning_snapshots(self._lake, days_of(keys))
+        return self._inputs[keys]
 
 
 class WarehouseIOManager(dg.IOManager):

@@ -82,9 +82,7 @@ def _dimension_asset(dimension: Dimension) -> dg.AssetsDefinition:
     )
     def members(employee_snapshot: list[Snapshot]) -> pl.DataFrame:
         with step():
-            return pl.concat(
-                members_of(dimension, each.scan(), each.day).collect() for each in employee_snapshot
-            )
+            return members_of(dimension, pl.concat(each.mentions for each in employee_snapshot))
 
     return members
 

@@ -100,9 +100,10 @@ def _positions(rows: pl.DataFrame, day: date) -> pl.DataFrame:
 
 
 def _not_among(people: pl.Series, others: pl.Series) -> pl.Series:
-    """The distinct `people` not in `others`. They are few, so only they are put in a hash table."""
-    found = others.filter(others.is_in(people.implode()))
-    return people.filter(~people.is_in(found.implode())).unique()
+    """The distinct `people` not in `others`. Only the shorter list is put in a hash table."""
+    if people.len() < others.len():
+        others = others.filter(others.is_in(people.implode()))
+    return people.filter(~people.is_in(others.implode())).unique()
 
 
 def _headers(baseline: Baseline) -> tuple[str, ...]:

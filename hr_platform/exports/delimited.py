@@ -21,6 +21,7 @@ from hr_platform.exports.grid import (
     header_index,
     named_cells,
 )
+from hr_platform.exports.pipeline import one_ahead
 from hr_platform.exports.text import Text
 
 SEPARATORS = ",;\t|"
@@ -45,7 +46,10 @@ class DelimitedGrid:
     body_line: int
 
     def blocks(self, indexes: Sequence[int]) -> Iterator[Block]:
-        for records, raw in self._records():
+        return one_ahead(self._blocks(indexes))
+
+    def _blocks(self, indexes: Sequence[int]) -> Iterator[Block]:
+        for records, raw in one_ahead(self._records()):
             if raw is not None:
                 yield Block(self._read_tidy(records, raw, indexes), MISFIT_SCHEMA.to_frame())
                 continue

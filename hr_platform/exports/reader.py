@@ -57,6 +57,8 @@ def read_export(data: bytes, options: ReadOptions, snapshot_date: date) -> Expor
     sources = vocabulary.sources(grid.header)
     wanted = sources | _timestamp_source(grid.header, options.timestamp_column)
     body = read_body(grid, wanted, vocabulary)
+    header = grid.header
+    del data, grid
     stamps = _rival_stamps(body.cells)
     dates = read_dates(_days(body.cells), stamps[_TIMESTAMP], options.date_order, snapshot_date)
 
@@ -83,9 +85,9 @@ def read_export(data: bytes, options: ReadOptions, snapshot_date: date) -> Expor
         columns=tuple(HEADERS[name] for name in sources),
         missing=tuple(header for name, header in HEADERS.items() if name not in unnamed),
         ignored=tuple(
-            " ".join(header.split())
-            for index, header in enumerate(grid.header)
-            if header and index not in used
+            " ".join(name.split())
+            for index, name in enumerate(header)
+            if name and index not in used
         ),
         date_order=dates.order,
         repeats=body.cells.height - written.height + positions.repeats,

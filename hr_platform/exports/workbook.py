@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hr_platform.exports import xls, xlsx
 from hr_platform.exports.grid import (
     HEADER_SEARCH_ROWS,
     PADDING,
@@ -70,6 +69,9 @@ def open_workbook(data: bytes, score: HeaderScore) -> SheetGrid | None:
 
 
 def _read_sheets(data: bytes) -> dict[str, pl.DataFrame]:
+    # Imported here, since a CSV needs neither parser.
+    from hr_platform.exports import xls, xlsx
+
     read = xlsx.read_sheets if data.startswith(_XLSX) else xls.read_sheets
     try:
         return {name: _trimmed(columns) for name, columns in read(data).items()}

@@ -16,6 +16,7 @@ from hr_platform.lake.marts_mark import MartsMark
 from hr_platform.settings import Settings
 
 if TYPE_CHECKING:
+    from hr_platform.loading.reading import Reader
     from hr_platform.warehouse.warehouse import Warehouse
 
 
@@ -43,6 +44,12 @@ class Installation:
         from hr_platform.warehouse.registry import open_warehouse
 
         return open_warehouse(self.settings, self.lake.store)
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from hr_platform.loading.reading import Reader
+
+        return Reader(self.lake)
 
     @cached_property
     def erasures(self) -> Erasures:
@@ -77,7 +84,7 @@ class Installation:
     def marts_mark(self) -> MartsMark:
         return MartsMark(self.lake, self.config.metrics)
 
-    @property
+    @cached_property
     def writer_lock(self) -> BaseFileLock:
         """One writer at a time on this machine. A command holds it across all its runs."""
         return FileLock(self.settings.make_home() / "writer.lock", is_singleton=True)

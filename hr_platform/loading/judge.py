@@ -9,15 +9,15 @@ from hr_platform.erasure.rows import blanked
 from hr_platform.errors import PlatformError
 from hr_platform.exports.comparison import VITAL_COLUMNS, Comparison, compare
 from hr_platform.exports.faults import describe_faults, error_file
-from hr_platform.exports.limits import UnreadableExport, check_size
-from hr_platform.exports.reader import Export, read_export
+from hr_platform.exports.limits import UnreadableExport
+from hr_platform.exports.reader import Export
 from hr_platform.lake.receipts import Changes, Decision, Receipt, checksum_of
 from hr_platform.lake.silver import Silver
-from hr_platform.lake.store import MissingError
 from hr_platform.loading.baselines import Baselines
 from hr_platform.loading.filing import keep_error_file
 from hr_platform.loading.inheritance import inherited_receipts
 from hr_platform.loading.installation import Installation
+from hr_platform.loading.reading import Reading
 from hr_platform.loading.waivers import not_waived, waive
 from hr_platform.star.capacity import Capacity
 
@@ -41,16 +41,14 @@ class Judge:
 
     def judge(self, receipt: Receipt) -> Receipt:
         receipt = receipt.changed(judged_under=self.rules)
+        reading = self._installation.reader.read(receipt, self._options)
+        receipt = _with_checksum(receipt, reading.checksum)
+        if original := self._original_of(receipt):
+            return _as_duplicate(receipt, original)
         try:
-            content = self._content(receipt)
-            receipt = _with_checksum(receipt, content)
-            if original := self._original_of(receipt):
-                return _as_duplicate(receipt, original)
-            day = _usable_date(receipt)
-            export = read_export(content, self._options, day)
+            export, day = _usable(receipt, reading)
         except UnreadableExport as error:
             return self._hold(receipt, [str(error)], None)
-        del content
         receipt, comparisons = self._compared(receipt, export, day)
         faults = not_waived(self._lake, export.faults)
         reasons = [*export.defects, *(each for one in comparisons for each in one.reasons)]
@@ -60,15 +58,12 @@ class Judge:
 
     def overrule(self, receipt: Receipt, release: Decision) -> Receipt:
         """Accept what can be loaded, or refuse with the reason."""
+        reading = self._installation.reader.read(receipt, self._options)
         try:
-            day = _usable_date(receipt.changed(decisions=(release,)))
-            content = self._content(receipt)
-            export = read_export(content, self._options, day)
-            if export.rows.is_empty():
-                raise UnreadableExport("none of its rows can be loaded")
+            export, day = _usable(receipt.changed(decisions=(release,)), reading)
         except UnreadableExport as error:
             raise PlatformError(f"{receipt.name} cannot be released: {error}") from None
-        receipt = _with_checksum(receipt, content)
+        receipt = _with_checksum(receipt, reading.checksum)
         receipt, comparisons = self._compared(receipt, export, day)
         lost = {column for each in comparisons for column in each.lost_columns}
         excused = {column.casefold() for column in release.without}
@@ -82,19 +77,13 @@ class Judge:
             waive(self._lake, receipt, export.faults)
         return self._accept(receipt, export)
 
-    def _content(self, receipt: Receipt) -> bytes:
-        entry = self._lake.locate(receipt)
-        if entry is None:
-            raise MissingError(f"{receipt.name} is no longer in the lake. Upload it again.")
-        check_size(entry.size)
-        return self._lake.store.read(entry.path, entry.version)
-
     def _original_of(self, receipt: Receipt) -> Receipt | None:
         known = self._lake.ledger.receipts
         twins = (
             other
             for other in known.values()
             if other.snapshot_time == receipt.snapshot_time
+            and receipt.checksum
             and receipt.checksum in other.checksums
             and other.id != receipt.id
             and other.verdict != "duplicate"
@@ -142,22 +131,23 @@ class Judge:
         return receipt.changed(verdict="accepted", reason="", accepted_faults=faults)
 
 
-def _with_checksum(receipt: Receipt, content: bytes) -> Receipt:
+def _with_checksum(receipt: Receipt, checksum: str) -> Receipt:
     """Someone may have corrected a held file where it lies."""
-    checksum = checksum_of(content)
     return receipt if checksum in receipt.checksums else receipt.changed(checksum=checksum)
 
 
-def _usable_date(receipt: Receipt) -> date:
-    day = receipt.snapshot_date
-    if day is None:
+def _usable(receipt: Receipt, reading: Reading) -> tuple[Export, date]:
+    day, export = receipt.snapshot_date, reading.export
+    if isinstance(export, str):
+        raise UnreadableExport(export)
+    if day is None or export is None:
         raise UnreadableExport(f"no date in its name. {GIVE_A_DATE}")
     # A typing error in the year must not load by itself once that year has come.
     seen_at = max([receipt.arrived_at, *(each.at for each in receipt.decisions)])
     today = date.today() if receipt.inherited else seen_at.astimezone().date()
     if day > today + timedelta(days=1):
         raise UnreadableExport(f"its date, {day}, is in the future. {GIVE_A_DATE}")
-    return day
+    return export, day
 
 
 def _as_duplicate(receipt: Receipt, original: Receipt) -> Receipt:

@@ -1,6 +1,7 @@
 """Takes erased people out of the lake's files: the one case in which those are rewritten."""
 
 import io
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -16,10 +17,12 @@ from hr_platform.exports.limits import UnreadableExport, check_size
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.names import folder_of
 from hr_platform.lake.receipts import Decision, Receipt, checksum_of
-from hr_platform.lake.silver import RECEIPT_KEY, as_parquet
+from hr_platform.lake.silver import RECEIPT_KEY, Silver, as_parquet
 from hr_platform.lake.store import Entry
 from hr_platform.lake.uploads import give_time, given_times
 from hr_platform.loading.installation import Installation
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -113,3 +116,29 @@ def scrub_silver(lake: Lake, entry: Entry, erased: Sequence[Erased], *, write: b
         content = as_parquet(new, pl.read_parquet_metadata(parquet)[RECEIPT_KEY])
         lake.store.write(entry.path, content, version=entry.version)
     return True
+
+
+def scrub_with_companions(
+    installation: Installation, lake: Lake, receipt: Receipt, erased: Sequence[Erased]
+) -> Receipt:
+    """A receipt's file, its error file and its date's silver file."""
+    # Another machine may have erased somebody since this one parsed the file.
+    if silver := lake.store.stat(Silver(lake).path(receipt.snapshot_date)):
+        scrub_silver(lake, silver, erased)
+    files = [
+        StoredFile(lake, entry, owner, receipt.feed, is_error_file=owner is None)
+        for entry, owner in (
+            (lake.store.stat(lake.error_file_of(receipt)), None),
+            (lake.locate(receipt), receipt),
+        )
+        if entry
+    ]
+    for file in files:
+        try:
+            if new := scrubbed(installation, file, erased):
+                receipt = rewrite(file, new, erased) or receipt
+        except UnreadableExport as error:
+            log.warning("%s could not be searched for erased people: %s", file.entry.path, error)
+            if file.receipt:
+                receipt = lake.ledger.replace(receipt, receipt.changed(unsearched=True))
+    return receipt

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import Receipt, checksum_of
 from hr_platform.lake.silver import Silver
 from hr_platform.loading.installation import Installation
+from hr_platform.star.members import mentions_in
 from hr_platform.warehouse.load_log import Load
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,11 @@ class Snapshot:
     def scan(self) -> pl.LazyFrame:
         kept = Silver(self.lake).scan(self.receipt)
         return self._read_original().lazy() if kept is None else kept
+
+    @cached_property
+    def mentions(self) -> pl.DataFrame:
+        """Its codes and descriptions, which are few. One look serves all six dimensions."""
+        return mentions_in(self.scan(), self.day).collect()
 
     def publish(self) -> None:
         """Write the silver file: from what intake parsed, or else out of the archive."""

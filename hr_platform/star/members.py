@@ -18,9 +18,8 @@ UNDEFINED_DESCRIPTION = "Undefined"
 UNDEFINED_NUMBER = "0"
 
 
-def members_of(dimension: Dimension, snapshot: pl.LazyFrame, day: date) -> pl.LazyFrame:
-    """Each code of a snapshot, with the description that most of its rows give."""
-    return mentions_in(snapshot, day, [dimension]).select(
+def members_of(dimension: Dimension, mentions: pl.DataFrame) -> pl.DataFrame:
+    return mentions.filter(Dimension=dimension.subject).select(
         "SnapshotDate",
         pl.col("Code").alias(dimension.code.name),
         pl.col("Description").alias(dimension.description.name),
@@ -36,14 +35,13 @@ def as_mentions(dimension: Dimension, members: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def mentions_in(
-    snapshot: pl.LazyFrame, day: date, dimensions: Collection[Dimension] = DIMENSIONS
-) -> pl.LazyFrame:
+def mentions_in(snapshot: pl.LazyFrame, day: date) -> pl.LazyFrame:
+    """Each code of a snapshot, with the description that most of its rows give."""
     counted = pl.concat(
         snapshot.group_by(Code=each.code.name, Description=each.description.name)
         .len()
         .with_columns(Dimension=pl.lit(each.subject))
-        for each in dimensions
+        for each in DIMENSIONS
     )
     return (
         counted.sort(pl.col("Description") == "", -pl.col("len").cast(pl.Int64), "Description")

@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from hr_platform.star.members import match, members_of
+from hr_platform.star.members import match, members_of, mentions_in
 from hr_platform.star.tables import DIMENSIONS
 
 DAY = date(2025, 3, 31)
@@ -15,7 +15,7 @@ def test_a_code_is_described_as_most_of_its_rows_describe_it():
     rows += [("B", "Second"), ("B", "First")]
     snapshot = pl.LazyFrame(rows, ["DepartmentCode", "DepartmentDescription"], orient="row")
 
-    members = members_of(DIMENSIONS[0], snapshot, DAY).collect()
+    members = members_of(DIMENSIONS[0], mentions_in(snapshot, DAY).collect())
 
     assert sorted(members.rows()) == [(DAY, "A", "Usual"), (DAY, "B", "First")]
 

@@ -5,7 +5,7 @@ from itertools import permutations
 import polars as pl
 import pytest
 
-from hr_platform.star.members import members_of
+from hr_platform.star.members import members_of, mentions_in
 from hr_platform_tests.warehouse.snapshots import (
     DEPARTMENT,
     FEBRUARY,
@@ -30,8 +30,11 @@ def departments(*pairs):
 
 
 def store(warehouse, snapshots):
-    frames = [members_of(DEPARTMENT, rows.lazy(), day) for day, rows in snapshots.items()]
-    return warehouse.store_members(DEPARTMENT, pl.concat(frames).collect())
+    frames = [
+        members_of(DEPARTMENT, mentions_in(rows.lazy(), day).collect())
+        for day, rows in snapshots.items()
+    ]
+    return warehouse.store_members(DEPARTMENT, pl.concat(frames))
 
 
 YEAR = {
