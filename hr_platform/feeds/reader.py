@@ -120,8 +120,8 @@ def _kept_columns(cells: Cells, feed: Feed) -> tuple[dict[str, pl.Series], tuple
         raise UnreadableExport(f"it has no column {lacking[0]}, which the feed in hr.toml names")
     if feed.split_email:
         header = found[column_key(feed.split_email)]
-        parts = texts[header].str.extract_groups("^(.*)@([^@]*)$").struct
-        _add(texts, f"{header}UserName", parts[0].fill_null(""))
+        parts = texts[header].str.splitn("@", 2).struct
+        _add(texts, f"{header}UserName", parts[0].set(parts[1].is_null(), ""))
         _add(texts, f"{header}Domain", parts[1].fill_null(""))
     return texts, tuple(ignored)
 

@@ -9,7 +9,11 @@ from hr_platform.exports.dates import read_dates
 from hr_platform.star.tables import Kind
 
 _MOMENT = pl.Datetime("us")
-_ISO_FORMATS = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d")
+# Whole seconds come first, since they are the commonest and much the quickest to parse.
+_ISO_FORMATS = (
+    *(f"%Y-%m-%d{gap}%H:%M:%S{fraction}" for fraction in ("", "%.f") for gap in " T"),
+    "%Y-%m-%d",
+)
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
 )
@@ -62,6 +66,8 @@ def _timestamps(texts: pl.Series, order: DateOrder | None) -> pl.Series:
     times = pl.repeat(None, texts.len(), dtype=_MOMENT, eager=True)
     is_open = texts != ""
     for spelling in _ISO_FORMATS:
+        if texts.head(100).str.to_datetime(spelling, strict=False).count() == 0:
+            continue
         parsed = texts.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
         # The parser would take 03-04-25 for the year 3.
         times = times.fill_null(parsed.set((parsed.dt.year() < 1900).fill_null(False), None))

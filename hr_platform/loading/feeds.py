@@ -12,6 +12,7 @@ import polars as pl
 
 from hr_platform.exports.faults import describe_faults, error_file
 from hr_platform.exports.limits import UnreadableExport, check_size
+from hr_platform.exports.pipeline import one_ahead
 from hr_platform.feeds.batch import Batch
 from hr_platform.feeds.reader import FeedFile, FeedOptions, read_feed_file
 from hr_platform.lake.lake import Lake
@@ -86,16 +87,13 @@ def judge_batch(
         seen.update(logged.select("FileName", "Checksum").rows())
         accepted = [each for each in lake.ledger.receipts.values() if each.verdict == "accepted"]
         seen.update((each.name, checksum) for each in accepted for checksum in each.rewritten)
+    in_order = sorted(waiting, key=age)
+    verdicts = one_ahead(_verdicts(lake, in_order, options, seen))
     judged: list[Receipt] = []
-    for receipt in tracked(sorted(waiting, key=age), f"Reading {waiting[0].feed}"):
-        receipt, file = _judge(lake, receipt, options, seen)
+    for _, (receipt, file) in zip(tracked(in_order, "Reading files"), verdicts, strict=True):
         judged.append(receipt)
-        if file:
-            # What one file proves about its dates holds for the rest.
-            options = replace(options, date_order=file.date_order or options.date_order)
-            seen.add((receipt.name, receipt.checksum))
-            if batch and all(each.verdict != "held" for each in judged):
-                batch.add(file)
+        if batch and file and all(each.verdict != "held" for each in judged):
+            batch.add(file)
     faulty = next((each for each in judged if each.verdict == "held"), None)
     if faulty is None:
         return judged
@@ -104,6 +102,18 @@ def judge_batch(
         each.changed(verdict="held", reason=reason) if each.verdict == "accepted" else each
         for each in judged
     ]
+
+
+def _verdicts(
+    lake: Lake, receipts: list[Receipt], options: FeedOptions, seen: set[tuple[str, str]]
+) -> Iterator[tuple[Receipt, FeedFile | None]]:
+    for waiting in receipts:
+        receipt, file = _judge(lake, waiting, options, seen)
+        if file:
+            # What one file proves about its dates holds for the rest.
+            options = replace(options, date_order=file.date_order or options.date_order)
+            seen.add((receipt.name, receipt.checksum))
+        yield receipt, file
 
 
 def _judge(

@@ -181,8 +181,6 @@ class DuckDB(Dialect):
                 **_NO_DOWNLOADS,
                 "temp_directory": self._spill_folder,
                 "preserve_insertion_order": False,
-                # A checkpoint rewrites the last row group, so many small dates share one.
-                "checkpoint_threshold": "64MB",
                 "write_buffer_row_group_count": 1,
             }
         )
