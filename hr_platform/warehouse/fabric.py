@@ -108,6 +108,10 @@ class Fabric(OdbcDialect):
 
     def open_connection(self) -> Any:
         pyodbc = load_pyodbc()
+        driver = self.options.fabric_driver
+        # Before the sign-in, which needs the network and would hide this.
+        if driver not in pyodbc.drivers() and not Path(driver).is_file():
+            raise fabric_errors.missing_driver(driver)
         token = self._credential.get_token(SQL_SCOPE).token.encode("utf-16-le")
         return pyodbc.connect(
             self.connection_string(),

@@ -14,14 +14,18 @@ _DENIED = {229, 230, 262, 368, 2760, 3701, 15247}
 _TOO_LONG = {2628, 8152}
 
 
+def missing_driver(driver: str) -> DriverError:
+    return DriverError(
+        f"{driver} is not installed. Install it from Microsoft, or name another in "
+        "HR_FABRIC_DRIVER."
+    )
+
+
 def explain(state: str, text: str, driver: str) -> WarehouseError:
     numbers = {int(number) for number in _NUMBER.findall(text)} - {0}
     code = ", ".join([f"SQLSTATE {state}", *(f"error {number}" for number in sorted(numbers))])
     if state == "IM002" or (state == "01000" and "Can't open lib" in text):
-        return DriverError(
-            f"{driver} is not installed. Install it from Microsoft, or name another in "
-            "HR_FABRIC_DRIVER."
-        )
+        return missing_driver(driver)
     if numbers & _CONFLICTS or state == "40001":
         return TransientError(f"Another writer kept changing the warehouse ({code}). Try again.")
     if numbers & _SERVICE_BUSY:

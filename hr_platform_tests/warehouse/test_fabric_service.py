@@ -92,6 +92,7 @@ def test_the_apis_refusals_are_explained(api, status, error, message):
 
 def test_the_token_goes_as_an_attribute_and_no_secret_in_the_string(fabric_variables, monkeypatch):
     calls = []
+    monkeypatch.setattr(load_pyodbc(), "drivers", lambda: ["ODBC Driver 18 for SQL Server"])
     monkeypatch.setattr(
         load_pyodbc(), "connect", lambda *given, **more: calls.append((given, more))
     )
@@ -111,14 +112,15 @@ def test_the_token_goes_as_an_attribute_and_no_secret_in_the_string(fabric_varia
 @pytest.mark.parametrize(
     ("variables", "subject", "detail"),
     [
-        ({}, "Warehouse driver", "Absent Driver is not installed"),
+        ({"HR_FABRIC_DRIVER": "Absent Driver"}, "Warehouse driver", "Absent Driver is not installed"),
         ({"AZURE_CLIENT_SECRET": "wrong~secret"}, "Warehouse sign-in", "CLIENT_SECRET is wrong"),
     ],
 )
 def test_doctor_says_in_one_line_what_stops_it(
     fabric_variables, monkeypatch, variables, subject, detail
 ):
-    set_variables(monkeypatch, variables | {"HR_FABRIC_DRIVER": "Absent Driver"})
+    monkeypatch.setattr(load_pyodbc(), "drivers", lambda: ["ODBC Driver 18 for SQL Server"])
+    set_variables(monkeypatch, variables)
 
     (finding,) = examine(connect())
 
