@@ -15,6 +15,8 @@ def test_a_code_is_described_as_most_of_its_rows_describe_it():
     rows += [("B", "Second"), ("B", "First")]
     snapshot = pl.LazyFrame(rows, ["DepartmentCode", "DepartmentDescription"], orient="row")
 
+    others = [column.name for each in DIMENSIONS[1:] for column in (each.code, each.description)]
+    snapshot = snapshot.with_columns(pl.lit("").alias(name) for name in others)
     members = members_of(DIMENSIONS[0], mentions_in(snapshot, DAY).collect())
 
     assert sorted(members.rows()) == [(DAY, "A", "Usual"), (DAY, "B", "First")]
