@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from datetime import date
 from typing import Any
 
@@ -47,19 +47,18 @@ class Runner:
         self, job: str, ops: dict[str, Any] | None = None, tags: dict[str, str] | None = None
     ) -> dg.ExecuteInProcessResult:
         config = {name: {"config": fields} for name, fields in (ops or {}).items()}
-        try:
-            # dagster-dbt echoes dbt's log.
-            with progress_bar(job.replace("_", " ").capitalize()), redirect_stdout(io.StringIO()):
-                result = self._definitions.resolve_job_def(job).execute_in_process(
-                    run_config=QUIET | {"ops": config},
-                    instance=self._instance,
-                    tags=LOCATION | (tags or {}),
-                    raise_on_error=False,
-                )
-        except Exception as error:
-            # Dagster itself gave up, as on a full disk, so the run could send no alert.
-            send_alert(self.installation.settings, f"{job} failed", explain(error), is_problem=True)
-            raise
+        # dagster-dbt echoes dbt's log, and Dagster prints each event that it cannot store.
+        with (
+            progress_bar(job.replace("_", " ").capitalize()),
+            redirect_stdout(io.StringIO()),
+            redirect_stderr(io.StringIO()),
+        ):
+            result = self._definitions.resolve_job_def(job).execute_in_process(
+                run_config=QUIET | {"ops": config},
+                instance=self._instance,
+                tags=LOCATION | (tags or {}),
+                raise_on_error=False,
+            )
         if not result.success:
             raise failure_of(self._instance, result.run_id) or PlatformError(
                 f"{job} failed. Its run in `hr-platform ui` says why."
@@ -138,7 +137,11 @@ def writing(
 ) -> Iterator[Runner]:
     """Be this machine's one writer. Afterwards, say what changed and refresh the marts."""
     start_log(installation.settings)
-    with our_turn(installation), open_instance(installation.settings) as instance:
+    with (
+        our_turn(installation),
+        _alerting(installation),
+        open_instance(installation.settings) as instance,
+    ):
         fail_killed_runs(instance, installation.settings)
         runner = Runner(
             installation, instance, file_statuses(installation) if before is None else before
@@ -153,3 +156,15 @@ def writing(
         raise type(runner.failures[0])("\n".join(dict.fromkeys(map(str, runner.failures))))
     if runner.held_a_file:
         raise typer.Exit(1)
+
+
+@contextmanager
+def _alerting(installation: Installation) -> Iterator[None]:
+    """A run reports its own failure, unless Dagster itself gives up, as on a full disk."""
+    try:
+        yield
+    except PlatformError:
+        raise
+    except Exception as error:
+        send_alert(installation.settings, "a command failed", explain(error), is_problem=True)
+        raise

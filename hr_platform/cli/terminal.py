@@ -35,7 +35,8 @@ def progress_bar(description: str) -> Iterator[None]:
         return
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    console = Console(file=sys.stderr)
+    with Progress(console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=None)
         token = progress.listener.set(
             lambda doing, done, total: bar.update(

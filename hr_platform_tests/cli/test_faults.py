@@ -166,7 +166,7 @@ def test_an_archive_that_fails_after_the_commit_is_finished_without_a_second_loa
 
 @needs_posix
 @pytest.mark.parametrize("kilobytes", [4, 400])
-def test_a_disk_that_takes_no_more_loses_nothing(site, kilobytes):
+def test_a_disk_that_takes_no_more_loses_nothing(site, mail, kilobytes):
     import resource
 
     site.load(site.export("0131", roster(10)))
@@ -181,6 +181,7 @@ def test_a_disk_that_takes_no_more_loses_nothing(site, kilobytes):
     assert loader.returncode == 1
     assert "Traceback" not in output
     assert "space" in output or "full" in output
+    assert "failed" in mail.subjects[-1]
     assert site.counts() == {"0131": 10}
     site.load()
     assert site.counts() == {"0131": 20_000}

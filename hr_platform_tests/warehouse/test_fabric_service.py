@@ -112,7 +112,11 @@ def test_the_token_goes_as_an_attribute_and_no_secret_in_the_string(fabric_varia
 @pytest.mark.parametrize(
     ("variables", "subject", "detail"),
     [
-        ({"HR_FABRIC_DRIVER": "Absent Driver"}, "Warehouse driver", "Absent Driver is not installed"),
+        (
+            {"HR_FABRIC_DRIVER": "Absent Driver"},
+            "Warehouse driver",
+            "Absent Driver is not installed",
+        ),
         ({"AZURE_CLIENT_SECRET": "wrong~secret"}, "Warehouse sign-in", "CLIENT_SECRET is wrong"),
     ],
 )
