@@ -6,9 +6,11 @@ A command imports what it needs when it runs, so that `--help` and `status` star
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+from hr_platform import __version__
 from hr_platform.cli import corrections, demo, doctor, erasure, files, report, server, setup, status
 from hr_platform.cli.terminal import complain
 from hr_platform.errors import UsageError
@@ -21,7 +23,24 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        print(f"hr-platform {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
 
 for command in (
     demo.demo,

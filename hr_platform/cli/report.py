@@ -2,12 +2,15 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hr_platform.cli.terminal import say
-from hr_platform.errors import UsageError
+from hr_platform.errors import PlatformError, UsageError
+
+if TYPE_CHECKING:
+    from hr_platform.loading.installation import Installation
 
 
 def report(
@@ -30,6 +33,7 @@ def report(
     if kind not in (".html", ".xlsx"):
         raise UsageError("--out must end in .html or .xlsx.")
     installation = Installation.load()
+    _check_loaded(installation)
     if installation.marts_mark.is_stale():
         from hr_platform.cli.runner import writing
 
@@ -40,3 +44,22 @@ def report(
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(render_page(figures).encode() if kind == ".html" else render_workbook(figures))
     say(f"Wrote the report for {figures.month:%B %Y} to {out}")
+
+
+def _check_loaded(installation: "Installation") -> None:
+    ledger = installation.lake.ledger
+    ledger.refresh()
+    with installation.warehouse as warehouse:
+        stored = set(warehouse.snapshot_dates())
+    loaded = {day for day, each in ledger.winners().items() if each.id not in ledger.open_ids}
+    if absent := sorted(loaded - stored):
+        raise PlatformError(
+            f"The warehouse lacks {absent[0]}, which the lake has. Run `hr-platform backfill`."
+        )
+    if not stored:
+        raise PlatformError(
+            "Nothing is loaded here. Run `hr-platform load FILE`, or change to the folder that "
+            "you loaded in, such as hr_demo."
+        )
+    if not installation.marts_mark.wanted():
+        installation.marts_mark.facts_changed()

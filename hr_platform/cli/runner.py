@@ -10,7 +10,7 @@ import dagster as dg
 import typer
 
 from hr_platform.cli.summary import show_file
-from hr_platform.cli.terminal import progress_bar, say
+from hr_platform.cli.terminal import complain, progress_bar, say
 from hr_platform.cli.turn import our_turn
 from hr_platform.defs.core import core_definitions
 from hr_platform.defs.feeds import feed_job_name
@@ -19,7 +19,7 @@ from hr_platform.defs.liveness import fail_killed_runs
 from hr_platform.defs.partitions import range_tags, unbroken_ranges
 from hr_platform.defs.steps import failure_of
 from hr_platform.errors import PlatformError, SomeFilesError
-from hr_platform.loading.alerts import send_alert
+from hr_platform.loading.alerts import AFTER_A_HOLD, send_alert
 from hr_platform.loading.failures import explain
 from hr_platform.loading.installation import Installation
 from hr_platform.loading.log_file import start_log
@@ -39,6 +39,7 @@ class Runner:
         self._instance = instance
         self._definitions = core_definitions(lambda: installation)
         self._shown = {_progress_of(each) for each in before}
+        self._holds = {_hold_of(each) for each in before if each.state == "held"}
         self.held_a_file = False
         self.has_loaded = False
         self.failures: list[PlatformError] = []
@@ -114,7 +115,8 @@ class Runner:
         for status in changed:
             show_file(self.installation.lake, status)
             original = by_id.get(status.receipt.repeat_of or "", status)
-            self.held_a_file |= original.state == "held"
+            # One that was held already, and is only reworded, is no news.
+            self.held_a_file |= original.state == "held" and _hold_of(status) not in self._holds
         self._shown = set(map(_progress_of, statuses))
         return len(changed)
 
@@ -125,6 +127,10 @@ class Runner:
             self.failures.append(error)
             return error
         return None
+
+
+def _hold_of(status: FileStatus) -> tuple[str, object]:
+    return (status.receipt.id, status.receipt.snapshot_time)
 
 
 def _progress_of(status: FileStatus) -> tuple[object, ...]:
@@ -150,6 +156,8 @@ def writing(
             yield runner
         finally:
             runner.show_changes()
+        if runner.held_a_file:
+            say(AFTER_A_HOLD)
         if marts and (runner.has_loaded or not runner.failures):
             runner.refresh_marts()
     if runner.failures:
@@ -164,6 +172,9 @@ def _alerting(installation: Installation) -> Iterator[None]:
     try:
         yield
     except PlatformError:
+        raise
+    except KeyboardInterrupt:
+        complain("Stopped. Nothing is lost: `hr-platform load` finishes the work.")
         raise
     except Exception as error:
         send_alert(installation.settings, "a command failed", explain(error), is_problem=True)

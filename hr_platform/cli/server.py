@@ -10,6 +10,7 @@ import time
 import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -52,6 +53,11 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
         # Done here, so that a wrong setting is a message and not a broken page.
         open_instance(settings).dispose()
         prepared_project(installation)
+    lake = installation.lake
+    if settings.lake == "local":
+        for each in [lake, *map(installation.feed_lake, installation.config.feeds)]:
+            Path(lake.address(each.unprocessed)).mkdir(parents=True, exist_ok=True)
+    watching = f"It loads what arrives in {lake.address(lake.unprocessed)}. Ctrl+C stops it."
     command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port)]
     command += ["--module-name", "hr_platform.definitions", "--log-level", "warning"]
     ours = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
@@ -72,7 +78,7 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
         subprocess.Popen(command, env=environment, stdout=log, stderr=log) as dagster,
     ):
         try:
-            _announce(dagster, port, also_open)
+            _announce(dagster, port, watching, also_open)
             dagster.wait()
         except KeyboardInterrupt:
             _stop(dagster)
@@ -85,14 +91,16 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
-def _announce(dagster: subprocess.Popen[bytes], port: int, also_open: Sequence[str]) -> None:
+def _announce(
+    dagster: subprocess.Popen[bytes], port: int, watching: str, also_open: Sequence[str]
+) -> None:
     with progress_bar("Starting Dagster"):
         while not is_listening(port):
             if dagster.poll() is not None:
                 return
             time.sleep(0.2)
     address = f"http://{HOST}:{port}"
-    say(f"Dagster is at {address} and is watching the lake. Ctrl+C stops it.")
+    say(f"Dagster is at {address}\n{watching}")
     if sys.stdout.isatty():
         for page in (address + ASSET_GRAPH, *also_open):
             webbrowser.open(page)

@@ -33,7 +33,7 @@ def fact_check_results(
         audits = warehouse.audit([snapshot.day for snapshot in snapshots])
         in_force = warehouse.current_loads()
     # Where another machine has since loaded a later file, or none, its own log is the measure.
-    accepted = {day: load.rows for day, load in in_force.items()} | {
+    accepted = {each.snapshot_date: each.rows_logged or 0 for each in audits} | {
         each.day: each.receipt.rows
         for each in snapshots
         if each.day in in_force and in_force[each.day].receipt_id == each.receipt.id
@@ -42,7 +42,7 @@ def fact_check_results(
         [each.snapshot_date for each in audits if each.repeated_positions],
         [each.snapshot_date for each in audits if each.orphan_keys],
         [each.snapshot_date for each in audits if each.duplicate_keys],
-        [each.snapshot_date for each in audits if each.rows != accepted.get(each.snapshot_date, 0)],
+        [each.snapshot_date for each in audits if each.rows != accepted[each.snapshot_date]],
     )
     return [
         dg.AssetCheckResult(

@@ -49,6 +49,11 @@ class Lake:
                 return entry
         return None
 
+    def address(self, path: str) -> str:
+        """Where a person finds it."""
+        store = self.store
+        return str(store.root / path) if isinstance(store, LocalStore) else store.url(path)
+
     def error_file_of(self, receipt: Receipt) -> str:
         beside = f"{self.held}/{receipt.name}.{receipt.id}" if receipt.inherited else receipt.path
         return error_file_path(beside)

@@ -11,6 +11,10 @@ log = logging.getLogger(__name__)
 
 # Held files are always listed; a year's backfill need not fill the message with the rest.
 MOST_ROUTINE_LINES = 50
+AFTER_A_HOLD = (
+    "A held file changes no table. Send a corrected one. An export can also be loaded anyway with "
+    "`hr-platform release`, or put aside with `hr-platform withdraw`."
+)
 
 
 def send_alert(settings: Settings, title: str, body: str, *, is_problem: bool) -> bool:
@@ -33,7 +37,7 @@ def send_alert(settings: Settings, title: str, body: str, *, is_problem: bool) -
         for channel in map(apprise.Apprise, channels)
     ]
     if not delivered or not all(delivered):
-        log.warning("An alert could not be delivered. Check HR_ALERT_URLS and the mail server.")
+        log.warning("An alert could not be delivered. Check HR_ALERT_URLS and that service.")
     # Trying again for one dead channel would flood the others.
     return any(delivered)
 
@@ -62,8 +66,5 @@ def _body(news: list[News]) -> str:
     if len(routine) > MOST_ROUTINE_LINES:
         lines.append(f"and {len(routine) - MOST_ROUTINE_LINES} more; see `hr-platform status`")
     if held:
-        lines.append(
-            "\nA held file changes no table. Send a corrected one, or use `hr-platform release` "
-            "or `hr-platform withdraw`."
-        )
+        lines.append(f"\n{AFTER_A_HOLD}")
     return "\n".join(lines)

@@ -61,5 +61,5 @@ def _try_alerts(installation: Installation) -> str:
     if installation.settings.alert_urls is None:
         return "They go to the log only. HR_ALERT_URLS adds e-mail, Teams or Slack."
     if not send_alert(installation.settings, "a trial", "Alerts reach you.", is_problem=False):
-        raise PlatformError("A trial was not delivered. Check HR_ALERT_URLS and the mail server.")
+        raise PlatformError("A trial was not delivered. Check HR_ALERT_URLS and that service.")
     return "A trial was delivered."

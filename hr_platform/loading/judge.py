@@ -21,7 +21,7 @@ from hr_platform.loading.reading import Reading
 from hr_platform.loading.waivers import not_waived, waive
 from hr_platform.star.capacity import Capacity
 
-GIVE_A_DATE = "Release it with --date YYYY-MM-DD, or send it again under a name with its date"
+GIVE_A_DATE = "Run `hr-platform release NAME --date YYYY-MM-DD --reason TEXT`"
 
 
 class Judge:
@@ -153,5 +153,5 @@ def _usable(receipt: Receipt, reading: Reading) -> tuple[Export, date]:
 def _as_duplicate(receipt: Receipt, original: Receipt) -> Receipt:
     reason = f"the same bytes and timestamp as {original.name}"
     if original.verdict != "accepted":
-        reason += f", which was {original.verdict}"
+        reason += f", which was {original.verdict} (`release` loads it)"
     return receipt.changed(verdict="duplicate", reason=reason, repeat_of=original.id)

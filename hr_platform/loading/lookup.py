@@ -10,7 +10,7 @@ from hr_platform.loading.status import FileStatus, file_statuses
 
 
 def find_file(installation: Installation, name: str, action: str) -> Receipt:
-    """`name` is a file's name as it came or as it is stored, or the ID that `status` shows."""
+    """`name` is a file's name as it came or as it is stored, its path, or its ID."""
     statuses = file_statuses(installation)
     statuses += [FileStatus(each, "waiting", "") for each in inherited_receipts(installation)]
     # A Windows path knows both separators, so a pasted path of either kind gives its name.
@@ -21,6 +21,7 @@ def find_file(installation: Installation, name: str, action: str) -> Receipt:
         if wanted
         in (status.receipt.id, status.receipt.name, status.receipt.path.rpartition("/")[2])
     ]
+    named = [each for each in named if each.receipt.path == name] or named
     if not named:
         raise UsageError(f"The lake has no file named {name}. `hr-platform status` lists them.")
     fitting = [status for status in named if _fits(installation, status, action)]
@@ -30,10 +31,12 @@ def find_file(installation: Installation, name: str, action: str) -> Receipt:
         advice = f" Run `hr-platform {command}` first." if state == "waiting" else ""
         raise UsageError(f"{name} is {state}, so there is nothing to {action}.{advice}")
     # A repeat or an earlier withdrawal is meant only if nothing else has that name.
-    fitting = [each for each in fitting if each.state not in ("duplicate", "withdrawn")] or fitting
-    versions_of_one_date = len({each.receipt.snapshot_date for each in fitting}) == 1
-    undoable = action != "delete" and fitting[0].receipt.snapshot_date
-    if len(fitting) > 1 and not (versions_of_one_date and undoable):
+    for state in ("duplicate", "withdrawn"):
+        fitting = [each for each in fitting if each.state != state] or fitting
+    # Of versions of one date the latest is meant, but not where one is held and another loaded.
+    kinds = {(each.receipt.snapshot_date, each.state == "held") for each in fitting}
+    can_be_undone = action != "delete" and fitting[0].receipt.snapshot_date
+    if len(fitting) > 1 and not (len(kinds) == 1 and can_be_undone):
         choices = "; ".join(
             f"{each.receipt.id} ({each.state}, {each.receipt.snapshot_date or 'no date'}, "
             f"came {each.receipt.arrived_at:%Y-%m-%d %H:%M} UTC)"

@@ -28,7 +28,7 @@ def _dialect(name: str) -> type[Dialect]:
         if entry or ":" in name:
             found = resolve_name(entry or name)
     except ImportError as error:
-        fix = f'Run: pip install "hr-platform[{name.lower()}]"' if entry else "Install it."
+        fix = f'Run: pip install ".[{name.lower()}]" in the checkout.' if entry else "Install it."
         raise UsageError(f"HR_WAREHOUSE={name} needs the module {error.name}. {fix}") from None
     except (AttributeError, ValueError):
         pass

@@ -67,7 +67,7 @@ def test_with_nothing_configured_alerts_go_to_the_log_at_its_level(site, monkeyp
     site.load(site.export("Employees.csv", roster(5)), expect=1)
 
     assert "Employees.csv: held, no date in its name" in site.log()
-    assert "loaded" not in site.log()
+    assert "1 loaded" not in site.log()
 
 
 def test_planted_details_reach_no_log_alert_terminal_or_dagster_storage(site, mail, monkeypatch):

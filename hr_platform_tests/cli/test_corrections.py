@@ -195,6 +195,24 @@ def test_withdrawing_a_held_file_leaves_its_date_alone(site):
     assert site.states() == ["loaded", "withdrawn"]
 
 
+def test_withdrawing_by_a_shared_name_never_takes_the_corrected_file_for_the_held_one(site):
+    site.load(site.export("0131", roster(10, BAD_DATE)), expect=1)
+    site.load(site.export("0131", roster(10)))
+
+    assert "Several files" in withdraw(site, "0131", expect=2).output
+    output = withdraw(site, f"held/{file_name('0131')}").output
+
+    assert f"2025-01-31 now comes from processed/{file_name('0131')}" in output
+    assert site.states() == ["withdrawn", "loaded"]
+
+
+def test_a_report_is_refused_while_the_warehouse_lacks_what_the_lake_has(site):
+    assert "Nothing is loaded" in site.run("report", "--out", "r.html", expect=1).output
+    site.load(site.export("0131", roster(10)))
+    site.warehouse.unlink()
+    assert "backfill" in site.run("report", "--out", "r.html", expect=1).output
+
+
 def test_a_name_that_means_no_file_or_several_is_refused(site):
     for day in ("2025-01-31", "2025-02-28"):
         site.load(site.export("ADP.csv", roster(5)), "--date", day)

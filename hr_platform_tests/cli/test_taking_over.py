@@ -114,7 +114,7 @@ def test_withdrawing_the_scripts_last_file_restores_the_one_before_and_frees_a_h
     site.load(site.export("0331", roster(20)), site.export("0228_12", roster(5)), expect=1)
     assert site.query("SELECT count(*) FROM hr.LoadLog") == [(0,)]
 
-    site.change("withdraw", file_name("0228_09"), "--reason", "wrong", expect=1)
+    site.change("withdraw", file_name("0228_09"), "--reason", "wrong")
 
     assert site.counts() == {"0228": 20, "0331": 20}
 

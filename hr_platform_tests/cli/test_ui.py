@@ -25,6 +25,7 @@ def ui(site):
     with site.spawn("ui", "--port", port, start_new_session=True) as server:
         try:
             assert f"127.0.0.1:{port}" in server.stdout.readline()
+            assert "unprocessed" in server.stdout.readline()
             yield server, f"http://127.0.0.1:{port}"
         finally:
             with suppress(ProcessLookupError):

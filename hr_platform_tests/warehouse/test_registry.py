@@ -19,7 +19,7 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "hr_platform.warehouse.exasol", raising=False)
     monkeypatch.setitem(sys.modules, "pyexasol", None)
 
-    with pytest.raises(UsageError, match=r'pip install "hr-platform\[exasol\]"'):
+    with pytest.raises(UsageError, match=r'pip install "\.\[exasol\]"'):
         connect()
 
 
