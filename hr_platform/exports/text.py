@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from hr_platform.exports.limits import MAX_LINE_BYTES, UnreadableExport, check_line
 
-PIECE_BYTES = 8 * 2**20
+PIECE_BYTES = 6 * 2**20
 _SAMPLE_BYTES = 2**16
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r[^\r\n]")
 # Letters in UTF-8 that make no sense as Windows-1252, which would read them as `Ã©` or `â€™`.
