@@ -11,6 +11,7 @@ from hr_platform.loading.installation import Installation
 from hr_platform.loading.snapshots import Snapshot, commit_snapshot, winning_snapshots
 from hr_platform.progress import tracked
 from hr_platform.star.tables import DIMENSIONS
+from hr_platform.warehouse.audit import DATES_AT_ONCE
 
 
 class SilverIOManager(dg.IOManager):
@@ -75,8 +76,10 @@ class FactIOManager(WarehouseIOManager):
             # Before, so that a kill cannot leave marts looking fresh; after, for a refresh
             # that another machine starts meanwhile.
             installation.marts_mark.facts_changed()
-            for snapshot in tracked(obj, "Loading dates"):
+            for done, snapshot in enumerate(tracked(obj, "Loading dates"), 1):
                 commit_snapshot(installation, snapshot, context.run_id)
+                if done % DATES_AT_ONCE == 0:
+                    installation.warehouse.database.close()
             installation.marts_mark.facts_changed()
 
 

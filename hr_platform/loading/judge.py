@@ -1,6 +1,7 @@
 """Reads one file and gives its verdict: accepted, held or a duplicate."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
 import polars as pl
@@ -49,12 +50,17 @@ class Judge:
             export, day = _usable(receipt, reading)
         except UnreadableExport as error:
             return self._hold(receipt, [str(error)], None)
-        receipt, comparisons = self._compared(receipt, export, day)
         faults = not_waived(self._lake, export.faults)
+        with ThreadPoolExecutor(1) as thread:
+            # Few files fail the comparison, which leaves a core free to keep the rows meanwhile.
+            is_sound = faults.is_empty() and not export.defects
+            keeping = thread.submit(self._keep, receipt, export) if is_sound else None
+            receipt, comparisons = self._compared(receipt, export, day)
         reasons = [*export.defects, *(each for one in comparisons for each in one.reasons)]
-        if reasons or not faults.is_empty():
+        if reasons or keeping is None:
             return self._hold(receipt, list(dict.fromkeys(reasons)), faults)
-        return self._accept(receipt, export)
+        keeping.result()
+        return _as_accepted(receipt, export)
 
     def overrule(self, receipt: Receipt, release: Decision) -> Receipt:
         """Accept what can be loaded, or refuse with the reason."""
@@ -75,7 +81,8 @@ class Judge:
             )
         if not export.faults.is_empty():
             waive(self._lake, receipt, export.faults)
-        return self._accept(receipt, export)
+        self._keep(receipt, export)
+        return _as_accepted(receipt, export)
 
     def _original_of(self, receipt: Receipt) -> Receipt | None:
         known = self._lake.ledger.receipts
@@ -124,11 +131,14 @@ class Judge:
         reason = "; ".join(each.removesuffix(".") for each in reasons)
         return receipt.changed(verdict="held", reason=reason)
 
-    def _accept(self, receipt: Receipt, export: Export) -> Receipt:
+    def _keep(self, receipt: Receipt, export: Export) -> None:
         rows = blanked(export.rows.lazy(), self._installation.erasures.all()).collect()
         Silver(self._lake).keep(receipt, rows)
-        faults = "" if export.faults.is_empty() else describe_faults(export.faults)
-        return receipt.changed(verdict="accepted", reason="", accepted_faults=faults)
+
+
+def _as_accepted(receipt: Receipt, export: Export) -> Receipt:
+    faults = "" if export.faults.is_empty() else describe_faults(export.faults)
+    return receipt.changed(verdict="accepted", reason="", accepted_faults=faults)
 
 
 def _with_checksum(receipt: Receipt, checksum: str) -> Receipt:

@@ -11,6 +11,9 @@ from hr_platform.warehouse import dates, dimensions, load_log
 from hr_platform.warehouse.database import Database, one_of
 from hr_platform.warehouse.layout import Layout
 
+# DuckDB caches all that a connection has touched, so a long run takes a new one this often.
+DATES_AT_ONCE = 25
+
 
 @dataclass(frozen=True)
 class DateAudit:

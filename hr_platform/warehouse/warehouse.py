@@ -12,7 +12,7 @@ from hr_platform.star.members import as_mentions
 from hr_platform.star.schemas import schema_of
 from hr_platform.star.tables import DIM_DATE, EMPLOYEE_SNAPSHOT, LOAD_LOG, Dimension
 from hr_platform.warehouse import catalog, dates, dimensions, load_log, snapshots, staging
-from hr_platform.warehouse.audit import DateAudit, audit
+from hr_platform.warehouse.audit import DATES_AT_ONCE, DateAudit, audit
 from hr_platform.warehouse.bookkeeping import WRITE_LOCK
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.dialect import DbtOutput, Dialect
@@ -118,7 +118,12 @@ class Warehouse:
 
     def audit(self, days: Sequence[date]) -> list[DateAudit]:
         with self.prepared() as layout:
-            return audit(self.database, layout, days)
+            audits: list[DateAudit] = []
+            for start in range(0, len(days), DATES_AT_ONCE):
+                if start:
+                    self.database.close()
+                audits += audit(self.database, layout, days[start : start + DATES_AT_ONCE])
+            return audits
 
     def read_mart(self, name: str) -> pl.DataFrame:
         with self:
