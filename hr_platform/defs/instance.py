@@ -62,7 +62,7 @@ def _configure(folder: Path, settings: Settings) -> None:
     before = yaml.safe_load(file.read_text(encoding="utf-8")) if file.exists() else {}
     after: dict[str, Any] = DEFAULTS | (before or {})
     after["telemetry"] = {"enabled": False}
-    # Capturing output in local files costs two helper processes a run; events hold our log lines.
+    # Capturing output in local files costs each run two more processes, and events say the same.
     after["compute_logs"] = blob_run_logs() or {
         "module": "dagster._core.storage.noop_compute_log_manager",
         "class": "NoOpComputeLogManager",
