@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hr_platform.erasure.workbooks import XLSX, Cell, Sheet, as_xlsx, read_sheets
+from hr_platform.erasure.workbooks import Cell, Sheet, as_xlsx, read_sheets
 from hr_platform.exports.delimited import DelimitedGrid
 from hr_platform.exports.grid import PADDING, Grid
-from hr_platform.exports.workbook import SheetGrid
+from hr_platform.exports.workbook import XLSX, SheetGrid
 
 # From a row's cells to its new cells, or to None to remove the row.
 Edit = Callable[[list[str]], list[str] | None]

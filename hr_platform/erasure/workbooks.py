@@ -11,7 +11,7 @@ import openpyxl
 import xlrd
 import xlsxwriter
 
-XLSX = b"PK\x03\x04"
+from hr_platform.exports.workbook import XLSX
 
 
 class Cell(NamedTuple):

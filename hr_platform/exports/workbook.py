@@ -16,7 +16,7 @@ from hr_platform.exports.grid import (
 )
 from hr_platform.exports.limits import UnreadableExport
 
-_XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class SheetGrid:
 
 
 def is_workbook(data: bytes) -> bool:
-    return data.startswith((_XLSX, _XLS))
+    return data.startswith((XLSX, _XLS))
 
 
 def open_workbook(data: bytes, score: HeaderScore) -> SheetGrid | None:
@@ -72,7 +72,7 @@ def _read_sheets(data: bytes) -> dict[str, pl.DataFrame]:
     # Imported here, since a CSV needs neither parser.
     from hr_platform.exports import xls, xlsx
 
-    read = xlsx.read_sheets if data.startswith(_XLSX) else xls.read_sheets
+    read = xlsx.read_sheets if data.startswith(XLSX) else xls.read_sheets
     try:
         return {name: _trimmed(columns) for name, columns in read(data).items()}
     except UnreadableExport:

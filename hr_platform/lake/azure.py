@@ -17,6 +17,7 @@ from azure.storage.filedatalake import DataLakeFileClient, FileSystemClient
 from hr_platform.entra import silence_azure_logs
 from hr_platform.lake.azure_faults import MISSING, code, explained, is_transient, persist, status
 from hr_platform.lake.azure_settings import AzureLakeSettings
+from hr_platform.lake.names import folder_of
 from hr_platform.lake.store import ChangedError, Entry, LakeError, MissingError, TakenError
 
 CHUNK_BYTES = 8 * 2**20
@@ -76,7 +77,7 @@ class AzureStore:
         if version is not None and (occupant is None or occupant.version != version):
             raise _changed(path)
         # An upload shows as an empty file from its first request, so it starts under a dot name.
-        unfinished = _join(path.rpartition("/")[0], UNFINISHED + uuid.uuid4().hex)
+        unfinished = _join(folder_of(path), UNFINISHED + uuid.uuid4().hex)
         with _opened(content) as stream:
             try:
                 explained(f"write {path}", partial(self._upload, unfinished, stream))
@@ -177,7 +178,7 @@ class AzureStore:
         def settle() -> LakeError | None:
             refusal = persist(attempt)
             if refusal and code(refusal) == "RenameDestinationParentPathNotFound":
-                self._make_folder(target.rpartition("/")[0])
+                self._make_folder(folder_of(target))
                 refusal = persist(attempt)
             # The request that got no answer may have landed only just before its repeat.
             if refusal is None or (in_doubt and has_arrived()):

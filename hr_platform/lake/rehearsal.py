@@ -4,6 +4,7 @@ import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
+from hr_platform.lake.names import folder_of
 from hr_platform.lake.store import Entry, MissingError, Store, TakenError
 
 
@@ -20,7 +21,7 @@ class RehearsalStore:
         ours = [
             written[0]
             for path, written in self._written.items()
-            if written and path.rpartition("/")[0] == folder
+            if written and folder_of(path) == folder
         ]
         return sorted(real + ours, key=lambda entry: entry.path)
 

@@ -12,8 +12,8 @@ from hr_platform.erasure.exports import ExportFile, Role
 from hr_platform.erasure.feeds import without_people
 from hr_platform.erasure.people import Erased
 from hr_platform.erasure.rows import blanked
-from hr_platform.erasure.workbooks import XLSX
 from hr_platform.exports.limits import UnreadableExport, check_size
+from hr_platform.exports.workbook import XLSX
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.names import folder_of
 from hr_platform.lake.receipts import Decision, Receipt, checksum_of

@@ -92,14 +92,14 @@ def _feed_statuses(lake: Lake, name: str) -> list[FileStatus]:
 
 
 def feed_arrivals(lake: Lake, name: str) -> list[Receipt]:
-    new = [each for each in lake.waiting_files() if receipt_id(each) not in lake.ledger.receipts]
+    new = _without_receipt(lake, lake.waiting_files())
     return [Receipt.blank(entry, None).changed(feed=name) for entry in new]
 
 
 def arrivals(installation: Installation, waiting: list[Entry]) -> list[Receipt]:
     """Blank receipts for the waiting files that have none."""
     lake = installation.lake
-    new = [entry for entry in waiting if receipt_id(entry) not in lake.ledger.receipts]
+    new = _without_receipt(lake, waiting)
     given = given_times(lake, new)
     return [
         Receipt.blank(
@@ -107,6 +107,10 @@ def arrivals(installation: Installation, waiting: list[Entry]) -> list[Receipt]:
         )
         for entry in new
     ]
+
+
+def _without_receipt(lake: Lake, waiting: list[Entry]) -> list[Entry]:
+    return [entry for entry in waiting if receipt_id(entry) not in lake.ledger.receipts]
 
 
 def time_in_name(installation: Installation, name: str) -> datetime | None:
