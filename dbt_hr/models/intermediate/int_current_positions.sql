@@ -1,69 +1,48 @@
-{%- set listed_domains = [] %}
-{%- for domain in setting("work_email_domains") %}
-    {%- do listed_domains.append(domain.strip().lstrip("@")) %}
-{%- endfor %}
-
-with newest as (
-    select snapshot_date from {{ ref("dim_snapshot") }} where next_snapshot_date is null
-),
-
-live as (
-    select distinct
-        h.position_id, h.person_id, h.manager_position_id, h.position_status, n.snapshot_date
-    from {{ ref("dim_position_history") }} as h
-    inner join newest as n on {{ is_employed("h.valid_from", "h.valid_to", "n.snapshot_date") }}
-),
-
--- Addresses are read here alone, and no part of one is stored.
-addresses as (
+-- Corrected dates can leave two spells of a position live at once. Those that agree count once.
+with live_positions as (
     select
-        {{ clean_text("f.PositionID") }} as position_id,
-        max(lower({{ clean_text("f.WorkEmail") }})) as work_email
-    from {{ source("star", "FactEmployee") }} as f
-    inner join {{ ref("stg_date_keys") }} as k on k.date_key = f.DateAutoID
-    inner join newest as n on n.snapshot_date = k.snapshot_date
-    group by {{ clean_text("f.PositionID") }}
-),
-
-with_domains as (
-    select
-        l.position_id,
-        l.person_id,
-        l.manager_position_id,
-        l.position_status,
-        l.snapshot_date,
-        substring(a.work_email, {{ dbt.position("'@'", "a.work_email") | trim }} + 1, 255)
-            as email_domain
-    from live as l
-    left join addresses as a on a.position_id = l.position_id
+        v.position_id,
+        min(v.spell_number) as spell_number,
+        v.person_id,
+        v.manager_position_id,
+        v.position_status,
+        s.snapshot_date
+    from {{ ref("int_position_versions") }} as v
+    inner join {{ ref("stg_snapshots") }} as s
+        on {{ is_employed("v.valid_from", "v.valid_to", "s.snapshot_date") }}
+    where s.next_snapshot_date is null
+    group by v.position_id, v.person_id, v.manager_position_id, v.position_status, s.snapshot_date
 ),
 
 domain_counts as (
     select
-        email_domain,
+        e.domain_number,
         count(*) as positions,
         max(count(*)) over () as most_positions,
         sum(count(*)) over () as all_positions
-    from with_domains
-    where email_domain is not null
-    group by email_domain
+    from live_positions as p
+    inner join {{ ref("stg_email_domains") }} as e on e.position_id = p.position_id
+    group by e.domain_number
 )
 
 select
     p.position_id,
+    p.spell_number,
     p.person_id,
     p.manager_position_id,
     p.position_status,
     p.snapshot_date,
     case
-        when p.email_domain is null then 0
-        {%- if listed_domains %}
-        when {{ is_among("p.email_domain", listed_domains, ignore_case=true) }} then 0
+        when e.domain_number is null then 0
+        {%- if setting("work_email_domains") %}
+        when e.is_listed_domain = 1 then 0
         {%- else %}
+        -- With none listed, the commonest domain is usual, as is any with 3 addresses and 5%.
         when d.positions = d.most_positions then 0
         when d.positions >= 3 and d.positions * 20 >= d.all_positions then 0
         {%- endif %}
         else 1
     end as has_unusual_email
-from with_domains as p
-left join domain_counts as d on d.email_domain = p.email_domain
+from live_positions as p
+left join {{ ref("stg_email_domains") }} as e on e.position_id = p.position_id
+left join domain_counts as d on d.domain_number = e.domain_number

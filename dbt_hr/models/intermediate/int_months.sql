@@ -1,6 +1,6 @@
 with snapshots as (
     select min(snapshot_date) as first_date, max(snapshot_date) as newest_date
-    from {{ ref("dim_snapshot") }}
+    from {{ ref("stg_snapshots") }}
 ),
 
 -- The first snapshot shows who left only as far back as the earliest leaver that it lists.
@@ -59,6 +59,6 @@ select
     m.newest_date as newest_snapshot_date,
     s.snapshot_date as reporting_snapshot_date
 from in_reach as m
-left join {{ ref("dim_snapshot") }} as s
+left join {{ ref("stg_snapshots") }} as s
     on s.snapshot_date >= m.month_end
     and coalesce(s.previous_snapshot_date, {{ add_to_date("day", -1, "m.first_date") }}) < m.month_end

@@ -1,104 +1,13 @@
-{%- set in_order = "partition by person_id order by start_date, position_id, spell_number" %}
-{%- set spell_columns = "person_id, position_id, spell_number, start_date, start_type,
-        start_snapshot_date, end_date, ending, end_snapshot_date, reason_code" %}
-
-with compared as (
-    select
-        {{ spell_columns }},
-        max(coalesce(end_date, {{ end_of_time() }})) over (
-            {{ in_order }} rows between unbounded preceding and 1 preceding
-        ) as covered_until
-    from {{ ref("int_position_spells") }}
-    where standing = 'counts'
-),
-
-grouped as (
-    select
-        {{ spell_columns }},
-        sum(1 - {{ one_if(is_short_gap("covered_until", "start_date")) }}) over (
-            {{ in_order }} rows between unbounded preceding and current row
-        ) as stretch
-    from compared
-),
-
--- Where spells start or end on one day, a hire outranks an appearance, and a termination a vanishing.
-ranked as (
-    select
-        {{ spell_columns }},
-        stretch,
-        row_number() over (
-            partition by person_id, stretch
-            order by
-                start_date,
-                case start_type when 'rehire' then 1 when 'hire' then 2 else 3 end,
-                position_id,
-                spell_number
-        ) as start_rank,
-        row_number() over (
-            partition by person_id, stretch
-            order by
-                coalesce(end_date, {{ end_of_time() }}) desc,
-                {{ one_if("ending = 'vanished'") }},
-                {{ one_if("reason_code is null") }},
-                start_date,
-                position_id,
-                spell_number
-        ) as end_rank
-    from grouped
-),
-
-arrivals as (
-    select person_id, min(first_seen) as first_seen
-    from {{ ref("int_position_spells") }}
-    group by person_id
-),
-
-joined as (
-    select
-        o.person_id,
-        o.start_date as service_start_date,
-        o.start_type,
-        o.start_snapshot_date,
-        c.end_date,
-        c.ending,
-        c.end_snapshot_date,
-        c.reason_code,
-        -- An acquisition does not rewrite past years.
-        case
-            when {{ days_from("o.start_date", "s.previous_snapshot_date") }}
-                > {{ setting("late_entry_days") }}
-                then a.first_seen
-        end as appeared_on
-    from ranked as o
-    inner join ranked as c on c.person_id = o.person_id and c.stretch = o.stretch
-    inner join arrivals as a on a.person_id = o.person_id
-    inner join {{ ref("dim_snapshot") }} as s on s.snapshot_date = a.first_seen
-    where o.start_rank = 1 and c.end_rank = 1
-)
-
 select
     person_id,
-    cast(row_number() over (partition by person_id order by service_start_date) as integer)
-        as employment_number,
-    coalesce(appeared_on, service_start_date) as start_date,
-    cast(case
-        when appeared_on is not null or start_type = 'appeared' then 'appeared'
-        when row_number() over (partition by person_id order by service_start_date) > 1
-            then 'rehire'
-        else start_type
-    end as varchar(20)) as start_type,
-    coalesce(appeared_on, start_snapshot_date) as start_snapshot_date,
+    employment_number,
+    start_date,
+    start_type,
+    start_snapshot_date,
     service_start_date,
     end_date,
-    cast(case
-        when ending = 'vanished' then 'vanished'
-        when ending is not null then 'separation'
-    end as varchar(20)) as end_type,
+    end_type,
     end_snapshot_date,
-    case when ending is not null then coalesce(reason_code, 'UNDF') end as reason_code,
-    cast(case
-        when ending = 'vanished' then 'unclassified'
-        when ending is not null then {{ reason_class("reason_code") }}
-    end as varchar(20)) as reason_class
-from joined
-where appeared_on is null or end_date is null or end_date > appeared_on
+    reason_code,
+    reason_class
+from {{ ref("int_employments") }}

@@ -36,7 +36,7 @@ with facts as (
         {{ clean_text("f.ManagerPositionID") }} as manager_position_id
     from {{ source("star", "FactEmployee") }} as f
     inner join {{ ref("stg_date_keys") }} as k on k.date_key = f.DateAutoID
-    inner join {{ ref("dim_snapshot") }} as s on s.snapshot_date = k.snapshot_date
+    inner join {{ ref("stg_snapshots") }} as s on s.snapshot_date = k.snapshot_date
 ),
 
 -- Of a repeated position, the row under the later key counts, and then one that is not terminated.
@@ -103,8 +103,8 @@ select
     c.manager_position_id,
     r.member_code as reason_code
 from collapsed as c
-inner join {{ ref("dim_snapshot") }} as opened on opened.snapshot_number = c.first_number
-inner join {{ ref("dim_snapshot") }} as closed on closed.snapshot_number = c.last_number
+inner join {{ ref("stg_snapshots") }} as opened on opened.snapshot_number = c.first_number
+inner join {{ ref("stg_snapshots") }} as closed on closed.snapshot_number = c.last_number
 left join {{ ref("stg_members") }} as d
     on d.member_type = 'department' and d.member_key = c.department_key
 left join {{ ref("stg_members") }} as l

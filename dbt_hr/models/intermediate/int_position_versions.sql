@@ -1,0 +1,101 @@
+{%- set followed = job_columns() + ["position_status"] %}
+{%- set in_order = "over (partition by position_id, spell_number order by first_seen)" %}
+
+-- The spell that restates another takes over its rows.
+with heirs as (
+    select
+        position_id,
+        spell_number as own_number,
+        min(case when standing <> 'restated' then spell_number end) over (
+            partition by position_id order by spell_number desc
+            rows between unbounded preceding and current row
+        ) as spell_number
+    from {{ ref("int_position_spells") }}
+),
+
+inherited as (
+    select p.position_id, h.spell_number, p.first_seen, {{ followed | join(", ") }}
+    from {{ ref("int_stated_spells") }} as p
+    inner join heirs as h on h.position_id = p.position_id and h.own_number = p.spell_number
+),
+
+compared as (
+    select
+        position_id,
+        spell_number,
+        first_seen,
+        {%- for column in followed %}
+        {{ column }},
+        lag({{ column }}) {{ in_order }} as old_{{ column }},
+        {%- endfor %}
+        lag(first_seen) {{ in_order }} as old_first_seen
+    from inherited
+),
+
+-- ADP does not date a change, so it holds from the first snapshot that shows it.
+job_versions as (
+    select
+        position_id,
+        spell_number,
+        first_seen,
+        {{ followed | join(", ") }},
+        case when old_first_seen is not null then first_seen end as changed_on,
+        lead(first_seen) {{ in_order }} as replaced_on
+    from compared
+    where old_first_seen is null
+        {%- for column in followed %}
+        or {{ differs(column, "old_" ~ column) }}
+        {%- endfor %}
+),
+
+counted_spells as (
+    select
+        s.position_id,
+        s.spell_number,
+        s.shown_with,
+        s.person_id,
+        e.employment_number,
+        s.start_date as held_since,
+        s.first_seen,
+        {{ later("s.start_date", "e.start_date") }} as start_date,
+        coalesce(s.end_date, {{ end_of_time() }}) as end_date
+    from {{ ref("int_position_spells") }} as s
+    inner join {{ ref("int_employments") }} as e
+        on e.person_id = s.person_id
+        and {{ is_employed("e.service_start_date", "e.end_date", "s.start_date") }}
+    where s.standing = 'counts'
+),
+
+dated as (
+    select
+        s.position_id,
+        cast(s.spell_number as integer) as spell_number,
+        s.person_id,
+        s.employment_number,
+        {{ later("c.changed_on", "s.start_date") }} as valid_from,
+        {{ earlier("c.replaced_on", "s.end_date") }} as valid_to,
+        {%- for column in followed %}
+        c.{{ column }},
+        {%- endfor %}
+        s.held_since,
+        s.first_seen as first_snapshot_date,
+        c.first_seen as snapshot_date
+    from counted_spells as s
+    inner join heirs as h on h.position_id = s.position_id and h.own_number = s.shown_with
+    inner join job_versions as c
+        on c.position_id = s.position_id and c.spell_number = h.spell_number
+)
+
+select
+    position_id,
+    spell_number,
+    person_id,
+    employment_number,
+    valid_from,
+    valid_to,
+    {{ followed | join(", ") }},
+    held_since,
+    first_snapshot_date,
+    snapshot_date
+from dated
+where valid_from < valid_to

@@ -1,0 +1,33 @@
+"""The shape of the dbt project, read from its manifest."""
+
+import pytest
+
+MAY_READ = {
+    "staging": {"source", "staging"},
+    "intermediate": {"staging", "intermediate"},
+    "marts": {"staging", "intermediate", "marts"},
+}
+PREFIXES = {"staging": "stg_", "intermediate": "int_", "marts": ("dim_", "fct_", "mart_")}
+
+
+@pytest.fixture(scope="module")
+def models(compiled):
+    return {node["unique_id"]: node for node in compiled if node["resource_type"] == "model"}
+
+
+def layer_of(model):
+    return model["fqn"][1]
+
+
+def test_each_layer_reads_only_itself_and_those_below(models):
+    for model in models.values():
+        read = {
+            "source" if parent.startswith("source.") else layer_of(models[parent])
+            for parent in model["depends_on"]["nodes"]
+        }
+        assert read <= MAY_READ[layer_of(model)], model["name"]
+
+
+def test_the_prefix_tells_the_layer(models):
+    for model in models.values():
+        assert model["name"].startswith(PREFIXES[layer_of(model)])
