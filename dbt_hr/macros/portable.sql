@@ -1,57 +1,47 @@
-{# dbt's cross-database macros, held to one result type on every warehouse. #}
+{# What DuckDB, Fabric, Snowflake and Exasol spell differently. Arguments are column names. #}
 
+{# dbt's dateadd as a date, because most warehouses return a timestamp. #}
 {% macro add_to_date(part, amount, day) -%}
     cast({{ dbt.dateadd(part, amount, day) | trim }} as date)
 {%- endmacro %}
 
 {% macro days_from(first_day, second_day) -%}
-    {{ dbt.datediff("(" ~ first_day ~ ")", "(" ~ second_day ~ ")", "day") | trim }}
+    {{ dbt.datediff(first_day, second_day, "day") | trim }}
 {%- endmacro %}
 
+{# The earlier date, or `other` where `one` is null. Warehouses disagree on least() of a null. #}
 {% macro earlier(one, other) -%}
     case when {{ one }} < {{ other }} then {{ one }} else {{ other }} end
 {%- endmacro %}
 
+{# The later date, or `other` where `one` is null. #}
 {% macro later(one, other) -%}
     case when {{ one }} > {{ other }} then {{ one }} else {{ other }} end
 {%- endmacro %}
 
+{# The end date of what has not ended. #}
 {% macro end_of_time() -%}
     cast('9999-12-31' as date)
 {%- endmacro %}
 
-{# Fabric has no conditions as values, and cannot add up bits. #}
-{% macro one_if(condition) -%}
-    case when {{ condition }} then 1 else 0 end
-{%- endmacro %}
-
-{% macro flag(condition) -%}
-    cast({{ one_if(condition) }} as {{ dbt.type_boolean() }})
-{%- endmacro %}
-
-{% macro total(expression) -%}
-    cast(coalesce(sum({{ expression }}), 0) as integer)
-{%- endmacro %}
-
-{% macro count_where(condition) -%}
-    {{ total(one_if(condition)) }}
-{%- endmacro %}
-
-{# dbt's own float type has only seven digits on DuckDB. #}
+{# A fraction, or null for a zero denominator. dbt's float type has only seven digits on DuckDB. #}
 {% macro ratio(numerator, denominator) -%}
     cast({{ numerator }} as double precision) / nullif({{ denominator }}, 0)
 {%- endmacro %}
 
-{# dbt's own string type is varchar(max) on Fabric, which is slow to join and sort. #}
-{% macro as_text(expression) -%}
-    cast({{ expression }} as varchar(2000))
+{# The type of all text. dbt's own is varchar(max) on Fabric, which is slow to join and sort. #}
+{% macro text_type() -%}
+    varchar(2000)
 {%- endmacro %}
 
-{# Blank text is NULL from staging on, because Exasol has no empty string. #}
-{% macro clean_text(expression) -%}
-    nullif(trim({{ as_text(expression) }}), '')
+{# Trimmed text, or null where it is blank, because Exasol has no empty string. #}
+{% macro clean_text(column) -%}
+    nullif(trim(cast({{ column }} as {{ text_type() }})), '')
 {%- endmacro %}
 
+{# Whether two values differ, with null as a value. Not every warehouse has `is distinct from`. #}
 {% macro differs(one, other) -%}
-    {{ one_if(one ~ " = " ~ other ~ " or (" ~ one ~ " is null and " ~ other ~ " is null)") }} = 0
+    ({{ one }} <> {{ other }}
+        or ({{ one }} is null and {{ other }} is not null)
+        or ({{ one }} is not null and {{ other }} is null))
 {%- endmacro %}

@@ -1,12 +1,14 @@
-{%- set in_order = "partition by person_id order by start_date, position_id, spell_number" %}
-{%- set spell_columns = "person_id, position_id, spell_number, start_date, start_type,
-        start_snapshot_date, end_date, ending, end_snapshot_date, reason_code" %}
+{%- set spell_columns = [
+    "person_id", "position_id", "spell_number", "start_date", "start_type", "start_snapshot_date",
+    "end_date", "ending", "end_snapshot_date", "reason_code",
+] | join(", ") %}
 
 with compared as (
     select
         {{ spell_columns }},
         max(coalesce(end_date, {{ end_of_time() }})) over (
-            {{ in_order }} rows between unbounded preceding and 1 preceding
+            partition by person_id order by start_date, position_id, spell_number
+            rows between unbounded preceding and 1 preceding
         ) as covered_until
     from {{ ref("int_position_spells") }}
     where standing = 'counts'
@@ -15,8 +17,9 @@ with compared as (
 grouped as (
     select
         {{ spell_columns }},
-        sum(1 - {{ one_if(is_short_gap("covered_until", "start_date")) }}) over (
-            {{ in_order }} rows between unbounded preceding and current row
+        sum(case when {{ is_short_gap("covered_until", "start_date") }} then 0 else 1 end) over (
+            partition by person_id order by start_date, position_id, spell_number
+            rows between unbounded preceding and current row
         ) as stretch
     from compared
 ),
@@ -38,8 +41,8 @@ ranked as (
             partition by person_id, stretch
             order by
                 coalesce(end_date, {{ end_of_time() }}) desc,
-                {{ one_if("ending = 'vanished'") }},
-                {{ one_if("reason_code is null") }},
+                case when ending = 'vanished' then 1 else 0 end,
+                case when reason_code is null then 1 else 0 end,
                 start_date,
                 position_id,
                 spell_number

@@ -20,32 +20,39 @@ digits as (
     {% endfor %}
 ),
 
-calendar as (
-    select {{ add_to_date(
-        "month", "(a.digit + 16 * b.digit + 256 * c.digit)", "cast('1900-01-01' as date)"
-    ) }} as month_start
+-- 4,096 months from 1900, made by cross joins because Fabric has no recursive queries.
+month_numbers as (
+    select
+        cast('1900-01-01' as date) as origin,
+        a.digit + 16 * b.digit + 256 * c.digit as month_number,
+        a.digit + 16 * b.digit + 256 * c.digit + 1 as next_month_number
     from digits as a
     cross join digits as b
     cross join digits as c
 ),
 
-bounded as (
+month_starts as (
     select
-        month_start,
-        {{ add_to_date("day", -1, add_to_date("month", 1, "month_start")) }} as month_end
-    from calendar
+        {{ add_to_date("month", "month_number", "origin") }} as month_start,
+        {{ add_to_date("month", "next_month_number", "origin") }} as next_month_start
+    from month_numbers
+),
+
+calendar as (
+    select month_start, {{ add_to_date("day", -1, "next_month_start") }} as month_end
+    from month_starts
 ),
 
 in_reach as (
     select
-        b.month_start,
-        b.month_end,
-        {{ earlier("b.month_end", "r.newest_date") }} as closing_day,
+        c.month_start,
+        c.month_end,
+        {{ earlier("c.month_end", "r.newest_date") }} as closing_day,
         r.first_date,
         r.newest_date
-    from bounded as b
+    from calendar as c
     cross join reach as r
-    where b.month_end >= r.earliest_date and b.month_start <= r.newest_date
+    where c.month_end >= r.earliest_date and c.month_start <= r.newest_date
 )
 
 select
@@ -61,4 +68,5 @@ select
 from in_reach as m
 left join {{ ref("stg_snapshots") }} as s
     on s.snapshot_date >= m.month_end
-    and coalesce(s.previous_snapshot_date, {{ add_to_date("day", -1, "m.first_date") }}) < m.month_end
+    and coalesce(s.previous_snapshot_date, {{ add_to_date("day", -1, "m.first_date") }})
+        < m.month_end

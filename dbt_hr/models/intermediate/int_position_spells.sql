@@ -1,5 +1,3 @@
-{%- set per_spell = "partition by position_id, spell_number" %}
-
 with summarised as (
     select
         position_id,
@@ -13,18 +11,19 @@ with summarised as (
         stated_end,
         is_undated,
         reason_code,
-        row_number() over ({{ per_spell }} order by first_seen desc) as recency,
+        row_number() over (partition by position_id, spell_number order by first_seen desc) as recency,
         min(first_seen) over (partition by position_id) as position_first_seen,
-        min(first_seen) over ({{ per_spell }}) as spell_first_seen,
-        min(first_seen) over ({{ per_spell }}, stated_start) as start_first_seen,
-        min(first_seen) over ({{ per_spell }}, stated_end) as end_first_seen,
-        min(first_seen) over ({{ per_spell }}, leaver_run) as leaver_first_seen,
-        max(kept_termination) over ({{ per_spell }}) as kept_termination,
-        max({{ one_if("starts_on_rehire = 0 and stated_start is not null and is_undated = 0") }})
-            over ({{ per_spell }}) as was_seen_on_hire_date,
+        min(first_seen) over (partition by position_id, spell_number) as spell_first_seen,
+        min(first_seen) over (partition by position_id, spell_number, stated_start) as start_first_seen,
+        min(first_seen) over (partition by position_id, spell_number, stated_end) as end_first_seen,
+        min(first_seen) over (partition by position_id, spell_number, undated_run) as undated_first_seen,
+        max(kept_termination) over (partition by position_id, spell_number) as kept_termination,
+        max(case
+            when starts_on_rehire = 0 and stated_start is not null and is_undated = 0 then 1 else 0
+        end) over (partition by position_id, spell_number) as was_seen_on_hire_date,
         -- A blank Associate ID never replaces one that the position has had.
         coalesce(
-            max(case when associate_id is not null then first_seen end) over ({{ per_spell }}),
+            max(case when associate_id is not null then first_seen end) over (partition by position_id, spell_number),
             max(case when associate_id is not null then first_seen end)
                 over (partition by position_id)
         ) as identified_on
@@ -53,12 +52,12 @@ shown as (
         s.start_first_seen,
         case
             when s.stated_end is not null then s.stated_end
-            when s.is_undated = 1 then s.leaver_first_seen
+            when s.is_undated = 1 then s.undated_first_seen
             else s.next_snapshot_date
         end as end_date,
         case
             when s.stated_end is not null then 'dated'
-            when s.is_undated = 1 and s.leaver_first_seen = s.position_first_seen then 'never_seen'
+            when s.is_undated = 1 and s.undated_first_seen = s.position_first_seen then 'never_seen'
             when s.is_undated = 1 then 'undated'
             when s.next_snapshot_date is not null then 'vanished'
         end as ending,
@@ -97,10 +96,10 @@ kept_exits as (
         spell_number,
         hire_date,
         kept_termination,
-        coalesce(reason_code, max(reason_code) over ({{ per_spell }})) as reason_code,
-        min(shown_with) over ({{ per_spell }}) as shown_with,
-        min(first_seen) over ({{ per_spell }}, kept_termination) as first_seen,
-        row_number() over ({{ per_spell }} order by first_seen desc) as recency
+        coalesce(reason_code, max(reason_code) over (partition by position_id, spell_number)) as reason_code,
+        min(shown_with) over (partition by position_id, spell_number) as shown_with,
+        min(first_seen) over (partition by position_id, spell_number, kept_termination) as first_seen,
+        row_number() over (partition by position_id, spell_number order by first_seen desc) as recency
     from kept_dates
 ),
 

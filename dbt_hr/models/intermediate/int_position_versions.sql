@@ -1,5 +1,4 @@
-{%- set followed = job_columns() + ["position_status"] %}
-{%- set in_order = "over (partition by position_id, spell_number order by first_seen)" %}
+{%- set version_columns = job_columns() + ["position_status"] %}
 
 -- The spell that restates another takes over its rows.
 with heirs as (
@@ -14,7 +13,7 @@ with heirs as (
 ),
 
 inherited as (
-    select p.position_id, h.spell_number, p.first_seen, {{ followed | join(", ") }}
+    select p.position_id, h.spell_number, p.first_seen, {{ version_columns | join(", ") }}
     from {{ ref("int_stated_spells") }} as p
     inner join heirs as h on h.position_id = p.position_id and h.own_number = p.spell_number
 ),
@@ -24,11 +23,13 @@ compared as (
         position_id,
         spell_number,
         first_seen,
-        {%- for column in followed %}
+        {%- for column in version_columns %}
         {{ column }},
-        lag({{ column }}) {{ in_order }} as old_{{ column }},
+        lag({{ column }}) over (partition by position_id, spell_number order by first_seen)
+            as previous_{{ column }},
         {%- endfor %}
-        lag(first_seen) {{ in_order }} as old_first_seen
+        lag(first_seen) over (partition by position_id, spell_number order by first_seen)
+            as previous_first_seen
     from inherited
 ),
 
@@ -38,14 +39,18 @@ job_versions as (
         position_id,
         spell_number,
         first_seen,
-        {{ followed | join(", ") }},
-        case when old_first_seen is not null then first_seen end as changed_on,
-        lead(first_seen) {{ in_order }} as replaced_on
+        {{ version_columns | join(", ") }},
+        case when previous_first_seen is not null then first_seen end as changed_on,
+        lead(first_seen) over (partition by position_id, spell_number order by first_seen)
+            as replaced_on
     from compared
-    where old_first_seen is null
-        {%- for column in followed %}
-        or {{ differs(column, "old_" ~ column) }}
-        {%- endfor %}
+    where previous_first_seen is null
+        or {{ differs("department_code", "previous_department_code") }}
+        or {{ differs("location_code", "previous_location_code") }}
+        or {{ differs("payroll_company_code", "previous_payroll_company_code") }}
+        or {{ differs("job_title", "previous_job_title") }}
+        or {{ differs("manager_position_id", "previous_manager_position_id") }}
+        or {{ differs("position_status", "previous_position_status") }}
 ),
 
 counted_spells as (
@@ -74,7 +79,7 @@ dated as (
         s.employment_number,
         {{ later("c.changed_on", "s.start_date") }} as valid_from,
         {{ earlier("c.replaced_on", "s.end_date") }} as valid_to,
-        {%- for column in followed %}
+        {%- for column in version_columns %}
         c.{{ column }},
         {%- endfor %}
         s.held_since,
@@ -93,7 +98,7 @@ select
     employment_number,
     valid_from,
     valid_to,
-    {{ followed | join(", ") }},
+    {{ version_columns | join(", ") }},
     held_since,
     first_snapshot_date,
     snapshot_date

@@ -1,5 +1,3 @@
-{%- set in_order = "over (partition by c.person_id, c.employment_number order by c.turning_day)" %}
-
 with turning_days as (
     select person_id, valid_from as turning_day from {{ ref("dim_position_history") }}
     union
@@ -30,9 +28,19 @@ candidates as (
 select
     c.person_id,
     c.employment_number,
-    case when row_number() {{ in_order }} = 1 then e.start_date else c.turning_day end
-        as valid_from,
-    coalesce(lead(c.turning_day) {{ in_order }}, e.end_date, {{ end_of_time() }}) as valid_to,
+    case
+        when row_number() over (
+            partition by c.person_id, c.employment_number order by c.turning_day
+        ) = 1 then e.start_date
+        else c.turning_day
+    end as valid_from,
+    coalesce(
+        lead(c.turning_day) over (
+            partition by c.person_id, c.employment_number order by c.turning_day
+        ),
+        e.end_date,
+        {{ end_of_time() }}
+    ) as valid_to,
     c.position_id,
     {%- for column in job_columns() %}
     c.{{ column }},

@@ -1,17 +1,25 @@
-{#- Counting the leavers of a cohort whose 90 days are not over would overstate the rate. #}
-{%- set observed = days_from("e.start_date", "m.newest_snapshot_date") ~ " >= 90" %}
-
-with cohorts as (
+-- A hire is observed once their 90 days are over. Counting a leaver sooner would inflate the rate.
+with new_hires as (
     select
         m.month_start,
-        cast(count(e.person_id) as integer) as hires,
-        {{ count_where(observed) }} as hires_observed,
-        {{ count_where(observed ~ " and " ~ days_from("e.start_date", "e.end_date") ~ " <= 90") }}
-            as early_exits
+        e.person_id,
+        case when {{ days_from("e.start_date", "m.newest_snapshot_date") }} >= 90 then 1 else 0 end
+            as is_observed,
+        case when {{ days_from("e.start_date", "e.end_date") }} <= 90 then 1 else 0 end
+            as left_early
     from {{ ref("int_months") }} as m
     left join {{ ref("fct_employment") }} as e
         on e.start_date between m.month_start and m.closing_day and e.start_type <> 'appeared'
-    group by m.month_start
+),
+
+cohorts as (
+    select
+        month_start,
+        cast(count(person_id) as integer) as hires,
+        cast(sum(is_observed) as integer) as hires_observed,
+        cast(sum(is_observed * left_early) as integer) as early_exits
+    from new_hires
+    group by month_start
 )
 
 select

@@ -21,9 +21,12 @@ select
     coalesce(n.member_name, 'Not given') as reason_name,
     e.reason_class,
     cast(count(*) as integer) as exits,
-    {{ count_where(
-        "e.previous_end_date is null or " ~ days_from("e.previous_end_date", "e.end_date") ~ " > 366"
-    ) }} as leavers
+    -- Only a person's first exit in a year makes a leaver, so twelve months count nobody twice.
+    cast(sum(case
+        when e.previous_end_date is null then 1
+        when {{ days_from("e.previous_end_date", "e.end_date") }} > 366 then 1
+        else 0
+    end) as integer) as leavers
 from exits as e
 inner join {{ ref("int_months") }} as m on e.end_date between m.month_start and m.closing_day
 left join reason_names as n on n.member_code = e.reason_code

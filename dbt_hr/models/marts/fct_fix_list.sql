@@ -1,10 +1,8 @@
-{%- set current = ref("int_current_positions") %}
-
 -- Loops are found without recursion. Each step doubles the distance up the reporting line,
 -- and a line that still goes on after 64 managers goes round.
 with up_1 as (
     select position_id, max(manager_position_id) as superior_id
-    from {{ current }}
+    from {{ ref("int_current_positions") }}
     where manager_position_id <> position_id
     group by position_id
 ),
@@ -42,7 +40,9 @@ known_positions as (
 
 -- An export without the status column is no fault of each position.
 statuses as (
-    select {{ count_where("position_status <> 'blank'") }} as given from {{ current }}
+    select count(*) as given
+    from {{ ref("int_current_positions") }}
+    where position_status <> 'blank'
 ),
 
 problems as (
@@ -81,7 +81,7 @@ problems as (
         c.position_id,
         c.person_id,
         c.snapshot_date
-    from {{ current }} as c
+    from {{ ref("int_current_positions") }} as c
     left join known_positions as k on k.position_id = c.manager_position_id
     where c.manager_position_id is not null
         and (k.held_until is null or k.held_until <= c.snapshot_date)
@@ -89,19 +89,19 @@ problems as (
     union all
 
     select 'reports_to_self', position_id, person_id, snapshot_date
-    from {{ current }}
+    from {{ ref("int_current_positions") }}
     where manager_position_id = position_id
 
     union all
 
     select 'reporting_loop', c.position_id, c.person_id, c.snapshot_date
-    from {{ current }} as c
+    from {{ ref("int_current_positions") }} as c
     inner join in_loops as l on l.position_id = c.position_id
 
     union all
 
     select 'unusual_email_domain', position_id, person_id, snapshot_date
-    from {{ current }}
+    from {{ ref("int_current_positions") }}
     where has_unusual_email = 1
 )
 

@@ -70,14 +70,22 @@ removed_with_cause as (
     where n.person_id is null
 )
 
-{% for people, change in [("added_with_cause", 1), ("removed_with_cause", -1)] -%}
 select
     month_start,
     person_id,
     position_id,
-    {{ change }} as headcount_change,
+    1 as headcount_change,
     cast(cause as varchar(30)) as cause,
     reporting_snapshot_date
-from {{ people }}
-{{ "union all" if not loop.last }}
-{% endfor %}
+from added_with_cause
+
+union all
+
+select
+    month_start,
+    person_id,
+    position_id,
+    -1 as headcount_change,
+    cast(cause as varchar(30)) as cause,
+    reporting_snapshot_date
+from removed_with_cause

@@ -2,6 +2,6 @@ select
     month_start,
     cause,
     cast(count(*) as integer) as people,
-    {{ total("headcount_change") }} as headcount_change
+    cast(sum(headcount_change) as integer) as headcount_change
 from {{ ref("fct_restatement") }}
 group by month_start, cause

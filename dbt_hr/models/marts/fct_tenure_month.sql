@@ -3,10 +3,10 @@ with banded as (
         m.month_start,
         {{ days_from("e.service_start_date", "m.closing_day") }} as tenure_days,
         case
-            {%- for years in [1, 3, 5, 10] %}
-            when {{ add_to_date("year", years, "e.service_start_date") }} > m.closing_day
-                then {{ loop.index }}
-            {%- endfor %}
+            when {{ add_to_date("year", 1, "e.service_start_date") }} > m.closing_day then 1
+            when {{ add_to_date("year", 3, "e.service_start_date") }} > m.closing_day then 2
+            when {{ add_to_date("year", 5, "e.service_start_date") }} > m.closing_day then 3
+            when {{ add_to_date("year", 10, "e.service_start_date") }} > m.closing_day then 4
             else 5
         end as band_order
     from {{ ref("int_months") }} as m
@@ -25,6 +25,6 @@ select
         else '10 years or more'
     end as varchar(20)) as tenure_band,
     cast(count(*) as integer) as headcount,
-    avg({{ ratio("tenure_days", "365.25") }}) as average_tenure_years
+    avg(cast(tenure_days as double precision) / 365.25) as average_tenure_years
 from banded
 group by month_start, band_order

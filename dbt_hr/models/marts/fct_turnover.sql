@@ -1,51 +1,59 @@
-{%- set classes = ["voluntary", "involuntary", "unclassified"] %}
-
-with monthly as (
+with months as (
     select
         m.month_start,
         m.day_count,
         w.average_headcount * m.day_count as person_days,
-        {%- for class in classes %}
-        {{ total("case when x.reason_class = '" ~ class ~ "' then x.exits end") }}
-            as {{ class }}_exits,
-        {%- endfor %}
-        {{ total("x.exits") }} as exits
+        coalesce(sum(x.exits), 0) as exits,
+        sum(case when x.reason_class = 'voluntary' then x.exits else 0 end) as voluntary_exits,
+        sum(case when x.reason_class = 'involuntary' then x.exits else 0 end) as involuntary_exits,
+        sum(case when x.reason_class = 'unclassified' then x.exits else 0 end) as unclassified_exits
     from {{ ref("int_months") }} as m
     inner join {{ ref("fct_workforce_month") }} as w on w.month_start = m.month_start
     left join {{ ref("fct_exit_reason_month") }} as x on x.month_start = m.month_start
     group by m.month_start, m.day_count, w.average_headcount
 ),
 
-periods as (
-    {%- for period_type, first_month in [
-        ("month", "month_start"),
-        ("year_to_date", "cast(" ~ dbt.date_trunc("year", "month_start") | trim ~ " as date)"),
-        ("rolling_12_months", add_to_date("month", -11, "month_start")),
-    ] %}
-    select
-        month_start,
-        cast('{{ period_type }}' as varchar(20)) as period_type,
-        {{ first_month }} as first_month,
-        {{ one_if("closing_day = month_end") }} as is_complete
-    from {{ ref("int_months") }}
-    {{ "union all" if not loop.last }}
-    {%- endfor %}
+period_types as (
+    select cast('month' as varchar(20)) as period_type
+    union all
+    select cast('year_to_date' as varchar(20))
+    union all
+    select cast('rolling_12_months' as varchar(20))
 ),
 
-summed as (
+periods as (
+    select
+        m.month_start,
+        t.period_type,
+        case t.period_type
+            when 'month' then m.month_start
+            when 'year_to_date' then cast({{ dbt.date_trunc("year", "m.month_start") }} as date)
+            when 'rolling_12_months' then {{ add_to_date("month", -11, "m.month_start") }}
+        end as first_month,
+        case when m.closing_day = m.month_end then 1 else 0 end as is_complete
+    from {{ ref("int_months") }} as m
+    cross join period_types as t
+),
+
+-- The average is taken over all the period's days, because a mean of monthly rates would give a
+-- small month the weight of a large one.
+period_totals as (
     select
         p.month_start,
         p.period_type,
         min(m.month_start) as period_start,
         cast(count(*) as integer) as months_covered,
-        {{ flag("min(m.month_start) = p.first_month and p.is_complete = 1") }} as is_full_period,
-        {{ total("m.exits") }} as exits,
-        {%- for class in classes %}
-        {{ total("m." ~ class ~ "_exits") }} as {{ class }}_exits,
-        {%- endfor %}
-        {{ ratio("sum(m.person_days)", "sum(m.day_count)") }} as average_headcount
+        cast(
+            case when min(m.month_start) = p.first_month and p.is_complete = 1 then 1 else 0 end
+            as {{ dbt.type_boolean() }}
+        ) as is_full_period,
+        cast(sum(m.exits) as integer) as exits,
+        cast(sum(m.voluntary_exits) as integer) as voluntary_exits,
+        cast(sum(m.involuntary_exits) as integer) as involuntary_exits,
+        cast(sum(m.unclassified_exits) as integer) as unclassified_exits,
+        cast(sum(m.person_days) as double precision) / sum(m.day_count) as average_headcount
     from periods as p
-    inner join monthly as m on m.month_start between p.first_month and p.month_start
+    inner join months as m on m.month_start between p.first_month and p.month_start
     group by p.month_start, p.period_type, p.first_month, p.is_complete
 )
 
@@ -56,12 +64,12 @@ select
     months_covered,
     is_full_period,
     exits,
-    {%- for class in classes %}
-    {{ class }}_exits,
-    {%- endfor %}
+    voluntary_exits,
+    involuntary_exits,
+    unclassified_exits,
     average_headcount,
-    {{ ratio("exits", "average_headcount") }} as turnover_rate
-    {%- for class in classes %},
-    {{ ratio(class ~ "_exits", "average_headcount") }} as {{ class }}_rate
-    {%- endfor %}
-from summed
+    {{ ratio("exits", "average_headcount") }} as turnover_rate,
+    {{ ratio("voluntary_exits", "average_headcount") }} as voluntary_rate,
+    {{ ratio("involuntary_exits", "average_headcount") }} as involuntary_rate,
+    {{ ratio("unclassified_exits", "average_headcount") }} as unclassified_rate
+from period_totals

@@ -1,21 +1,4 @@
-{%- set in_order = "over (partition by a.person_id, a.employment_number order by a.valid_from)" %}
-{%- set moved %}
-    {%- for group_type in group_types() -%}
-        {{ group_type }}_code <> previous_{{ group_type }}_code{{ " or " if not loop.last }}
-    {%- endfor %}
-{%- endset %}
-{#- Each kind of event: its type, date and snapshot, and when it happens. #}
-{%- set kinds = [
-    ("start_type", "start_date", "start_snapshot_date", "valid_from = start_date"),
-    ("end_type", "end_date", "end_snapshot_date", "valid_to = end_date"),
-    ("'move'", "valid_from", "snapshot_date", moved),
-    ("'new_manager'", "valid_from", "snapshot_date", "valid_from > start_date and "
-        ~ differs("manager_position_id", "previous_manager_position_id")),
-    ("'new_title'", "valid_from", "snapshot_date", "valid_from > start_date and "
-        ~ differs("job_title", "previous_job_title")),
-] %}
-
-with compared as (
+with assignments as (
     select
         a.person_id,
         a.employment_number,
@@ -25,7 +8,9 @@ with compared as (
         a.snapshot_date,
         {%- for column in job_columns() %}
         a.{{ column }},
-        lag(a.{{ column }}) {{ in_order }} as previous_{{ column }},
+        lag(a.{{ column }})
+            over (partition by a.person_id, a.employment_number order by a.valid_from)
+            as previous_{{ column }},
         {%- endfor %}
         e.start_date,
         e.start_type,
@@ -38,37 +23,59 @@ with compared as (
         on e.person_id = a.person_id and e.employment_number = a.employment_number
 ),
 
-happenings as (
-    {%- for event_type, event_date, snapshot_date, condition in kinds %}
+-- Each event names its assignment by person_id and valid_from.
+events as (
     select
         person_id,
-        employment_number,
-        position_id,
-        cast({{ event_type }} as varchar(20)) as event_type,
-        {{ event_date }} as event_date,
-        {%- for column in job_columns() %}
-        {{ column }},
-        {{ as_text("null") if event_type == "end_type" else "previous_" ~ column }}
-            as previous_{{ column }},
-        {%- endfor %}
-        {{ snapshot_date }} as snapshot_date
-    from compared
-    where {{ condition }}
-    {{ "union all" if not loop.last }}
-    {%- endfor %}
+        valid_from,
+        start_type as event_type,
+        start_date as event_date,
+        start_snapshot_date as snapshot_date
+    from assignments
+    where valid_from = start_date
+
+    union all
+
+    select person_id, valid_from, end_type, end_date, end_snapshot_date
+    from assignments
+    where valid_to = end_date
+
+    union all
+
+    select person_id, valid_from, cast('move' as varchar(20)), valid_from, snapshot_date
+    from assignments
+    where department_code <> previous_department_code
+        or location_code <> previous_location_code
+        or payroll_company_code <> previous_payroll_company_code
+
+    union all
+
+    select person_id, valid_from, cast('new_manager' as varchar(20)), valid_from, snapshot_date
+    from assignments
+    where valid_from > start_date
+        and {{ differs("manager_position_id", "previous_manager_position_id") }}
+
+    union all
+
+    select person_id, valid_from, cast('new_title' as varchar(20)), valid_from, snapshot_date
+    from assignments
+    where valid_from > start_date and {{ differs("job_title", "previous_job_title") }}
 )
 
 select
     m.month_start,
-    h.event_date,
-    h.event_type,
-    h.person_id,
-    h.employment_number,
-    h.position_id,
+    e.event_date,
+    e.event_type,
+    a.person_id,
+    a.employment_number,
+    a.position_id,
+    -- An exit has no previous values, because it changes nothing about the job.
     {%- for column in job_columns() %}
-    h.{{ column }},
-    h.previous_{{ column }},
+    a.{{ column }},
+    case when e.event_type not in ('separation', 'vanished') then a.previous_{{ column }} end
+        as previous_{{ column }},
     {%- endfor %}
-    h.snapshot_date
-from happenings as h
-inner join {{ ref("int_months") }} as m on h.event_date between m.month_start and m.closing_day
+    e.snapshot_date
+from events as e
+inner join assignments as a on a.person_id = e.person_id and a.valid_from = e.valid_from
+inner join {{ ref("int_months") }} as m on e.event_date between m.month_start and m.closing_day

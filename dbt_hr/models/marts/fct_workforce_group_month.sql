@@ -1,7 +1,10 @@
-with memberships as (
-    {%- for group_type in group_types() %}
+{%- set group_types = ["department", "location", "payroll_company"] %}
+
+-- Assignments and events are listed once for each type of group, so one query serves all three.
+with group_assignments as (
+    {%- for group_type in group_types %}
     select
-        {{ as_text("'" ~ group_type ~ "'") }} as group_type,
+        cast('{{ group_type }}' as {{ text_type() }}) as group_type,
         {{ group_type }}_code as group_code,
         valid_from,
         valid_to
@@ -10,39 +13,61 @@ with memberships as (
     {%- endfor %}
 ),
 
-headcounts as (
+group_events as (
+    {%- for group_type in group_types %}
+    select
+        month_start,
+        cast('{{ group_type }}' as {{ text_type() }}) as group_type,
+        {{ group_type }}_code as group_code,
+        previous_{{ group_type }}_code as previous_group_code,
+        event_type
+    from {{ ref("fct_workforce_event") }}
+    {{ "union all" if not loop.last }}
+    {%- endfor %}
+),
+
+-- An assignment that ends on a month's first day is included, because its exit counts there.
+assignment_months as (
     select
         m.month_start,
         m.day_count,
-        g.group_type,
-        g.group_code,
-        {{ count_where(is_employed("g.valid_from", "g.valid_to", "m.opening_day")) }}
-            as opening_headcount,
-        {{ count_where(is_employed("g.valid_from", "g.valid_to", "m.closing_day")) }}
-            as closing_headcount,
-        sum({{ days_in_month("g.valid_from", "g.valid_to") }}) as person_days
+        a.group_type,
+        a.group_code,
+        case when {{ is_employed("a.valid_from", "a.valid_to", "m.opening_day") }} then 1 else 0 end
+            as in_opening,
+        case when {{ is_employed("a.valid_from", "a.valid_to", "m.closing_day") }} then 1 else 0 end
+            as in_closing,
+        {{ later("a.valid_from", "m.month_start") }} as counted_from,
+        {{ earlier("a.valid_to", "m.day_after_closing") }} as counted_to
     from {{ ref("int_months") }} as m
-    inner join memberships as g on {{ touches_month("g.valid_from", "g.valid_to") }}
-    group by m.month_start, m.day_count, g.group_type, g.group_code
+    inner join group_assignments as a
+        on a.valid_from <= m.closing_day and m.month_start <= a.valid_to
+),
+
+headcounts as (
+    select
+        month_start,
+        day_count,
+        group_type,
+        group_code,
+        cast(sum(in_opening) as integer) as opening_headcount,
+        cast(sum(in_closing) as integer) as closing_headcount,
+        sum({{ days_from("counted_from", "counted_to") }}) as person_days
+    from assignment_months
+    group by month_start, day_count, group_type, group_code
 ),
 
 -- A move counts twice: into one group, and out of another.
 flows as (
-    {%- for group_type in group_types() %}
-    {%- set code = group_type ~ "_code" %}
-    select
-        month_start,
-        {{ as_text("'" ~ group_type ~ "'") }} as group_type,
-        {{ code }} as group_code,
-        event_type
-    from {{ ref("fct_workforce_event") }}
-    where event_type <> 'move' or {{ code }} <> previous_{{ code }}
+    select month_start, group_type, group_code, event_type
+    from group_events
+    where event_type <> 'move' or group_code <> previous_group_code
+
     union all
-    select month_start, {{ as_text("'" ~ group_type ~ "'") }}, previous_{{ code }}, 'move_out'
-    from {{ ref("fct_workforce_event") }}
-    where event_type = 'move' and {{ code }} <> previous_{{ code }}
-    {{ "union all" if not loop.last }}
-    {%- endfor %}
+
+    select month_start, group_type, previous_group_code, 'move_out'
+    from group_events
+    where event_type = 'move' and group_code <> previous_group_code
 ),
 
 bridges as (
@@ -52,13 +77,13 @@ bridges as (
         h.group_type,
         h.group_code,
         h.opening_headcount,
-        {{ count_where("f.event_type in ('hire', 'rehire')") }} as hires,
-        {{ count_where("f.event_type = 'rehire'") }} as rehires,
-        {{ count_where("f.event_type = 'appeared'") }} as appeared,
-        {{ count_where("f.event_type = 'move'") }} as moves_in,
-        {{ count_where("f.event_type = 'move_out'") }} as moves_out,
-        {{ count_where("f.event_type = 'separation'") }} as separations,
-        {{ count_where("f.event_type = 'vanished'") }} as vanished,
+        sum(case when f.event_type in ('hire', 'rehire') then 1 else 0 end) as hires,
+        sum(case when f.event_type = 'rehire' then 1 else 0 end) as rehires,
+        sum(case when f.event_type = 'appeared' then 1 else 0 end) as appeared,
+        sum(case when f.event_type = 'move' then 1 else 0 end) as moves_in,
+        sum(case when f.event_type = 'move_out' then 1 else 0 end) as moves_out,
+        sum(case when f.event_type = 'separation' then 1 else 0 end) as separations,
+        sum(case when f.event_type = 'vanished' then 1 else 0 end) as vanished,
         h.closing_headcount,
         h.person_days
     from headcounts as h
@@ -71,7 +96,7 @@ bridges as (
         h.closing_headcount, h.person_days
 ),
 
--- The months in which a group had nobody count too, so the days come from the calendar.
+-- The days come from the calendar, because the months in which a group had nobody count too.
 rolling_windows as (
     select
         month_start,
@@ -86,7 +111,8 @@ rolling_rates as (
         y.month_start,
         b.group_type,
         b.group_code,
-        {{ ratio("sum(b.separations + b.vanished)", "sum(cast(b.person_days as bigint))") }}
+        cast(sum(b.separations + b.vanished) as double precision)
+            / nullif(sum(cast(b.person_days as bigint)), 0)
             * y.day_count as turnover_rate
     from rolling_windows as y
     inner join bridges as b on b.month_start between y.first_month and y.month_start
@@ -103,16 +129,17 @@ select
     b.group_code,
     coalesce(n.member_name, nullif(b.group_code, 'UNDF'), 'Not given') as group_name,
     b.opening_headcount,
-    b.hires,
-    b.rehires,
-    b.appeared,
-    b.moves_in,
-    b.moves_out,
-    b.separations,
-    b.vanished,
+    cast(b.hires as integer) as hires,
+    cast(b.rehires as integer) as rehires,
+    cast(b.appeared as integer) as appeared,
+    cast(b.moves_in as integer) as moves_in,
+    cast(b.moves_out as integer) as moves_out,
+    cast(b.separations as integer) as separations,
+    cast(b.vanished as integer) as vanished,
     b.closing_headcount,
     {{ ratio("b.person_days", "b.day_count") }} as average_headcount,
-    {{ ratio("(b.separations + b.vanished) * b.day_count", "b.person_days") }} as turnover_rate,
+    cast((b.separations + b.vanished) * b.day_count as double precision)
+        / nullif(b.person_days, 0) as turnover_rate,
     r.turnover_rate as rolling_12_months_turnover_rate
 from bridges as b
 inner join rolling_rates as r

@@ -1,23 +1,35 @@
-{%- set at_opening = is_employed("e.start_date", "e.end_date", "m.opening_day") %}
-{%- set at_closing = is_employed("e.start_date", "e.end_date", "m.closing_day") %}
-{%- set starts = "e.start_date >= m.month_start" %}
-{%- set ends = "e.end_date <= m.closing_day" %}
-
-with counted as (
+-- An employment that ends on a month's first day is included, because its exit counts there.
+with employment_months as (
     select
         m.month_start,
-        {{ count_where(at_opening) }} as opening_headcount,
-        {{ count_where(starts ~ " and e.start_type in ('hire', 'rehire')") }} as hires,
-        {{ count_where(starts ~ " and e.start_type = 'rehire'") }} as rehires,
-        {{ count_where(starts ~ " and e.start_type = 'appeared'") }} as appeared,
-        {{ count_where(ends ~ " and e.end_type = 'separation'") }} as separations,
-        {{ count_where(ends ~ " and e.end_type = 'vanished'") }} as vanished,
-        {{ count_where(at_closing) }} as closing_headcount,
-        {{ count_where(at_opening ~ " and " ~ at_closing) }} as retained,
-        sum({{ days_in_month("e.start_date", "e.end_date") }}) as person_days
+        case when {{ is_employed("e.start_date", "e.end_date", "m.opening_day") }} then 1 else 0 end
+            as in_opening,
+        case when {{ is_employed("e.start_date", "e.end_date", "m.closing_day") }} then 1 else 0 end
+            as in_closing,
+        case when e.start_date >= m.month_start then e.start_type end as start_in_month,
+        case when e.end_date <= m.closing_day then e.end_type end as end_in_month,
+        {{ later("e.start_date", "m.month_start") }} as counted_from,
+        {{ earlier("e.end_date", "m.day_after_closing") }} as counted_to
     from {{ ref("int_months") }} as m
-    inner join {{ ref("fct_employment") }} as e on {{ touches_month("e.start_date", "e.end_date") }}
-    group by m.month_start
+    inner join {{ ref("fct_employment") }} as e
+        on e.start_date <= m.closing_day
+        and m.month_start <= coalesce(e.end_date, {{ end_of_time() }})
+),
+
+bridges as (
+    select
+        month_start,
+        sum(in_opening) as opening_headcount,
+        sum(case when start_in_month in ('hire', 'rehire') then 1 else 0 end) as hires,
+        sum(case when start_in_month = 'rehire' then 1 else 0 end) as rehires,
+        sum(case when start_in_month = 'appeared' then 1 else 0 end) as appeared,
+        sum(case when end_in_month = 'separation' then 1 else 0 end) as separations,
+        sum(case when end_in_month = 'vanished' then 1 else 0 end) as vanished,
+        sum(in_closing) as closing_headcount,
+        sum(in_opening * in_closing) as retained,
+        sum({{ days_from("counted_from", "counted_to") }}) as person_days
+    from employment_months
+    group by month_start
 ),
 
 first_reported as (
@@ -28,19 +40,28 @@ first_reported as (
 
 select
     m.month_start,
-    {%- for column in [
-        "opening_headcount", "hires", "rehires", "appeared", "separations", "vanished",
-        "closing_headcount",
-    ] %}
-    coalesce(c.{{ column }}, 0) as {{ column }},
-    {%- endfor %}
-    {{ ratio("coalesce(c.person_days, 0)", "m.day_count") }} as average_headcount,
-    {{ ratio("(c.separations + c.vanished) * m.day_count", "c.person_days") }} as turnover_rate,
-    {{ ratio("c.retained", "c.opening_headcount") }} as retention_rate,
-    cast(case when m.reporting_snapshot_date is not null then coalesce(f.headcount, 0) end as integer)
-        as first_reported_headcount,
-    {{ flag("m.month_end <= m.newest_snapshot_date") }} as is_complete,
-    {{ flag("m.month_end < m.first_snapshot_date") }} as is_reconstructed
+    cast(coalesce(b.opening_headcount, 0) as integer) as opening_headcount,
+    cast(coalesce(b.hires, 0) as integer) as hires,
+    cast(coalesce(b.rehires, 0) as integer) as rehires,
+    cast(coalesce(b.appeared, 0) as integer) as appeared,
+    cast(coalesce(b.separations, 0) as integer) as separations,
+    cast(coalesce(b.vanished, 0) as integer) as vanished,
+    cast(coalesce(b.closing_headcount, 0) as integer) as closing_headcount,
+    cast(coalesce(b.person_days, 0) as double precision) / m.day_count as average_headcount,
+    cast((b.separations + b.vanished) * m.day_count as double precision)
+        / nullif(b.person_days, 0) as turnover_rate,
+    {{ ratio("b.retained", "b.opening_headcount") }} as retention_rate,
+    cast(case
+        when m.reporting_snapshot_date is not null then coalesce(f.headcount, 0)
+    end as integer) as first_reported_headcount,
+    cast(
+        case when m.month_end <= m.newest_snapshot_date then 1 else 0 end
+        as {{ dbt.type_boolean() }}
+    ) as is_complete,
+    cast(
+        case when m.month_end < m.first_snapshot_date then 1 else 0 end
+        as {{ dbt.type_boolean() }}
+    ) as is_reconstructed
 from {{ ref("int_months") }} as m
-left join counted as c on c.month_start = m.month_start
+left join bridges as b on b.month_start = m.month_start
 left join first_reported as f on f.month_start = m.month_start

@@ -1,13 +1,8 @@
-{%- set followed = [
+{%- set state_columns = [
     "associate_id", "hire_date", "rehire_date", "termination_date", "status_text",
     "department_key", "location_key", "reason_key", "payroll_company_code", "job_title",
     "manager_position_id",
 ] | join(", ") %}
-{#- The old script stored a status as written: "T", "Terminated" or "T - Terminated", in any case. #}
-{%- set statuses = {
-    "active": [], "leave": ["leaveofabsence", "onleave"], "terminated": [], "retired": [],
-    "deceased": [],
-} %}
 
 with facts as (
     select
@@ -15,7 +10,7 @@ with facts as (
         k.date_key,
         {{ clean_text("f.PositionID") }} as position_id,
         {{ clean_text("f.AssociateID") }} as associate_id,
-        -- SQL Server stores a blank date as 1900-01-01, and some systems write "never" as 9999.
+        -- Placeholder dates become null: SQL Server stores a blank as 1900, and 9999 means "never".
         {%- for column, name in [
             ("HireDate", "hire_date"),
             ("RehireDate", "rehire_date"),
@@ -27,7 +22,7 @@ with facts as (
                 then cast(f.{{ column }} as date)
         end as {{ name }},
         {%- endfor %}
-        {{ clean_text("replace(lower(f.PositionStatus), ' ', '')") }} as status_text,
+        replace(lower({{ clean_text("f.PositionStatus") }}), ' ', '') as status_text,
         f.DepartmentAutoID as department_key,
         f.LocationAutoID as location_key,
         f.TerminationReasonAutoID as reason_key,
@@ -39,41 +34,45 @@ with facts as (
     inner join {{ ref("stg_snapshots") }} as s on s.snapshot_date = k.snapshot_date
 ),
 
--- Of a repeated position, the row under the later key counts, and then one that is not terminated.
+-- One row is kept for each position and snapshot, because the old script doubled some. The row
+-- under the later date key wins, and then one without a Termination Date.
 ranked as (
     select
         snapshot_number,
         position_id,
-        {{ followed }},
+        {{ state_columns }},
         row_number() over (
             partition by snapshot_number, position_id
-            order by date_key desc, {{ one_if("termination_date is not null") }}, {{ followed }}
-        ) as choice
+            order by
+                date_key desc,
+                case when termination_date is null then 0 else 1 end,
+                {{ state_columns }}
+        ) as row_rank
     from facts
     where position_id is not null
 ),
 
--- Snapshots in a row that say the same of a position get the same run_key.
+-- Consecutive snapshots in which a position's row is unchanged get the same run_key.
 runs as (
     select
         snapshot_number,
         position_id,
-        {{ followed }},
+        {{ state_columns }},
         snapshot_number - row_number() over (
-            partition by position_id, {{ followed }} order by snapshot_number
+            partition by position_id, {{ state_columns }} order by snapshot_number
         ) as run_key
     from ranked
-    where choice = 1
+    where row_rank = 1
 ),
 
 collapsed as (
     select
         position_id,
-        {{ followed }},
+        {{ state_columns }},
         min(snapshot_number) as first_number,
         max(snapshot_number) as last_number
     from runs
-    group by position_id, {{ followed }}, run_key
+    group by position_id, {{ state_columns }}, run_key
 )
 
 select
@@ -85,14 +84,18 @@ select
     c.hire_date,
     c.rehire_date,
     c.termination_date,
+    -- The old script stored a status as written: "T", "Terminated" or "T - Terminated".
     cast(case
-        {%- for status, spellings in statuses.items() %}
-        when c.status_text = '{{ status[0] }}'
-            {%- for spelling in [status] + spellings %}
-            or c.status_text = '{{ spelling }}' or c.status_text like '{{ status[0] }}_{{ spelling }}'
-            {%- endfor %}
-            then '{{ status }}'
-        {%- endfor %}
+        when c.status_text in ('a', 'active') or c.status_text like 'a_active' then 'active'
+        when c.status_text in ('l', 'leave', 'leaveofabsence', 'onleave')
+            or c.status_text like 'l_leave'
+            or c.status_text like 'l_leaveofabsence'
+            or c.status_text like 'l_onleave'
+            then 'leave'
+        when c.status_text in ('t', 'terminated') or c.status_text like 't_terminated'
+            then 'terminated'
+        when c.status_text in ('r', 'retired') or c.status_text like 'r_retired' then 'retired'
+        when c.status_text in ('d', 'deceased') or c.status_text like 'd_deceased' then 'deceased'
         when c.status_text is null then 'blank'
         else 'unknown'
     end as varchar(20)) as position_status,
