@@ -1,25 +1,31 @@
--- LoadLog is read before all else, so that a load during the build shows the marts as stale.
--- depends_on: {{ ref("stg_loads") }}
-
-with dates_by_key as (
+with date_keys as (
     select
         DateAutoID as date_key,
         max(cast(TransactionDate as date)) as snapshot_date,
         count(distinct cast(TransactionDate as date)) as date_count
     from {{ source("star", "DimDate") }}
-    where TransactionDate is not null
+    where DateAutoID is not null and TransactionDate is not null
     group by DateAutoID
 ),
 
-compared as (
-    select
-        date_key,
-        snapshot_date,
-        date_count,
-        min(date_count) over (partition by snapshot_date) as fewest_dates
-    from dates_by_key
+keys_with_facts as (
+    select distinct DateAutoID as date_key from {{ source("star", "FactEmployee") }}
+),
+
+-- The dates that no longer need a shared key. Having a key of its own is not enough, because the
+-- loader gives a date its key before its facts, and the old rows must count until those arrive.
+replaced_dates as (
+    select snapshot_date from {{ ref("stg_loads") }}
+
+    union
+
+    select k.snapshot_date
+    from date_keys as k
+    inner join keys_with_facts as f on f.date_key = k.date_key
+    where k.date_count = 1
 )
 
-select date_key, snapshot_date
-from compared
-where date_count = 1 or fewest_dates > 1
+select k.date_key, k.snapshot_date
+from date_keys as k
+left join replaced_dates as r on r.snapshot_date = k.snapshot_date
+where k.date_count = 1 or r.snapshot_date is null
