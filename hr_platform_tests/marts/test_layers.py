@@ -31,3 +31,12 @@ def test_each_layer_reads_only_itself_and_those_below(models):
 def test_the_prefix_tells_the_layer(models):
     for model in models.values():
         assert model["name"].startswith(PREFIXES[layer_of(model)])
+
+
+def test_load_log_is_read_before_any_other_source(models):
+    """Otherwise a load during the build could be recorded in mart_refresh but missed by a mart."""
+    after_load_log = {"model.dbt_hr.stg_loads"}
+    for name, model in models.items():
+        if after_load_log.intersection(model["depends_on"]["nodes"]):
+            after_load_log.add(name)
+    assert after_load_log == set(models)

@@ -25,7 +25,8 @@ def test_empty_warehouse_builds_the_documented_tables(empty_installation, compil
         table = empty_installation.warehouse.read_mart(node["name"])
         assert table.columns == list(node["columns"]), node["name"]
         assert set(table.dtypes) <= {pl.Date(), pl.Int32(), pl.Float64(), pl.String(), pl.Boolean()}
-        assert table.rows() == ([(None, 0, 0)] if node["name"] == "mart_refresh" else [])
+        is_refresh = node["name"] == "mart_refresh"
+        assert table.rows() == ([(None, 0, 0, "unknown")] if is_refresh else [])
 
 
 def test_refresh_is_marked_only_after_every_other_model(compiled):

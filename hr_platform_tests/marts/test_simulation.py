@@ -168,7 +168,7 @@ def test_real_loads_in_any_order_and_a_withdrawal(tmp_path):
     assert marts.rows("dim_snapshot", "snapshot_date", "file_name", "checksum") == [
         (when, f"export_{when}.csv", f"sum-{when}") for when in remaining
     ]
-    assert marts.read("mart_refresh").rows() == [(SNAPSHOTS[-1], 11, 13)]
+    assert marts.read("mart_refresh").rows() == [(SNAPSHOTS[-1], 11, 13, "unknown")]
 
 
 @pytest.mark.parametrize("seed", [1, 2])

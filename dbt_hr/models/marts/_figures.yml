@@ -237,8 +237,9 @@ models:
 
   - name: mart_refresh
     description: >
-      Exactly one row while all marts come from one finished, tested build. It is emptied when
-      a build begins and filled last, so no row means that the marts may disagree.
+      One row while all marts come from one finished, tested build of the whole project, and
+      none otherwise. It is the one record of whether the marts are fresh: every build empties
+      it first, and only a full build fills it, last of all.
     columns:
       - name: newest_snapshot_date
         description: The date that the figures run to; empty for an empty warehouse.
@@ -246,3 +247,7 @@ models:
         description: Snapshots used.
       - name: last_load_id
         description: LoadLog's highest LoadID when the build read it, or 0. A higher one means stale marts.
+      - name: built_with
+        description: >
+          The digest that hr-platform passed in HR_DBT_BUILT_WITH, or "unknown" without one.
+          A digest other than the current one means stale marts.

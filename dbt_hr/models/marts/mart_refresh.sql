@@ -1,10 +1,11 @@
--- Built last, so that a failed model or test anywhere leaves it empty.
-{%- for mart in [
-    "fct_early_attrition_month", "fct_fix_count", "fct_restatement_month",
-    "fct_span_of_control_month", "fct_tenure_month", "fct_turnover", "fct_workforce_group_month",
-] %}
--- depends_on: {{ ref(mart) }}
-{%- endfor %}
+-- These marts put it after every other model and test, so that any failure leaves it empty.
+-- depends_on: {{ ref("fct_early_attrition_month") }}
+-- depends_on: {{ ref("fct_fix_count") }}
+-- depends_on: {{ ref("fct_restatement_month") }}
+-- depends_on: {{ ref("fct_span_of_control_month") }}
+-- depends_on: {{ ref("fct_tenure_month") }}
+-- depends_on: {{ ref("fct_turnover") }}
+-- depends_on: {{ ref("fct_workforce_group_month") }}
 
 with snapshots as (
     select max(snapshot_date) as newest_snapshot_date, cast(count(*) as integer) as snapshots
@@ -15,6 +16,15 @@ loads as (
     select coalesce(max(load_id), 0) as last_load_id from {{ ref("stg_loads") }}
 )
 
-select s.newest_snapshot_date, s.snapshots, l.last_load_id
+select
+    s.newest_snapshot_date,
+    s.snapshots,
+    l.last_load_id,
+    cast({{ text_literal(env_var("HR_DBT_BUILT_WITH", "unknown")) }} as {{ text_type() }})
+        as built_with
 from snapshots as s
 cross join loads as l
+{%- if not is_full_build() %}
+-- Only part of the project was selected, so the other tables may be from an earlier build.
+where 1 = 0
+{%- endif %}

@@ -1,3 +1,6 @@
+-- LoadLog is read before any other source, so that a load during the build leaves the marts stale.
+-- depends_on: {{ ref("stg_loads") }}
+
 with members as (
     {{ select_members("department", source("star", "DimDepartment"), description_at=2) }}
 

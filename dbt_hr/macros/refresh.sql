@@ -1,0 +1,31 @@
+{# Empties mart_refresh before any model is replaced, so that a failed build leaves no row. #}
+{% macro begin_refresh() %}
+    {% if execute and flags.WHICH in ["build", "run"] %}
+        {% set mart_refresh = adapter.get_relation(target.database, target.schema, "mart_refresh") %}
+        {% if mart_refresh and node_ids(["model"]) | select("in", selected_resources) | list %}
+            {% call statement("begin_refresh", auto_begin=true) %}
+                delete from {{ mart_refresh }}
+            {% endcall %}
+            {% do adapter.commit() %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
+{#
+    Whether this invocation runs every model and test on real rows. It compares nodes, not the
+    command line, because there are many ways to select everything.
+#}
+{% macro is_full_build() %}
+    {% if not execute or flags.EMPTY %}
+        {{ return(false) }}
+    {% endif %}
+    {% set left_out = node_ids(["model", "test"]) | reject("in", selected_resources) | list %}
+    {{ return(not left_out) }}
+{% endmacro %}
+
+{% macro node_ids(resource_types) %}
+    {{ return(
+        graph.nodes.values() | selectattr("resource_type", "in", resource_types)
+        | map(attribute="unique_id") | list
+    ) }}
+{% endmacro %}

@@ -1,0 +1,52 @@
+"""mart_refresh has its row only after a build of the whole project."""
+
+import json
+
+import pytest
+
+from hr_platform_tests.marts.snapshots import Installation, day, row
+
+
+@pytest.fixture(scope="module")
+def installation(tmp_path_factory):
+    installation = Installation(tmp_path_factory.mktemp("refresh"))
+    installation.load({"01-31": [row()]})
+    installation.build()
+    return installation
+
+
+def refresh_after(installation, *arguments):
+    result = installation.project.run(*arguments)
+    assert result.returncode == 0, result.stdout
+    return installation.warehouse.read_mart("mart_refresh").rows()
+
+
+def test_full_build_records_its_digest_after_every_model_and_test(installation, monkeypatch):
+    # All digits, so that it would show if it were read as a number.
+    digest = "0123" * 16
+    monkeypatch.setitem(installation.project.environment, "HR_DBT_BUILT_WITH", digest)
+
+    # This is how dagster-dbt selects everything.
+    refresh = refresh_after(installation, "build", "--select", "fqn:*")
+
+    assert refresh == [(day("01-31"), 1, 1, digest)]
+    results = (installation.project.target_path / "run_results.json").read_text(encoding="utf-8")
+    assert json.loads(results)["results"][-1]["unique_id"] == "model.dbt_hr.mart_refresh"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "build --select mart_refresh",
+        "build --select 1+mart_refresh",
+        "build --select fct_fix_count",
+        "build --exclude stg_members",
+        "build --exclude bridge_closes",
+        "build --empty",
+        "run",
+    ],
+)
+def test_partial_build_leaves_it_empty(installation, command):
+    installation.execute("insert into hr_marts.mart_refresh values (null, 0, 0, 'earlier')")
+
+    assert refresh_after(installation, *command.split()) == []
