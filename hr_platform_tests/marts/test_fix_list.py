@@ -61,3 +61,15 @@ def test_usual_email_domains_come_from_the_employed(marts_of):
         ("unusual_email_domain", "P-A34"),
         ("unusual_email_domain", "P-typo"),
     ]
+
+
+def test_position_with_two_live_spells_is_checked_in_both(marts_of):
+    marts = marts_of(
+        {
+            "01-31": [row(term="06-30", status="Active", manager="P-A1")],
+            "02-28": [row(hire="07-15", manager="P9")],
+            "03-31": [row(hire="03-03", manager="P9")],
+        }
+    )
+    assert marts.rows("int_current_positions", "spell_number") == [(1,), (2,)]
+    assert marts.problems() == [("manager_missing", "P-A1"), ("reports_to_self", "P-A1")]

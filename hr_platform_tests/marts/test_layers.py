@@ -40,3 +40,15 @@ def test_load_log_is_read_before_any_other_source(models):
         if after_load_log.intersection(model["depends_on"]["nodes"]):
             after_load_log.add(name)
     assert after_load_log == set(models)
+
+
+def test_staging_and_intermediate_models_state_their_grain_and_test_their_key(compiled, models):
+    with_key_test = {
+        node["attached_node"]
+        for node in compiled
+        if node.get("test_metadata", {}).get("name") == "unique_key"
+    }
+    for name, model in models.items():
+        if layer_of(model) != "marts":
+            assert model["description"].startswith("One row for each "), name
+            assert name in with_key_test

@@ -51,6 +51,8 @@ def test_refresh_is_marked_only_after_every_other_model(compiled):
         ("restatements_explain_the_difference", "delete from fct_restatement_month"),
         ("employments_never_overlap", "insert into fct_employment from fct_employment"),
         ("people_count_once", "insert into fct_assignment from fct_assignment"),
+        ("stg_members_key", "insert into stg_members values ('location', null, 'N', 'North')"),
+        ("int_position_spells_key", "insert into int_position_spells from int_position_spells"),
     ],
 )
 def test_each_dbt_test_can_fail(compiled, check, damage):

@@ -30,7 +30,7 @@ insert into DimDate values
     (4, '2025-03-14'),                                 -- an emptied day
     (5, '2025-03-20'), (5, '2025-03-31'),              -- a key for two dates
     (6, '2025-04-15'), (6, '2025-04-30'), (8, '2025-04-30'),  -- one of which has its own too
-    (10, '2025-05-15'), (11, null);
+    (10, '2025-05-15'), (11, null), (null, '2025-05-16');
 insert into FactEmployee by name
 select
     date_key as DateAutoID, position as PositionID, '' as AssociateID,

@@ -1,17 +1,71 @@
+# The steps from rows to employment. docs/metrics.md gives the rules.
 version: 2
 
 models:
   - name: int_stated_spells
     description: >
-      One row for each state of a position, with the spell that it states. spell_number goes up
-      where the start moves to after an exit.
+      One row for each state of a position, with the spell (a start and perhaps an end) that its
+      dates state. spell_number goes up where the start moves to after an exit, which tells a
+      rehire from a correction.
+    data_tests:
+      - unique_key:
+          name: int_stated_spells_key
+          arguments: {key: [position_id, first_seen]}
+
   - name: int_position_spells
     description: >
-      One row for each spell in a position, as its newest row has it. Only those whose standing
-      is "counts" are employment; the others explain restatements and feed the fix list.
+      One row for each spell in a position, with the dates of its newest state. Only a spell whose
+      spell_status is "valid" is employment. No-shows and superseded spells stay, because they
+      explain restatements and feed the fix list.
+    data_tests:
+      - unique_key:
+          name: int_position_spells_key
+          arguments: {key: [position_id, spell_number]}
+
+  - name: int_employments
+    description: >
+      One row for each employment: a person's valid spells, joined where they overlap or leave
+      only a short gap. So a second position is no hire, and a transfer is no exit. fct_employment
+      publishes it.
+    data_tests:
+      - unique_key:
+          name: int_employments_key
+          arguments: {key: [person_id, employment_number]}
+
+  - name: int_position_versions
+    description: >
+      One row for each version of a position within a valid spell. A version begins when the job's
+      attributes or status change, so that any day can be given its department and manager.
+      dim_position_history publishes it.
+    data_tests:
+      - unique_key:
+          name: int_position_versions_key
+          arguments: {key: [position_id, spell_number, valid_from]}
+
   - name: int_months
-    description: One row for each month that has figures, with its days and the snapshot that first reported it.
+    description: >
+      One row for each month that has figures, with its days and the snapshot that first reported
+      it. Every monthly mart joins to this, so that all cover the same days.
+    data_tests:
+      - unique_key:
+          name: int_months_key
+          arguments: {key: [month_start]}
+
   - name: int_first_reported
-    description: One row for each month and person whom its reporting snapshot, alone, shows as employed.
+    description: >
+      One row for each month and person whom its reporting snapshot, read alone, shows as employed
+      at the month's end. Restatements are the difference between this and what is now known.
+    data_tests:
+      - unique_key:
+          name: int_first_reported_key
+          arguments: {key: [month_start, person_id]}
+
   - name: int_current_positions
-    description: One row for each position that is live on the newest snapshot's date.
+    description: >
+      One row for each position that is live on the newest snapshot's date, for the fix list to
+      check. A position has a further row only where two of its spells are live and differ in
+      holder, manager or status.
+    data_tests:
+      - unique_key:
+          name: int_current_positions_key
+          arguments: {key: [position_id, spell_number]}
