@@ -9,5 +9,5 @@ on-run-start: "{{ begin_refresh() }}"
 
 models:
   dbt_hr:
-    # ADP records are back-dated and future-dated, so history is always built afresh.
+    # History is always built afresh, because ADP records are back-dated and future-dated.
     +materialized: table

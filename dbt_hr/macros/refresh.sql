@@ -1,10 +1,10 @@
 {# Empties mart_refresh before any model is replaced, so that a failed build leaves no row. #}
 {% macro begin_refresh() %}
     {% if execute and flags.WHICH in ["build", "run"] %}
-        {% set mart_refresh = adapter.get_relation(target.database, target.schema, "mart_refresh") %}
-        {% if mart_refresh and node_ids(["model"]) | select("in", selected_resources) | list %}
+        {% set relation = adapter.get_relation(target.database, target.schema, "mart_refresh") %}
+        {% if relation and node_ids(["model"]) | select("in", selected_resources) | list %}
             {% call statement("begin_refresh", auto_begin=true) %}
-                delete from {{ mart_refresh }}
+                delete from {{ relation }}
             {% endcall %}
             {% do adapter.commit() %}
         {% endif %}

@@ -1,9 +1,10 @@
 {%- set spell_columns = [
     "person_id", "position_id", "spell_number", "start_date", "start_type", "start_snapshot_date",
-    "end_date", "ending", "end_snapshot_date", "reason_code",
+    "end_date", "exit_kind", "end_snapshot_date", "reason_code",
 ] | join(", ") %}
 
-with compared as (
+-- covered_until is the latest end among the person's earlier spells.
+with valid_spells as (
     select
         {{ spell_columns }},
         max(coalesce(end_date, {{ end_of_time() }})) over (
@@ -11,26 +12,28 @@ with compared as (
             rows between unbounded preceding and 1 preceding
         ) as covered_until
     from {{ ref("int_position_spells") }}
-    where standing = 'counts'
+    where spell_status = 'valid'
 ),
 
+-- A spell opens a new employment unless it starts before covered_until, or shortly after.
 grouped as (
     select
         {{ spell_columns }},
         sum(case when {{ is_short_gap("covered_until", "start_date") }} then 0 else 1 end) over (
             partition by person_id order by start_date, position_id, spell_number
             rows between unbounded preceding and current row
-        ) as stretch
-    from compared
+        ) as spell_group
+    from valid_spells
 ),
 
--- Where spells start or end on one day, a hire outranks an appearance, and a termination a vanishing.
+-- The spells that open and close each employment. On a tie, the one that says more wins: a hire
+-- over an appearance, and a termination over a vanishing.
 ranked as (
     select
         {{ spell_columns }},
-        stretch,
+        spell_group,
         row_number() over (
-            partition by person_id, stretch
+            partition by person_id, spell_group
             order by
                 start_date,
                 case start_type when 'rehire' then 1 when 'hire' then 2 else 3 end,
@@ -38,10 +41,10 @@ ranked as (
                 spell_number
         ) as start_rank,
         row_number() over (
-            partition by person_id, stretch
+            partition by person_id, spell_group
             order by
                 coalesce(end_date, {{ end_of_time() }}) desc,
-                case when ending = 'vanished' then 1 else 0 end,
+                case when exit_kind = 'vanished' then 1 else 0 end,
                 case when reason_code is null then 1 else 0 end,
                 start_date,
                 position_id,
@@ -50,31 +53,32 @@ ranked as (
     from grouped
 ),
 
-arrivals as (
+first_appearances as (
     select person_id, min(first_seen) as first_seen
     from {{ ref("int_position_spells") }}
     group by person_id
 ),
 
-joined as (
+employments as (
     select
         o.person_id,
         o.start_date as service_start_date,
         o.start_type,
         o.start_snapshot_date,
         c.end_date,
-        c.ending,
+        c.exit_kind,
         c.end_snapshot_date,
         c.reason_code,
-        -- An acquisition does not rewrite past years.
+        -- A new person with an old start counts from their first snapshot, so that an acquisition
+        -- does not rewrite past years.
         case
             when {{ days_from("o.start_date", "s.previous_snapshot_date") }}
                 > {{ setting("late_entry_days") }}
                 then a.first_seen
         end as appeared_on
     from ranked as o
-    inner join ranked as c on c.person_id = o.person_id and c.stretch = o.stretch
-    inner join arrivals as a on a.person_id = o.person_id
+    inner join ranked as c on c.person_id = o.person_id and c.spell_group = o.spell_group
+    inner join first_appearances as a on a.person_id = o.person_id
     inner join {{ ref("stg_snapshots") }} as s on s.snapshot_date = a.first_seen
     where o.start_rank = 1 and c.end_rank = 1
 )
@@ -94,14 +98,14 @@ select
     service_start_date,
     end_date,
     cast(case
-        when ending = 'vanished' then 'vanished'
-        when ending is not null then 'separation'
+        when exit_kind = 'vanished' then 'vanished'
+        when exit_kind is not null then 'separation'
     end as varchar(20)) as end_type,
     end_snapshot_date,
-    case when ending is not null then coalesce(reason_code, 'UNDF') end as reason_code,
+    case when exit_kind is not null then coalesce(reason_code, 'UNDF') end as reason_code,
     cast(case
-        when ending = 'vanished' then 'unclassified'
-        when ending is not null then {{ reason_class("reason_code") }}
+        when exit_kind = 'vanished' then 'unclassified'
+        when exit_kind is not null then {{ reason_class("reason_code") }}
     end as varchar(20)) as reason_class
-from joined
+from employments
 where appeared_on is null or end_date is null or end_date > appeared_on

@@ -14,6 +14,7 @@ with reported_rows as (
         on m.reporting_snapshot_date between p.first_seen and p.last_seen
 ),
 
+-- A row states its own spell, and an earlier one if it kept a Termination Date.
 spells as (
     select month_start, month_end, person_id, position_id, start_date, stated_end as end_date
     from reported_rows
@@ -39,6 +40,7 @@ people as (
     group by month_start, person_id
 )
 
+-- Someone in a short gap at the month's end counts too, because a transfer is no exit.
 select month_start, person_id, coalesce(live_position_id, next_position_id) as position_id
 from people
 where live_position_id is not null or {{ is_short_gap("last_end", "next_start") }}

@@ -3,8 +3,8 @@ with snapshots as (
     from {{ ref("stg_snapshots") }}
 ),
 
--- The first snapshot shows who left only as far back as the earliest leaver that it lists.
-reach as (
+-- Figures begin with the first snapshot's earliest leaver, because it cannot show who left before.
+date_range as (
     select s.first_date, s.newest_date, coalesce(min(p.stated_end), s.first_date) as earliest_date
     from snapshots as s
     left join {{ ref("int_stated_spells") }} as p
@@ -43,7 +43,7 @@ calendar as (
     from month_starts
 ),
 
-in_reach as (
+months as (
     select
         c.month_start,
         c.month_end,
@@ -51,10 +51,12 @@ in_reach as (
         r.first_date,
         r.newest_date
     from calendar as c
-    cross join reach as r
+    cross join date_range as r
     where c.month_end >= r.earliest_date and c.month_start <= r.newest_date
 )
 
+-- A month is first reported by the first snapshot on or after its last day. A month that ended
+-- before the first snapshot has no such report.
 select
     m.month_start,
     m.month_end,
@@ -65,7 +67,7 @@ select
     m.first_date as first_snapshot_date,
     m.newest_date as newest_snapshot_date,
     s.snapshot_date as reporting_snapshot_date
-from in_reach as m
+from months as m
 left join {{ ref("stg_snapshots") }} as s
     on s.snapshot_date >= m.month_end
     and coalesce(s.previous_snapshot_date, {{ add_to_date("day", -1, "m.first_date") }})

@@ -1,4 +1,5 @@
-with summarised as (
+-- Each state, with the snapshots that first showed its spell, its start and its end.
+with states as (
     select
         position_id,
         spell_number,
@@ -11,27 +12,31 @@ with summarised as (
         stated_end,
         is_undated,
         reason_code,
-        row_number() over (partition by position_id, spell_number order by first_seen desc) as recency,
+        row_number() over (partition by position_id, spell_number order by first_seen desc)
+            as recency,
         min(first_seen) over (partition by position_id) as position_first_seen,
         min(first_seen) over (partition by position_id, spell_number) as spell_first_seen,
-        min(first_seen) over (partition by position_id, spell_number, stated_start) as start_first_seen,
+        min(first_seen) over (partition by position_id, spell_number, stated_start)
+            as start_first_seen,
         min(first_seen) over (partition by position_id, spell_number, stated_end) as end_first_seen,
-        min(first_seen) over (partition by position_id, spell_number, undated_run) as undated_first_seen,
+        min(first_seen) over (partition by position_id, spell_number, undated_run)
+            as undated_first_seen,
         max(kept_termination) over (partition by position_id, spell_number) as kept_termination,
         max(case
             when starts_on_rehire = 0 and stated_start is not null and is_undated = 0 then 1 else 0
         end) over (partition by position_id, spell_number) as was_seen_on_hire_date,
         -- A blank Associate ID never replaces one that the position has had.
         coalesce(
-            max(case when associate_id is not null then first_seen end) over (partition by position_id, spell_number),
+            max(case when associate_id is not null then first_seen end)
+                over (partition by position_id, spell_number),
             max(case when associate_id is not null then first_seen end)
                 over (partition by position_id)
-        ) as identified_on
+        ) as associate_id_seen_on
     from {{ ref("int_stated_spells") }}
 ),
 
--- The newest row of each spell wins.
-shown as (
+-- The newest state of each spell wins, because a changed date is a correction.
+newest_states as (
     select
         s.position_id,
         s.spell_number,
@@ -50,6 +55,8 @@ shown as (
         end as start_date,
         s.starts_on_rehire,
         s.start_first_seen,
+        -- Without a Termination Date, the spell ends on the snapshot that first shows a leaver's
+        -- status, or that first lacks the position.
         case
             when s.stated_end is not null then s.stated_end
             when s.is_undated = 1 then s.undated_first_seen
@@ -57,31 +64,32 @@ shown as (
         end as end_date,
         case
             when s.stated_end is not null then 'dated'
-            when s.is_undated = 1 and s.undated_first_seen = s.position_first_seen then 'never_seen'
+            when s.is_undated = 1 and s.undated_first_seen = s.position_first_seen
+                then 'before_first_seen'
             when s.is_undated = 1 then 'undated'
             when s.next_snapshot_date is not null then 'vanished'
-        end as ending,
+        end as exit_kind,
         case when s.stated_end is not null then s.end_first_seen end as end_first_seen,
         s.reason_code
-    from summarised as s
+    from states as s
     left join {{ ref("int_stated_spells") }} as i
-        on i.position_id = s.position_id and i.first_seen = s.identified_on
+        on i.position_id = s.position_id and i.first_seen = s.associate_id_seen_on
     where s.recency = 1
 ),
 
--- A Termination Date kept on a rehire's row ends the last spell that began before it.
--- Spell 0 is one that no snapshot showed.
-kept_dates as (
+-- A Termination Date kept on a rehire's row ends the last spell that began before it. If no
+-- snapshot showed such a spell, it gets the number 0. source_spell_number is the rehire's spell.
+kept_terminations as (
     select
         k.position_id,
-        k.spell_number as shown_with,
+        k.spell_number as source_spell_number,
         k.first_seen,
         k.hire_date,
         k.kept_termination,
         k.reason_code,
         coalesce(max(e.spell_number), 0) as spell_number
     from {{ ref("int_stated_spells") }} as k
-    left join shown as e
+    left join newest_states as e
         on e.position_id = k.position_id
         and e.spell_number < k.spell_number
         and e.start_date <= k.kept_termination
@@ -96,18 +104,22 @@ kept_exits as (
         spell_number,
         hire_date,
         kept_termination,
-        coalesce(reason_code, max(reason_code) over (partition by position_id, spell_number)) as reason_code,
-        min(shown_with) over (partition by position_id, spell_number) as shown_with,
-        min(first_seen) over (partition by position_id, spell_number, kept_termination) as first_seen,
-        row_number() over (partition by position_id, spell_number order by first_seen desc) as recency
-    from kept_dates
+        coalesce(reason_code, max(reason_code) over (partition by position_id, spell_number))
+            as reason_code,
+        min(source_spell_number) over (partition by position_id, spell_number)
+            as source_spell_number,
+        min(first_seen) over (partition by position_id, spell_number, kept_termination)
+            as first_seen,
+        row_number() over (partition by position_id, spell_number order by first_seen desc)
+            as recency
+    from kept_terminations
 ),
 
 spells as (
     select
         s.position_id,
         s.spell_number,
-        s.spell_number as shown_with,
+        s.spell_number as source_spell_number,
         s.person_id,
         s.spell_first_seen as first_seen,
         s.last_seen,
@@ -121,27 +133,28 @@ spells as (
             when s.start_date = s.stated_start then s.start_first_seen else s.spell_first_seen
         end as start_snapshot_date,
         coalesce(k.kept_termination, s.end_date) as end_date,
-        case when k.kept_termination is not null then 'dated' else s.ending end as ending,
+        case when k.kept_termination is not null then 'dated' else s.exit_kind end as exit_kind,
         case
             when k.kept_termination is null or k.kept_termination = s.end_date
                 then coalesce(s.end_first_seen, s.end_date)
             else k.first_seen
         end as end_snapshot_date,
-        -- The reason on a rehire's row can be that of a later exit, so the spell's own comes first.
+        -- The spell's own reason comes first, because a rehire's row may give a later exit's.
         case
-            when s.ending in ('dated', 'undated') then coalesce(s.reason_code, k.reason_code)
+            when s.exit_kind in ('dated', 'undated') then coalesce(s.reason_code, k.reason_code)
             else k.reason_code
         end as reason_code
-    from shown as s
+    from newest_states as s
     left join kept_exits as k
         on k.position_id = s.position_id and k.spell_number = s.spell_number and k.recency = 1
 
     union all
 
+    -- Spell 0 runs from the Hire Date to the kept Termination Date.
     select
         k.position_id,
         k.spell_number,
-        k.shown_with,
+        k.source_spell_number,
         s.person_id,
         s.spell_first_seen,
         s.last_seen,
@@ -153,14 +166,15 @@ spells as (
         k.first_seen,
         k.reason_code
     from kept_exits as k
-    inner join shown as s on s.position_id = k.position_id and s.spell_number = k.shown_with
+    inner join newest_states as s
+        on s.position_id = k.position_id and s.spell_number = k.source_spell_number
     where k.spell_number = 0 and k.recency = 1 and k.hire_date <= k.kept_termination
 )
 
 select
     position_id,
     spell_number,
-    shown_with,
+    source_spell_number,
     person_id,
     first_seen,
     last_seen,
@@ -168,16 +182,16 @@ select
     cast(start_type as varchar(20)) as start_type,
     start_snapshot_date,
     end_date,
-    cast(ending as varchar(20)) as ending,
+    cast(exit_kind as varchar(20)) as exit_kind,
     end_snapshot_date,
     reason_code,
     cast(case
-        when ending = 'never_seen' or end_date <= start_date then 'no_show'
-        -- A rehire that is taken back leaves a row that restates the earlier spell.
+        when exit_kind = 'before_first_seen' or end_date <= start_date then 'no_show'
+        -- A later spell that starts no later replaces this one, as when a rehire is taken back.
         when start_date >= min(start_date) over (
             partition by position_id order by spell_number desc
             rows between unbounded preceding and 1 preceding
-        ) then 'restated'
-        else 'counts'
-    end as varchar(20)) as standing
+        ) then 'superseded'
+        else 'valid'
+    end as varchar(20)) as spell_status
 from spells

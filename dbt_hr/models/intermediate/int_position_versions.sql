@@ -1,24 +1,25 @@
 {%- set version_columns = job_columns() + ["position_status"] %}
 
--- The spell that restates another takes over its rows.
-with heirs as (
+-- A superseded spell's states pass to the spell that replaced it, so that no history is lost.
+with spell_mapping as (
     select
         position_id,
-        spell_number as own_number,
-        min(case when standing <> 'restated' then spell_number end) over (
+        spell_number as original_number,
+        min(case when spell_status <> 'superseded' then spell_number end) over (
             partition by position_id order by spell_number desc
             rows between unbounded preceding and current row
         ) as spell_number
     from {{ ref("int_position_spells") }}
 ),
 
-inherited as (
-    select p.position_id, h.spell_number, p.first_seen, {{ version_columns | join(", ") }}
+states as (
+    select p.position_id, m.spell_number, p.first_seen, {{ version_columns | join(", ") }}
     from {{ ref("int_stated_spells") }} as p
-    inner join heirs as h on h.position_id = p.position_id and h.own_number = p.spell_number
+    inner join spell_mapping as m
+        on m.position_id = p.position_id and m.original_number = p.spell_number
 ),
 
-compared as (
+with_previous as (
     select
         position_id,
         spell_number,
@@ -30,11 +31,11 @@ compared as (
         {%- endfor %}
         lag(first_seen) over (partition by position_id, spell_number order by first_seen)
             as previous_first_seen
-    from inherited
+    from states
 ),
 
--- ADP does not date a change, so it holds from the first snapshot that shows it.
-job_versions as (
+-- A change holds from the first snapshot that shows it, because ADP does not date it.
+changes as (
     select
         position_id,
         spell_number,
@@ -43,7 +44,7 @@ job_versions as (
         case when previous_first_seen is not null then first_seen end as changed_on,
         lead(first_seen) over (partition by position_id, spell_number order by first_seen)
             as replaced_on
-    from compared
+    from with_previous
     where previous_first_seen is null
         or {{ differs("department_code", "previous_department_code") }}
         or {{ differs("location_code", "previous_location_code") }}
@@ -53,11 +54,11 @@ job_versions as (
         or {{ differs("position_status", "previous_position_status") }}
 ),
 
-counted_spells as (
+valid_spells as (
     select
         s.position_id,
         s.spell_number,
-        s.shown_with,
+        s.source_spell_number,
         s.person_id,
         e.employment_number,
         s.start_date as held_since,
@@ -68,10 +69,10 @@ counted_spells as (
     inner join {{ ref("int_employments") }} as e
         on e.person_id = s.person_id
         and {{ is_employed("e.service_start_date", "e.end_date", "s.start_date") }}
-    where s.standing = 'counts'
+    where s.spell_status = 'valid'
 ),
 
-dated as (
+versions as (
     select
         s.position_id,
         cast(s.spell_number as integer) as spell_number,
@@ -85,10 +86,11 @@ dated as (
         s.held_since,
         s.first_seen as first_snapshot_date,
         c.first_seen as snapshot_date
-    from counted_spells as s
-    inner join heirs as h on h.position_id = s.position_id and h.own_number = s.shown_with
-    inner join job_versions as c
-        on c.position_id = s.position_id and c.spell_number = h.spell_number
+    from valid_spells as s
+    inner join spell_mapping as m
+        on m.position_id = s.position_id and m.original_number = s.source_spell_number
+    inner join changes as c
+        on c.position_id = s.position_id and c.spell_number = m.spell_number
 )
 
 select
@@ -102,5 +104,5 @@ select
     held_since,
     first_snapshot_date,
     snapshot_date
-from dated
+from versions
 where valid_from < valid_to

@@ -3,7 +3,9 @@ version: 2
 
 models:
   - name: fct_workforce_month
-    description: One row for each month, as now known.
+    description: >
+      One row for each month, with its headcount bridge, turnover and retention as now known.
+      Every breakdown is tested against it.
     data_tests:
       - bridge_closes: {name: bridge_closes}
     columns:
@@ -40,7 +42,8 @@ models:
       - name: retention_rate
         description: Share of the opening headcount employed without a break past the month's end.
       - name: first_reported_headcount
-        description: Closing headcount by the first snapshot on or after the month's last day, alone.
+        description: >
+          Closing headcount by the first snapshot on or after the month's last day, alone.
       - &is_complete
         name: is_complete
         description: The newest snapshot is on or after the month's last day.
@@ -93,7 +96,9 @@ models:
         description: The group's rate over the period that fct_turnover calls rolling_12_months.
 
   - name: fct_turnover
-    description: One row for each month and each of three periods that end with it.
+    description: >
+      One row for each month and each of three periods that end with it, with that period's
+      turnover. Read longer periods here, because monthly rates do not add up.
     columns:
       - *month_start
       - name: period_type
@@ -124,7 +129,9 @@ models:
         description: unclassified_exits / average_headcount.
 
   - name: fct_exit_reason_month
-    description: One row for each month, kind of exit and reason that occurred. Small groups are not folded.
+    description: >
+      One row for each month, kind of exit and reason that occurred. Small groups are shown as
+      they are; the report merges them, so that a reason cannot be traced to a person.
     data_tests:
       - adds_up_to_month:
           name: reasons_add_up
@@ -141,9 +148,11 @@ models:
       - name: reason_class
         description: voluntary, involuntary or unclassified.
       - name: exits
-        description: Employments that ended so.
+        description: Employments that ended for that reason.
       - name: leavers
-        description: The exits that were the person's first in a year. Summed over twelve months, it counts nobody twice.
+        description: >
+          The exits that were the person's first in a year. Summed over twelve months, it counts
+          nobody twice.
 
   - name: fct_tenure_month
     description: One row for each month and each band of tenure that has people at its close.
@@ -164,7 +173,7 @@ models:
         description: Mean length of their unbroken employment. Weight it by headcount to join bands.
 
   - name: fct_early_attrition_month
-    description: One row for each month, about the people hired in it.
+    description: One row for each month, with the share of its hires who left within 90 days.
     columns:
       - *month_start
       - *hires
@@ -176,7 +185,8 @@ models:
         description: early_exits / hires_observed.
 
   - name: fct_span_of_control_month
-    description: One row for each month and number of direct reports that a manager has at its close.
+    description: >
+      One row for each month and number of direct reports that a manager has at its close.
     columns:
       - *month_start
       - name: direct_reports
@@ -231,9 +241,9 @@ models:
       - name: file_name
         description: From LoadLog; empty for a date that the old script loaded.
       - name: checksum
-        description: The file's checksum, likewise.
+        description: The file's checksum; empty for a date that the old script loaded.
       - name: load_id
-        description: The LoadLog row in force, likewise.
+        description: The date's latest LoadLog entry; empty for a date that the old script loaded.
 
   - name: mart_refresh
     description: >
@@ -246,7 +256,8 @@ models:
       - name: snapshots
         description: Snapshots used.
       - name: last_load_id
-        description: LoadLog's highest LoadID when the build read it, or 0. A higher one means stale marts.
+        description: >
+          LoadLog's highest LoadID when the build read it, or 0. A higher one means stale marts.
       - name: built_with
         description: >
           The digest that hr-platform passed in HR_DBT_BUILT_WITH, or "unknown" without one.

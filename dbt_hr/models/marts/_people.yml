@@ -16,15 +16,20 @@ models:
         name: employment_number
         description: 1 for the person's first employment, counting up.
       - name: start_date
-        description: The first day on whose end the person counts.
+        description: >
+          The first day that the person counts in the headcount, which is taken as a day ends.
       - name: start_type
         description: hire, rehire or appeared.
       - name: start_snapshot_date
         description: The snapshot that first showed this start.
       - name: service_start_date
-        description: Where tenure runs from. It precedes start_date for someone who appeared with past service.
+        description: >
+          Where tenure runs from. It precedes start_date for someone who appeared with past
+          service.
       - name: end_date
-        description: The first day on whose end the person no longer counts; empty while open.
+        description: >
+          The first day that the person no longer counts, such as the Termination Date; empty
+          while open.
       - name: end_type
         description: separation or vanished.
       - name: end_snapshot_date
@@ -68,7 +73,8 @@ models:
         name: manager_position_id
         description: Reports To Position ID.
       - name: position_status
-        description: active, leave, terminated, retired, deceased, blank or unknown, as the snapshot had it.
+        description: >
+          active, leave, terminated, retired, deceased, blank or unknown, as the snapshot had it.
       - name: held_since
         description: The start of the spell.
       - name: first_snapshot_date
@@ -128,7 +134,9 @@ models:
       - *snapshot
 
   - name: fct_restatement
-    description: One row for each month and person who is in only one of its first reported and its closing headcount.
+    description: >
+      One row for each month and person who is in only one of its first reported and its closing
+      headcount.
     columns:
       - name: month_start
         description: The month that is restated.

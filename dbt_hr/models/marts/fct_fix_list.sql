@@ -1,7 +1,7 @@
--- Loops are found without recursion. Each step doubles the distance up the reporting line,
--- and a line that still goes on after 64 managers goes round.
+-- up_N pairs each position with its manager N levels up. Each step doubles N, because Fabric has
+-- no recursive queries.
 with up_1 as (
-    select position_id, max(manager_position_id) as superior_id
+    select position_id, max(manager_position_id) as manager_id
     from {{ ref("int_current_positions") }}
     where manager_position_id <> position_id
     group by position_id
@@ -9,38 +9,39 @@ with up_1 as (
 
 {% for steps in [2, 4, 8, 16, 32] -%}
 up_{{ steps }} as (
-    select a.position_id, b.superior_id
+    select a.position_id, b.manager_id
     from up_{{ steps // 2 }} as a
-    inner join up_{{ steps // 2 }} as b on b.position_id = a.superior_id
+    inner join up_{{ steps // 2 }} as b on b.position_id = a.manager_id
 ),
 
 {% endfor -%}
 
-far_reaching as (
-    select position_id, 0 as is_reached, 1 as goes_on from up_32
+-- A position is in a loop if it has a manager 32 levels above it and a report 32 levels below.
+line_ends as (
+    select position_id, 0 as has_deep_report, 1 as has_high_manager from up_32
     union all
-    select superior_id, 1, 0 from up_32
+    select manager_id, 1, 0 from up_32
 ),
 
 in_loops as (
     select position_id
-    from far_reaching
+    from line_ends
     group by position_id
-    having max(is_reached) = 1 and max(goes_on) = 1
+    having max(has_deep_report) = 1 and max(has_high_manager) = 1
 ),
 
 known_positions as (
     select
         position_id,
-        max(case when standing = 'counts' then coalesce(end_date, {{ end_of_time() }}) end)
+        max(case when spell_status = 'valid' then coalesce(end_date, {{ end_of_time() }}) end)
             as held_until
     from {{ ref("int_position_spells") }}
     group by position_id
 ),
 
--- An export without the status column is no fault of each position.
-statuses as (
-    select count(*) as given
+-- A blank status is a problem only if others have one, because an export may lack the column.
+given_statuses as (
+    select count(*) as positions
     from {{ ref("int_current_positions") }}
     where position_status <> 'blank'
 ),
@@ -56,7 +57,7 @@ problems as (
 
     select 'undated_termination', position_id, person_id, end_snapshot_date
     from {{ ref("int_position_spells") }}
-    where ending in ('undated', 'never_seen') and standing <> 'restated'
+    where exit_kind in ('undated', 'before_first_seen') and spell_status <> 'superseded'
 
     union all
 
@@ -70,9 +71,9 @@ problems as (
     from {{ ref("int_stated_spells") }} as p
     inner join {{ ref("int_position_spells") }} as s
         on s.position_id = p.position_id and s.spell_number = p.spell_number
-    cross join statuses as t
+    cross join given_statuses as t
     where p.next_snapshot_date is null
-        and (p.position_status = 'unknown' or (p.position_status = 'blank' and t.given > 0))
+        and (p.position_status = 'unknown' or (p.position_status = 'blank' and t.positions > 0))
 
     union all
 

@@ -14,7 +14,8 @@ added as (
     where f.person_id is null
 ),
 
--- Each is explained by what the reporting snapshot said of the position that they now count in.
+-- For someone who counts only now, the cause lies in what the reporting snapshot said of their
+-- position.
 added_with_cause as (
     select
         a.month_start,
@@ -44,7 +45,7 @@ added_with_cause as (
         p.position_id, p.associate_id, p.is_undated, p.stated_start, p.stated_end
 ),
 
--- And each of these by what has become of the spell that they were first counted in.
+-- For someone who counted only then, the cause lies in what has since become of their spell.
 removed_with_cause as (
     select
         f.month_start,
@@ -53,9 +54,9 @@ removed_with_cause as (
         f.position_id,
         case
             when s.person_id <> f.person_id then 'id_changed'
-            when s.standing = 'no_show' then 'no_show'
+            when s.spell_status = 'no_show' then 'no_show'
             when s.end_date <= m.month_end then 'late_termination'
-            when s.standing = 'counts' and s.start_type <> 'appeared'
+            when s.spell_status = 'valid' and s.start_type <> 'appeared'
                 and s.start_date <= m.month_end
                 then 'appeared_later'
             else 'start_corrected'

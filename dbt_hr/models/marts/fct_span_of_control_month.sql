@@ -1,13 +1,13 @@
 with teams as (
-    select m.month_start, boss.person_id, count(distinct a.person_id) as direct_reports
+    select m.month_start, mgr.person_id, count(distinct a.person_id) as direct_reports
     from {{ ref("int_months") }} as m
     inner join {{ ref("fct_assignment") }} as a
         on {{ is_employed("a.valid_from", "a.valid_to", "m.closing_day") }}
-    inner join {{ ref("dim_position_history") }} as boss
-        on boss.position_id = a.manager_position_id
-        and {{ is_employed("boss.valid_from", "boss.valid_to", "m.closing_day") }}
-    where boss.person_id <> a.person_id
-    group by m.month_start, boss.person_id
+    inner join {{ ref("dim_position_history") }} as mgr
+        on mgr.position_id = a.manager_position_id
+        and {{ is_employed("mgr.valid_from", "mgr.valid_to", "m.closing_day") }}
+    where mgr.person_id <> a.person_id
+    group by m.month_start, mgr.person_id
 )
 
 select

@@ -1,13 +1,20 @@
-{# Fabric wraps a test in a CTE, so none has one of its own. Each selects only a date. #}
+{#
+    No test has a CTE, because Fabric wraps each in one of its own. Each selects only a date, so
+    that a failure shows no IDs.
+#}
 
+{# The opening headcount and the flows add up to the closing headcount. #}
 {% test bridge_closes(model, has_moves=false) %}
 select month_start
 from {{ model }}
 where opening_headcount + hires + appeared - separations - vanished
-    {{- " + moves_in - moves_out" if has_moves }} <> closing_headcount
+    {%- if has_moves %} + moves_in - moves_out{% endif %} <> closing_headcount
 {% endtest %}
 
-{# `totals` pairs a column of the model with what it must add up to in each month. #}
+{#
+    A breakdown adds up to fct_workforce_month. `totals` pairs each of its columns with the monthly
+    figure, and `times` is the number of whole breakdowns that the model holds.
+#}
 {% test adds_up_to_month(model, totals, times=1) %}
 select w.month_start
 from {{ ref("fct_workforce_month") }} as w
@@ -22,10 +29,12 @@ left join (
 ) as part on part.month_start = w.month_start
 where
     {%- for column, expected in totals.items() %}
-    {{ "or " if not loop.first }}coalesce(part.sum_of_{{ column }}, 0) <> {{ times }} * ({{ expected }})
+    {{ "or " if not loop.first }}coalesce(part.sum_of_{{ column }}, 0)
+        <> {{ times }} * ({{ expected }})
     {%- endfor %}
 {% endtest %}
 
+{# No two spans of one person overlap, so nobody counts twice. #}
 {% test never_overlap(model, start_date, end_date) %}
 select {{ start_date }}
 from (
