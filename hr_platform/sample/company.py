@@ -1,4 +1,4 @@
-"""What the invented company is made of. Nothing here describes a real employer or person."""
+"""The invented company's departments, places, reasons and names. None describes a real one."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ HOME_DOMAIN = "home.example"
 
 
 class Department(NamedTuple):
+    """A department, with its `share` of the workforce and the `title` of its usual job."""
+
     code: str
     name: str
     share: float
@@ -29,9 +31,9 @@ DEPARTMENTS = (
     Department("000900", "People", 0.035, 0.11, "ADM", "Administration", "Recruiter", False),
     Department("001000", "Legal", 0.015, 0.07, "ADM", "Administration", "Counsel", False),
 )
-# Distribution takes on extra hands for the year's end.
+# The index of Distribution, which hires seasonal workers for the year's end.
 SEASONAL_DEPARTMENT = 1
-# How busy each month is, January first, for leaving and for hiring.
+# What the rates of leaving and of hiring are multiplied by in each month, January first.
 LEAVING_SEASON = (1.4, 1.0, 1.1, 1.1, 1.0, 1.1, 1.0, 1.2, 1.1, 0.8, 0.6, 0.6)
 HIRING_SEASON = (1.0, 1.2, 1.4, 1.2, 1.2, 1.2, 0.6, 0.7, 1.5, 1.2, 0.6, 0.2)
 
@@ -42,6 +44,7 @@ LOCATIONS = (
     ("AUS", "Austin", 0.18),
     ("REM", "Remote", 0.16),
 )
+# Code and share.
 PAYROLL_COMPANIES = {"XQA": 0.6, "XQB": 0.28, "XQC": 0.12}
 GRADES = ("Junior ", "", "Senior ", "Principal ")
 
@@ -73,7 +76,7 @@ FIRST_NAMES = (
     "Malik", "Mei", "Nadia", "Omar", "Priya", "Quinn", "Robert", "Sofia", "Tomas", "William", "Zoë",
 )  # fmt: skip
 PREFERRED_NAMES = {"Gabriel": "Gabe", "Katherine": "Kate", "Robert": "Rob", "William": "Will"}
-# Surnames are made up from two halves.
+# Surnames are joined from two halves, so that they are plainly invented.
 SURNAME_STARTS = (
     "Alder", "Bram", "Cinder", "Dun", "Elder", "Fenn", "Gorse", "Hazel", "Ink", "Juniper", "Kettle",
     "Lark", "Moss", "Nettle", "Otter", "Pebble", "Quill", "Rush", "Sorrel", "Thistle",
