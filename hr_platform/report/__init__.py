@@ -1,1 +1,1 @@
-"""The marts as one HTML page and as an Excel pack."""
+"""The marts as one HTML page and as an Excel workbook."""

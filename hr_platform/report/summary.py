@@ -1,15 +1,17 @@
-"""The report's opening: the answer in words, four key figures, and what to read them with."""
+"""The report's opening: a headline, an explanation, four key figures and any cautions."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
 from hr_platform.report.figures import Figures
-from hr_platform.report.wording import Kind, counted, month_range, written
+from hr_platform.report.presentation import Kind, format_count, format_months, format_value
 
 
 @dataclass(frozen=True)
 class KeyFigure:
+    """One large number at the top of the report, with a line of context below it."""
+
     label: str
     value: float | None
     kind: Kind
@@ -18,6 +20,8 @@ class KeyFigure:
 
 @dataclass(frozen=True)
 class Summary:
+    """The opening of the report, as plain text that either format can show."""
+
     title: str
     source: str
     answer: str
@@ -27,10 +31,11 @@ class Summary:
 
 
 def summarise(figures: Figures) -> Summary:
+    """Put the month's figures into words."""
     origin = "Invented company" if figures.is_invented else "From ADP"
     return Summary(
         title=f"Workforce report, {figures.month:%B %Y}",
-        source=f"{origin}, as known on {written(figures.newest_snapshot, 'day')}",
+        source=f"{origin}, as known on {format_value(figures.newest_snapshot, 'day')}",
         answer=_answer(figures),
         explanation=" ".join(
             filter(None, (_flows(figures), _turnover(figures), _restated(figures)))
@@ -45,15 +50,16 @@ def _movement(change: int) -> str:
 
 
 def _answer(figures: Figures) -> str:
+    """The headline: the headcount, and how it changed in the month."""
     now = figures.current
-    people = counted(now["closing_headcount"], "person", "people").capitalize()
+    people = format_count(now["closing_headcount"], "person", "people").capitalize()
     change = _movement(now["closing_headcount"] - now["opening_headcount"])
     if not now["is_complete"]:
         day = figures.newest_snapshot
         when, span = f"on {day.day} {day:%B}", "so far this month"
     else:
         when, span = f"at the end of {figures.month:%B}", "on the month"
-    # Exports without dates start from nobody, which is no growth.
+    # No change is given, because exports without hire dates make the first month open at zero.
     if figures.months.height == 1 and not now["opening_headcount"] and now["appeared"]:
         return f"{people} {when}, the first month on record"
     return f"{people} {when}, {change} {span}"
@@ -62,7 +68,8 @@ def _answer(figures: Figures) -> str:
 def _flows(figures: Figures) -> str:
     now = figures.current
     unexplained = [f"{now[flow]:,} {flow}" for flow in ("appeared", "vanished") if now[flow]]
-    flows = f"{counted(now['hires'], 'hire')} and {counted(now['separations'], 'separation')}"
+    hires = format_count(now["hires"], "hire")
+    flows = f"{hires} and {format_count(now['separations'], 'separation')}"
     if unexplained:
         flows += f"; {' and '.join(unexplained)} with no date in ADP to explain it"
     return f"{figures.month:%B} had {flows}."
@@ -78,6 +85,7 @@ def _turnover(figures: Figures) -> str:
 
 
 def _restated(figures: Figures) -> str:
+    """A sentence on the previous month, if its headcount has changed since first reported."""
     if figures.months.height < 2:
         return ""
     last = figures.months.row(-2, named=True)
@@ -92,7 +100,7 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
     month, rolling = figures.turnover["month"], figures.turnover["rolling_12_months"]
     earlier = months.row(max(0, months.height - 13), named=True)
     change = _movement(now["closing_headcount"] - earlier["closing_headcount"]).capitalize()
-    rehires = counted(now["rehires"], "rehire")
+    rehires = format_count(now["rehires"], "rehire")
     voluntary = figures.reasons.filter(reason_class="voluntary")["class_rate"]
     return [
         KeyFigure(
@@ -118,35 +126,35 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
             else "Nobody was employed",
         ),
         KeyFigure(
-            f"Turnover, {counted(rolling['months_covered'], 'month')}",
+            f"Turnover, {format_count(rolling['months_covered'], 'month')}",
             rolling["turnover_rate"],
             "percent",
-            f"Voluntary turnover {written(voluntary[0], 'percent')}"
+            f"Voluntary turnover {format_value(voluntary[0], 'percent')}"
             if len(voluntary)
-            else month_range(rolling["period_start"], figures.month),
+            else format_months(rolling["period_start"], figures.month),
         ),
     ]
 
 
 def _cautions(figures: Figures) -> list[str]:
+    """Warnings about what the snapshots cannot show, so that no figure is trusted too far."""
     now, name = figures.current, f"{figures.month:%B}"
     days = figures.snapshots["snapshot_date"]
     before = max(days.filter(days < figures.month), default=None)
     rolling = figures.months.tail(12)
     cautions = []
     if not now["is_complete"]:
-        cautions.append(
-            f"{name} is incomplete: its figures run to {written(figures.newest_snapshot, 'day')}."
-        )
+        newest = format_value(figures.newest_snapshot, "day")
+        cautions.append(f"{name} is incomplete: its figures run to {newest}.")
     if now["is_reconstructed"]:
         cautions.append(
             f"{name} is reconstructed: it ended before the first snapshot, of "
-            f"{written(days[0], 'day')}, so it misses anyone whom ADP no longer listed."
+            f"{format_value(days[0], 'day')}, so it misses anyone whom ADP no longer listed."
         )
     elif reconstructed := rolling["is_reconstructed"].sum():
         cautions.append(
-            f"Turnover includes {counted(int(reconstructed), 'reconstructed month')}, from before "
-            "the first snapshot, and misses any leaver whom ADP no longer listed."
+            f"Turnover includes {format_count(int(reconstructed), 'reconstructed month')}, from "
+            "before the first snapshot, and misses any leaver whom ADP no longer listed."
         )
     if len(days) == 1 and not figures.turnover["rolling_12_months"]["exits"]:
         cautions.append(
@@ -157,12 +165,13 @@ def _cautions(figures: Figures) -> list[str]:
         cautions.append(f"{name} has no snapshot: its figures rest on those before and after it.")
     elif before and (now["appeared"] or now["vanished"]) and (figures.month - before).days > 31:
         cautions.append(
-            f"The snapshot before this month's is of {written(before, 'day')}. Those who "
+            f"The snapshot before this month's is of {format_value(before, 'day')}. Those who "
             f"appeared or vanished count in {name}, but may have come or gone at any time since."
         )
     if undated := figures.problems.filter(pl.col("problem") == "no_start_date")["positions"].sum():
         cautions.append(
-            f"ADP gives no hire date for {counted(int(undated), 'position')}. Their holders count "
-            "as appeared, not hired, and their tenure runs from the first snapshot that has them."
+            f"ADP gives no hire date for {format_count(int(undated), 'position')}. Their holders "
+            "count as appeared, not hired, and their tenure runs from the first snapshot that has "
+            "them."
         )
     return cautions

@@ -7,10 +7,9 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from hr_platform.report.figures import Figures
+from hr_platform.report.presentation import TERMS, Kind, Table, format_value
+from hr_platform.report.sections import build_tables
 from hr_platform.report.summary import Summary, summarise
-from hr_platform.report.table import Table
-from hr_platform.report.tables import build_tables
-from hr_platform.report.wording import TERMS, Kind, written
 
 _NUMBER_FORMATS: dict[Kind, str] = {
     "text": "@",
@@ -29,6 +28,7 @@ _HEADER_ROW = 3
 
 
 def render_workbook(figures: Figures) -> bytes:
+    """The bytes of an .xlsx file."""
     output = BytesIO()
     summary = summarise(figures)
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
@@ -40,6 +40,8 @@ def render_workbook(figures: Figures) -> bytes:
 
 
 class _Sheet:
+    """A worksheet that is set up for printing, with the report's cell formats."""
+
     def __init__(self, book: xlsxwriter.Workbook, name: str) -> None:
         self._book = book
         self.cells: Worksheet = book.add_worksheet(name)
@@ -52,7 +54,7 @@ class _Sheet:
         return self._book.add_format({"valign": "top"} | properties)
 
     def put(self, row: int, column: int, value: Any, kind: Kind = "text", **style: Any) -> None:
-        """Write by declared kind, never by the look of the value, so that text stays text."""
+        """Write one cell as its declared kind, so that text never becomes a formula or a link."""
         align = "left" if kind in ("text", "month", "day") else "right"
         cell = self.style(**{"num_format": _NUMBER_FORMATS[kind], "align": align} | style)
         if value is None:
@@ -68,10 +70,11 @@ class _Sheet:
             self.cells.write_string(row, column, value, cell)
 
     def paragraph(self, row: int, columns: range, text: str, width: int, **style: Any) -> None:
+        """Write wrapped text across `columns`, which hold about `width` characters a line."""
         cell = self.style(text_wrap=True, **style)
         self.cells.merge_range(row, columns[0], row, columns[-1], "", cell)
         self.cells.write_string(row, columns[0], text, cell)
-        # Excel does not fit a row's height to merged cells.
+        # The height is estimated, because Excel does not fit a row to merged cells.
         self.cells.set_row(row, 15 * (len(text) // width + 1) + 4)
 
 
@@ -112,18 +115,24 @@ def _write_table(sheet: _Sheet, table: Table) -> None:
     last_row = _HEADER_ROW + len(table.rows)
     has_parts = any(row.get("indented") for row in table.rows)
     for index, column in enumerate(table.columns):
-        is_words = column.kind in ("text", "month", "day")
-        # A margin keeps words clear of the numbers to their left.
-        indent = int(is_words and index > 0)
-        align = "left" if is_words else "right"
+        is_left_aligned = column.kind in ("text", "month", "day")
+        # An indent keeps text clear of the numbers to its left.
+        indent = int(is_left_aligned and index > 0)
+        align = "left" if is_left_aligned else "right"
         sheet.put(_HEADER_ROW, index, column.label, align=align, indent=indent, **_HEADER)
         for number, row in enumerate(table.rows, _HEADER_ROW + 1):
             is_part = bool(row.get("indented"))
-            style = {"indent": indent + (is_part and is_words), "bold": has_parts and not is_part}
+            style = {
+                "indent": indent + (is_part and is_left_aligned),
+                "bold": has_parts and not is_part,
+            }
             sheet.put(number, index, row.get(column.key), column.kind, **style)
         if table.total:
             sheet.put(last_row + 1, index, table.total[column.key], column.kind, bold=True, top=1)
-        texts = (column.label, *(written(row.get(column.key), column.kind) for row in table.rows))
+        texts = (
+            column.label,
+            *(format_value(row.get(column.key), column.kind) for row in table.rows),
+        )
         sheet.cells.set_column(index, index, min(90, max(map(len, texts)) + 4))
     sheet.cells.freeze_panes(_HEADER_ROW + 1, 1)
     sheet.cells.repeat_rows(_HEADER_ROW)

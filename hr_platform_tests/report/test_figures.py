@@ -6,8 +6,8 @@ import pytest
 
 from hr_platform.errors import PlatformError
 from hr_platform.report.figures import gather_figures
+from hr_platform.report.sections import build_tables
 from hr_platform.report.summary import summarise
-from hr_platform.report.tables import build_tables
 from hr_platform_tests.report.marts import DECEMBER, change_month, figures_of, make_marts
 
 NOVEMBER = date(2025, 11, 1)

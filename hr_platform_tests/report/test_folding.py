@@ -4,7 +4,7 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hr_platform.report.folding import fold_reasons
+from hr_platform.report.figures import fold_reasons
 
 SCHEMA = {"reason_class": pl.String, "reason_name": pl.String, "exits": pl.Int64}
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from hr_platform.report.marts import BRIDGE
+from hr_platform.report.figures import BRIDGE
 from hr_platform.report.page import render_page
 from hr_platform_tests.report.marts import DECEMBER, HOSTILE, change_month, figures_of, make_marts
 

@@ -1,8 +1,14 @@
-"""The report's vocabulary, and how it writes a value."""
+"""How the report presents things: its terms, its labels, its values and the shape of a table.
 
+The page and the workbook share these, so that both say the same.
+"""
+
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+Row = dict[str, Any]
+# What a value is, which decides how it is formatted.
 Kind = Literal["text", "count", "change", "decimal", "percent", "month", "day"]
 
 TERMS = {
@@ -50,7 +56,44 @@ PROBLEMS = {
 }
 
 
-def written(value: Any, kind: Kind) -> str:
+class Column(NamedTuple):
+    """A column of a table. `key` finds its value in each row."""
+
+    key: str
+    label: str
+    kind: Kind = "count"
+    # Left out on a narrow screen.
+    minor: bool = False
+    # Drawn with a bar on the page.
+    bar: bool = False
+    # Left off the page where it is zero throughout.
+    hide_if_zero: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table of the report, ready for the page or the workbook to show."""
+
+    title: str
+    note: str
+    columns: list[Column]
+    # A row whose `indented` is true is a part of the unindented row above it.
+    rows: list[Row]
+    when_empty: str = "Nobody was employed."
+    total: Row | None = None
+
+    @property
+    def columns_in_use(self) -> list[Column]:
+        """The columns that the page shows."""
+        return [
+            column
+            for column in self.columns
+            if not column.hide_if_zero or any(row[column.key] for row in self.rows)
+        ]
+
+
+def format_value(value: Any, kind: Kind) -> str:
+    """A value as the report prints it. A missing number or date is a dash."""
     if value is None:
         return "" if kind == "text" else "–"
     match kind:
@@ -69,10 +112,12 @@ def written(value: Any, kind: Kind) -> str:
     return str(value)
 
 
-def counted(number: int, one: str, many: str | None = None) -> str:
+def format_count(number: int, one: str, many: str | None = None) -> str:
+    """A number with its noun, such as "no hire", "1 hire" or "2 hires"."""
     noun = one if number == 1 else many or f"{one}s"
     return f"{number:,} {noun}" if number else f"no {noun}"
 
 
-def month_range(first: date, last: date) -> str:
+def format_months(first: date, last: date) -> str:
+    """Such as "Jan 2025 to Mar 2025", or one month alone."""
     return f"{first:%b %Y}" if first == last else f"{first:%b %Y} to {last:%b %Y}"

@@ -1,45 +1,52 @@
-"""The report's tables, declared once, so that the page and the workbook cannot disagree."""
+"""Builds the report's tables once, so that the page and the workbook cannot disagree."""
 
 import polars as pl
 
-from hr_platform.report import assurance
-from hr_platform.report.figures import Figures
-from hr_platform.report.folding import SMALLEST_GROUP
-from hr_platform.report.table import MONTH, Column, Row, Table
-from hr_platform.report.wording import month_range
+from hr_platform.report.figures import SMALLEST_GROUP, Figures
+from hr_platform.report.presentation import (
+    PROBLEMS,
+    RESTATEMENT_CAUSES,
+    Column,
+    Row,
+    Table,
+    format_months,
+    format_value,
+)
 
-GROUP_TYPES = {
+# The title of each type of group's table, and the label of its first column.
+_GROUP_TYPES = {
     "department": ("Departments", "Department"),
     "location": ("Locations", "Location"),
     "payroll_company": ("Payroll companies", "Payroll company"),
 }
 
-
+_MONTH = Column("month_start", "Month", "month")
 _ENTRIES = [
     Column("opening_headcount", "Opening", minor=True),
     Column("hires", "Hires", minor=True),
-    Column("appeared", "Appeared", minor=True, rare=True),
+    Column("appeared", "Appeared", minor=True, hide_if_zero=True),
 ]
 _EXITS = [
     Column("separations", "Separations", minor=True),
-    Column("vanished", "Vanished", minor=True, rare=True),
+    Column("vanished", "Vanished", minor=True, hide_if_zero=True),
 ]
 _AVERAGE = Column("average_headcount", "Average headcount", "decimal", minor=True)
 _TURNOVER = Column("turnover_rate", "Turnover", "percent")
 
 
 def build_tables(figures: Figures) -> dict[str, Table]:
+    """Every table, in the order of the workbook's sheets, by the key that the page uses."""
     return {
         "months": _months(figures),
         "turnover": _turnover(figures),
         "reasons": _reasons(figures),
-        **{group_type: _groups(figures, group_type) for group_type in GROUP_TYPES},
+        **{group_type: _groups(figures, group_type) for group_type in _GROUP_TYPES},
         "tenure": _tenure(figures),
         "early_attrition": _early_attrition(figures),
         "spans": _spans(figures),
-        "restatements": assurance.restatements(figures),
-        "problems": assurance.problems(figures),
-        "snapshots": assurance.snapshots(figures),
+        "restatements": _restatements(figures),
+        "problems": _problems(figures),
+        "snapshots": _snapshots(figures),
     }
 
 
@@ -58,7 +65,7 @@ def _months(figures: Figures) -> Table:
         "Month by month",
         "As now known. Opening + hires + appeared − separations − vanished = closing.",
         [
-            MONTH,
+            _MONTH,
             *_ENTRIES,
             *_EXITS,
             Column("closing_headcount", "Closing"),
@@ -73,7 +80,7 @@ def _months(figures: Figures) -> Table:
 
 def _turnover(figures: Figures) -> Table:
     def row(period: Row) -> Row:
-        return period | {"period": month_range(period["period_start"], figures.month)}
+        return period | {"period": format_months(period["period_start"], figures.month)}
 
     labels = {"month": "Month", "year_to_date": "Year to date", "rolling_12_months": "12 months"}
     rows = [row(figures.turnover[key]) | {"label": label} for key, label in labels.items()]
@@ -118,7 +125,7 @@ def _reasons(figures: Figures) -> Table:
     if vanished := figures.months.tail(period["months_covered"])["vanished"].sum():
         rows.append({"label": "Vanished", "exits": vanished})
     note = (
-        f"{month_range(period['period_start'], figures.month)}. Groups of fewer than "
+        f"{format_months(period['period_start'], figures.month)}. Groups of fewer than "
         f"{SMALLEST_GROUP} are folded in with others, to protect the people in them."
     )
     if set(reasons["reason_class"]) == {"unclassified"}:
@@ -138,7 +145,7 @@ def _reasons(figures: Figures) -> Table:
 
 
 def _groups(figures: Figures, group_type: str) -> Table:
-    title, label = GROUP_TYPES[group_type]
+    title, label = _GROUP_TYPES[group_type]
     name, code = pl.col("group_name"), pl.col("group_code")
     change = (pl.col("closing_headcount") - pl.col("opening_headcount")).alias("change")
     groups = (
@@ -184,7 +191,7 @@ def _early_attrition(figures: Figures) -> Table:
         "Left within 90 days",
         "Of those hired at least 90 days ago.",
         [
-            MONTH._replace(label="Hired in"),
+            _MONTH._replace(label="Hired in"),
             Column("hires_observed", "Hires"),
             Column("early_exits", "Left"),
             Column("early_attrition_rate", "Share", "percent"),
@@ -207,4 +214,63 @@ def _spans(figures: Figures) -> Table:
         [Column("band", "Direct reports", "text"), Column("managers", "Managers", bar=True)],
         spans.agg(pl.sum("managers")).to_dicts(),
         "The exports show no reporting lines.",
+    )
+
+
+def _restatements(figures: Figures) -> Table:
+    effect = pl.col("headcount_change")
+    signed = pl.when(effect > 0).then(pl.format("+{}", effect)).otherwise(effect.cast(pl.String))
+    cause = pl.format(
+        "{} ({})", pl.col("cause").replace(RESTATEMENT_CAUSES), signed.str.replace("-", "−")
+    )
+    causes = (
+        figures.restatements.sort("cause")
+        .group_by("month_start")
+        .agg(change=effect.sum(), causes=cause.str.join(", "))
+    )
+    reported = figures.months.drop_nulls("first_reported_headcount")
+    return Table(
+        "Restatements",
+        "Closing headcounts that later entries in ADP have changed, and why.",
+        [
+            _MONTH,
+            Column("first_reported_headcount", "First reported"),
+            Column("closing_headcount", "Now"),
+            Column("change", "Change", "change", minor=True),
+            Column("causes", "Why", "text"),
+        ],
+        reported.join(causes, on="month_start", maintain_order="left").reverse().to_dicts(),
+        "No month has changed since it was first reported.",
+    )
+
+
+def _problems(figures: Figures) -> Table:
+    found = figures.problems.with_columns(pl.col("problem").replace(PROBLEMS))
+    return Table(
+        "Data health",
+        f"Records to fix in ADP, as of {format_value(figures.newest_snapshot, 'day')}. "
+        "The fix list in the warehouse says which.",
+        [Column("problem", "Problem", "text"), Column("positions", "Positions")],
+        found.sort(-pl.col("positions"), "problem").to_dicts(),
+        "Nothing needs fixing.",
+    )
+
+
+def _snapshots(figures: Figures) -> Table:
+    missing = pl.DataFrame({"month": figures.months_without_snapshot}, {"month": pl.Date})
+    month = pl.col("month")
+    # Consecutive months get the same run number, so that they are written as one range.
+    run = (month.dt.offset_by("-1mo") != month.shift()).fill_null(True).cum_sum()
+    runs = missing.group_by(run=run, maintain_order=True).agg(first=month.min(), last=month.max())
+    gaps = "; ".join(format_months(*ends) for ends in runs.select("first", "last").rows())
+    return Table(
+        "Snapshots used",
+        f"{figures.snapshots.height:,} in all. "
+        + (f"Months without one: {gaps}." if gaps else "Every month since the first has one."),
+        [
+            Column("snapshot_date", "Date", "day"),
+            Column("position_rows", "Positions"),
+            Column("checksum", "File checksum", "text"),
+        ],
+        figures.snapshots.with_columns(pl.col("checksum").str.head(12)).reverse().to_dicts(),
     )
