@@ -1,20 +1,16 @@
 """How the marts' build grows with the number of snapshots."""
 
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-import polars as pl
-
-from benchmarks.measuring import in_turn, measure, target
-from hr_platform.config import Metrics
-from hr_platform.lake.local import LocalStore
+from benchmarks.measuring import in_turn, measure, platform, target
+from hr_platform.config import Config
+from hr_platform.lake.lake import open_lake
 from hr_platform.marts.project import MartsProject, prepare_project
 from hr_platform.sample.exports import write_exports
+from hr_platform.schema.tables import build_schema
 from hr_platform.settings import Settings
-from hr_platform.star.tables import EMPLOYEE_SNAPSHOT, Column
-from hr_platform.warehouse.load_log import Load
-from hr_platform.warehouse.registry import open_warehouse
+from hr_platform.warehouse.warehouse import open_warehouse
 
 POSITIONS = 5_000
 FEW, MANY = 12, 365
@@ -36,23 +32,12 @@ def run(folder: Path, repeats: int) -> None:
     target("MB", many.megabytes, 2000)
 
 
-def _install(home: Path, snapshots: int) -> MartsProject:
-    settings = Settings(home=home, warehouse="duckdb", _env_file=None)
-    files = write_exports(home / "files", people=POSITIONS, snapshots=snapshots, seed=1, daily=True)
-    with open_warehouse(settings, LocalStore(home / "lake")) as warehouse:
-        for file in files:
-            day = datetime.strptime(file.name.split("_")[1], "%Y%m%d").date()
-            export = pl.read_csv(file, infer_schema=False)
-            rows = export.select(_typed(column, export) for column in EMPLOYEE_SNAPSHOT.columns)
-            load = Load(day, "", file.name, "unchecked", rows.height, "benchmark")
-            warehouse.replace_snapshot(load, rows.lazy(), lambda _: True)
-            file.unlink()
-        output, _ = warehouse.dbt_output()
-    return prepare_project(settings, Metrics(), output)
-
-
-def _typed(column: Column, export: pl.DataFrame) -> pl.Expr:
-    text = pl.col(column.header) if column.header in export.columns else pl.lit("")
-    if column.kind == "date":
-        return text.str.to_date("%m/%d/%Y").alias(column.name)
-    return (text == "Yes" if column.kind == "boolean" else text.fill_null("")).alias(column.name)
+def _install(folder: Path, snapshots: int) -> MartsProject:
+    files = write_exports(
+        folder / "files", people=POSITIONS, snapshots=snapshots, seed=1, daily=True
+    )
+    platform(folder, "load", "--no-marts", *files)
+    settings = Settings(home=folder / "hr_data", warehouse="duckdb", lake="local", _env_file=None)
+    config = Config()
+    warehouse = open_warehouse(settings, build_schema(config), open_lake(settings).store)
+    return prepare_project(settings, config.metrics, *warehouse.dbt_output())

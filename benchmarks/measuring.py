@@ -14,7 +14,7 @@ from statistics import median
 
 import psutil
 
-from hr_platform.settings import PREFIXES
+from hr_platform.environment import PREFIXES
 
 REPOSITORY = Path(__file__).parents[1]
 

@@ -34,6 +34,10 @@ def run(folder: Path, repeats: int) -> None:
     target("memory for 365 files, times that for 73", loaded.megabytes / fifth.megabytes, 1.1)
     target("one more file, times the second", more.seconds / second.seconds, 1.3)
 
+    # The sensor is idle only once the marts are built.
+    for installation in (one, whole):
+        platform(installation, "load")
+
     def tick(installation: Path) -> Measured:
         ticks = python(installation, "-m", "benchmarks.sides.ticks")
         return Measured(ticks.last_number, ticks.megabytes)

@@ -16,19 +16,15 @@ from pydantic import (
 )
 
 from hr_platform.errors import UsageError
-from hr_platform.star.tables import STAR, Kind
 
 DEFAULT_PATH = Path("hr.toml")
-# Tables and assets that a feed must not write to or be named after.
-OUR_NAMES = re.compile(
-    "|".join([*(table.name for table in STAR), "platform.*|(stage|stg|int|fct|mart)_.*"])
-    + "|dim_snapshot|dim_position_history|export_intake|archived_exports|workforce_report|dbt_hr",
-    re.IGNORECASE,
-)
+Kind = Literal["text", "integer", "float", "date", "timestamp", "boolean"]
 DateOrder = Literal["month-first", "day-first"]
 
 
 class Section(BaseModel):
+    """One table of `hr.toml`. An unknown key is an error, so that a typo is not ignored."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
@@ -96,6 +92,8 @@ class Metrics(Section):
 
 
 class Feed(Section):
+    """A table of the user's own, loaded from the files in one folder."""
+
     folder: str = Field(pattern=r"^[\w-][\w. -]*(/[\w-][\w. -]*)*$")
     mode: Literal["upsert", "replace", "append"]
     key: tuple[str, ...] = ()
@@ -143,19 +141,16 @@ class Config(Section):
     @classmethod
     def _feeds_are_apart(cls, feeds: dict[str, Feed]) -> dict[str, Feed]:
         for name in feeds:
-            if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,59}", name) or OUR_NAMES.fullmatch(name):
-                raise ValueError(
-                    f"{name} is no name for a table, or is the platform's own. "
-                    "Use other letters, digits and _"
-                )
+            if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,59}", name):
+                raise ValueError(f"{name} is no name for a table. Use letters, digits and _")
         folders = {feed.folder.lower() for feed in feeds.values()}
         if not len(feeds) == len(folders) == len({name.lower() for name in feeds}):
             raise ValueError("each feed needs a name and a folder of its own")
         return feeds
 
     @property
-    def judging_rules(self) -> str:
-        """The part that can change a verdict."""
+    def validation_rules(self) -> str:
+        """The rules that decide whether an export is held, as text that changes when they do."""
         return self.model_dump_json(include={"columns", "reading", "holds"})
 
 

@@ -73,7 +73,7 @@ class EntraSettings(NetworkSettings):
 
 
 def credential(settings: EntraSettings) -> TokenCredential:
-    """The one credential that the settings name. `get_token` raises `SignInError`."""
+    """Build the one credential that the settings name. No other is ever tried."""
     silence_azure_logs()
     try:
         return _Explained(_named_credential(settings), settings.credential)
@@ -85,7 +85,7 @@ def credential(settings: EntraSettings) -> TokenCredential:
 
 
 def silence_azure_logs() -> None:
-    """The clients log every request, and the names of files with it."""
+    """Switch off the Azure clients' logs, which would list every request and file name."""
     for name in ("azure", "msal", "urllib3"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
 
@@ -117,7 +117,7 @@ def _named_credential(settings: EntraSettings) -> TokenCredential:
 
 
 class _Explained:
-    """Turns the library's pages of error text into one line, with no chain behind it."""
+    """A credential whose failures are a one-line SignInError, since the library's run to pages."""
 
     def __init__(self, inner: TokenCredential, method: Method) -> None:
         self._inner = inner

@@ -1,20 +1,35 @@
-"""Lets long loops show progress on a terminal without knowing that there is one."""
+"""Lets long work report its progress without knowing whether anybody is watching."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 Item = TypeVar("Item")
 
-# Called with the task's description, the items done and the items in all.
-listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("listener", default=None)
+
+class Listener(Protocol):
+    def advance(self, task: str, done: int, total: int | None) -> None:
+        """Show how far a task has come. `total` is None where it cannot be counted."""
+
+    def notice(self, text: str) -> None:
+        """Show why nothing is happening."""
 
 
-def tracked(items: Collection[Item], description: str) -> Iterator[Item]:
-    report = listener.get()
+listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def advance(task: str, done: int = 0, total: int | None = None) -> None:
+    if watching := listener.get():
+        watching.advance(task, done, total)
+
+
+def notice(text: str) -> None:
+    if watching := listener.get():
+        watching.notice(text)
+
+
+def tracked(items: Collection[Item], task: str) -> Iterator[Item]:
+    """Yield the items, and report each one as a step of `task`."""
     for done, item in enumerate(items):
-        if report:
-            report(description, done, len(items))
+        advance(task, done, len(items))
         yield item
-    if report and items:
-        report(description, len(items), len(items))

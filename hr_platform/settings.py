@@ -14,12 +14,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from hr_platform.environment import PREFIXES
 from hr_platform.errors import UsageError
-
-PREFIXES = ("HR_", "AZURE_")
-# `dagster dev` lets .env override the environment, and we do the opposite. So `ui` hands the
-# environment's values past it in this variable.
-SHELL_VARIABLES = "HR_SHELL_VARIABLES"
 
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Folder = Annotated[str, AfterValidator(lambda folder: folder.strip("/"))]
@@ -27,7 +23,7 @@ LogLevel = Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidat
 
 
 class EnvSettings(BaseSettings):
-    """Base of each group of variables. A lake or a warehouse declares its own beside its code."""
+    """A group of variables. Each lake and warehouse declares its own group beside its code."""
 
     model_config = SettingsConfigDict(
         env_prefix="HR_",
@@ -42,6 +38,7 @@ class EnvSettings(BaseSettings):
 
     @classmethod
     def load(cls) -> Self:
+        """Read the group. A wrong variable is named in a UsageError, without its value."""
         try:
             return cls()
         except ValidationError as error:
@@ -56,6 +53,8 @@ class EnvSettings(BaseSettings):
 
 
 class Settings(EnvSettings):
+    """The variables that every installation has."""
+
     home: AbsolutePath = Path("hr_data")
     config: AbsolutePath | None = None
 
@@ -85,6 +84,7 @@ class Settings(EnvSettings):
         return self
 
     def make_home(self) -> Path:
+        """Create HR_HOME, readable by its owner only, because it holds personal details."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Someone made it to drop a first file. A folder with other things in it is not ours alone.
         if all(each.name == "lake" for each in self.home.iterdir()):

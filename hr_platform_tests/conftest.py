@@ -7,6 +7,7 @@ from hr_platform.settings import Settings
 from hr_platform_tests.site import Site
 
 pytest_plugins = [
+    "hr_platform_tests.services.programs",
     "hr_platform_tests.services.browser",
     "hr_platform_tests.services.postgres",
     "hr_platform_tests.services.mail",

@@ -3,6 +3,12 @@
 import csv
 import io
 
+from hr_platform.config import Config
+from hr_platform.schema.tables import build_schema
+
+# The schema under default settings.
+SCHEMA = build_schema(Config())
+
 
 def person(number, changes=None):
     return {

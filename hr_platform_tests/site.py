@@ -14,6 +14,8 @@ from unittest.mock import patch
 import duckdb
 
 from hr_platform.cli.app import main
+from hr_platform.ingest.views import current_plan
+from hr_platform.installation import Installation
 from hr_platform_tests.roster import as_csv
 
 COMMAND = [sys.executable, "-m", "hr_platform"]
@@ -94,6 +96,11 @@ class Site:
 
     def states(self):
         return [file["state"] for file in self.status()]
+
+    def steps(self):
+        """What the planner would do next."""
+        with chdir(self.folder):
+            return [step.kind for step in current_plan(Installation.load()).steps]
 
     def names(self, folder):
         return sorted(path.name for path in (self.lake / folder).glob("[!.]*") if path.is_file())

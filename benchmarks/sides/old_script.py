@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pyodbc
 
-from hr_platform.star.tables import DIMENSIONS, POSITION_COLUMNS, Column
+from hr_platform.schema.tables import Column
+from hr_platform_tests.roster import SCHEMA
 
 BATCH = 50
 DAY = date(2025, 12, 31)
@@ -36,7 +37,7 @@ cursor = connection.cursor()
 cursor.fast_executemany = True
 keys = {
     each.code.header: {row[1]: row[0] for row in run(f'SELECT * FROM hr."{each.table.name}"')}
-    for each in DIMENSIONS
+    for each in SCHEMA.dimensions
 }
 date_key = run('SELECT MAX("DateAutoID") + 1 FROM hr."DimDate"').fetchval()
 run('INSERT INTO hr."DimDate" VALUES (?, ?)', date_key, DAY)
@@ -47,7 +48,7 @@ with Path(sys.argv[2]).open(encoding="utf-8-sig", newline="") as export:
     facts = (
         [date_key]
         + [known.get(row.get(header or "", "").strip(), 0) for header, known in keys.items()]
-        + [value(row, column) for column in POSITION_COLUMNS]
+        + [value(row, column) for column in SCHEMA.position_columns]
         for row in csv.DictReader(export)
     )
     while batch := list(islice(facts, BATCH)):

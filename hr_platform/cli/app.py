@@ -3,18 +3,15 @@
 A command imports what it needs when it runs, so that `--help` and `status` start quickly.
 """
 
-import atexit
-import gc
 import sys
 from typing import Annotated
 
 import typer
 
 from hr_platform import __version__
-from hr_platform.cli import corrections, demo, doctor, erasure, files, report, server, setup, status
+from hr_platform.cli import changes, questions, server, setup
 from hr_platform.cli.terminal import complain
-from hr_platform.errors import UsageError
-from hr_platform.loading.failures import explain
+from hr_platform.errors import UsageError, explain
 
 app = typer.Typer(
     help="Load ADP employee exports into a star schema, and report headcount and turnover.",
@@ -43,27 +40,24 @@ def _options(
 
 
 for command in (
-    demo.demo,
+    setup.demo,
     setup.init,
-    files.upload,
-    files.load,
+    changes.upload,
+    changes.load,
     server.ui,
-    status.status,
-    corrections.release,
-    corrections.withdraw,
-    files.backfill,
-    report.report,
-    erasure.erase,
-    doctor.doctor,
+    questions.status,
+    changes.release,
+    changes.withdraw,
+    changes.backfill,
+    questions.report,
+    changes.erase,
+    questions.doctor,
     setup.sample,
 ):
     app.command()(command)
 
 
 def main() -> None:
-    # Importing Dagster makes a million objects that live to the end. Sweeping them costs seconds.
-    gc.set_threshold(200_000, 50, 50)
-    atexit.register(gc.freeze)
     try:
         app(prog_name="hr-platform")
     except Exception as error:

@@ -1,7 +1,5 @@
-"""ui."""
+"""The command `ui`, which starts Dagster's web server and daemon and stops them cleanly."""
 
-import json
-import os
 import signal
 import socket
 import subprocess
@@ -15,6 +13,7 @@ from typing import Annotated
 
 import typer
 
+from hr_platform import environment
 from hr_platform.cli.terminal import progress_bar, say
 from hr_platform.errors import PlatformError, UsageError
 
@@ -36,13 +35,12 @@ def ui(
 
 
 def serve(port: int, also_open: Sequence[str] = ()) -> None:
+    """Run Dagster until Ctrl+C. On a terminal, its page and `also_open` open in the browser."""
     from filelock import FileLock, Timeout
 
+    from hr_platform.defs.assets.dbt import prepared_project
     from hr_platform.defs.instance import instance_folder, open_instance
-    from hr_platform.defs.marts import prepared_project
-    from hr_platform.loading.installation import Installation
-    from hr_platform.loading.log_file import log_folder
-    from hr_platform.settings import PREFIXES, SHELL_VARIABLES
+    from hr_platform.installation import Installation, log_folder
 
     if is_listening(port):
         raise UsageError(f"Port {port} is in use. Choose another with --port.")
@@ -55,16 +53,15 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
         prepared_project(installation)
     lake = installation.lake
     if settings.lake == "local":
-        for each in [lake, *map(installation.feed_lake, installation.config.feeds)]:
+        for each in installation.areas.values():
             Path(lake.address(each.unprocessed)).mkdir(parents=True, exist_ok=True)
-    watching = f"It loads what arrives in {lake.address(lake.unprocessed)}. Ctrl+C stops it."
+    watching = (
+        f"It loads what arrives in {lake.address(lake.exports.unprocessed)}. Ctrl+C stops it."
+    )
     command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port)]
     command += ["--module-name", "hr_platform.definitions", "--log-level", "warning"]
-    ours = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
-    environment = os.environ | {
-        "DAGSTER_HOME": str(instance_folder(settings)),
-        SHELL_VARIABLES: json.dumps(ours),
-    }
+    variables = environment.with_shell_settings_saved()
+    variables["DAGSTER_HOME"] = str(instance_folder(settings))
     # Started in the background, we would pass on an ignored SIGINT, and Dagster could not stop.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
@@ -75,7 +72,7 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
     with (
         only_one,
         log_path.open("wb") as log,
-        subprocess.Popen(command, env=environment, stdout=log, stderr=log) as dagster,
+        subprocess.Popen(command, env=variables, stdout=log, stderr=log) as dagster,
     ):
         try:
             _announce(dagster, port, watching, also_open)

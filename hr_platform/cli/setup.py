@@ -1,14 +1,55 @@
-"""init and sample."""
+"""The commands for a first start: demo, init and sample."""
 
+import json
+import os
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hr_platform import environment
+from hr_platform.cli.changes import show, working
+from hr_platform.cli.server import DEFAULT_PORT, is_listening, serve
 from hr_platform.cli.terminal import progress_bar, say
 from hr_platform.errors import UsageError
 from hr_platform.progress import tracked
+
+FOLDER = Path("hr_demo")
+PEOPLE = 400
+MONTHS = 18
+
+
+def demo(
+    no_ui: Annotated[bool, typer.Option("--no-ui", help="Stop after the report.")] = False,
+) -> None:
+    """Invent a company, load it, build the marts and the report, and open the UI.
+
+    It works in ./hr_demo, and ignores your settings.
+
+    Example: hr-platform demo --no-ui
+    """
+    from hr_platform.defs.assets.dbt import REPORT_NAME
+    from hr_platform.operations import loading
+    from hr_platform.operations.files import Delivery
+    from hr_platform.sample.exports import write_exports
+
+    _move_into_demo()
+    say(f"Inventing a company of {PEOPLE} people in {Path.cwd()}. Nobody in it is real.")
+    with working("Loading") as installation:
+        lake = installation.lake
+        known = {receipt.name for receipt in lake.exports.ledger.read().values()}
+        exports = write_exports(Path("exports"), people=PEOPLE, snapshots=MONTHS, seed=1)
+        outcome = loading.load(
+            installation, Delivery([each for each in exports if each.name not in known])
+        )
+    show(outcome)
+    page = lake.store.url(f"{lake.settings.reports_folder}/{REPORT_NAME}")
+    say(f"The report: {page}")
+    say(f"Other commands work on this company from inside {FOLDER}.")
+    if not no_ui:
+        serve(next(port for port in count(DEFAULT_PORT) if not is_listening(port)), [page])
 
 
 def init() -> None:
@@ -43,3 +84,18 @@ def sample(
         for _ in zip(tracked(range(snapshots), "Writing exports"), written, strict=True):
             pass
     say(f"Wrote {snapshots} exports to {folder}. Everyone in them is invented.")
+
+
+def _move_into_demo() -> None:
+    """Leave the user's .env, hr.toml and variables behind, so that no real system is touched."""
+    from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
+
+    environment.remove_settings()
+    FOLDER.mkdir(exist_ok=True)
+    os.chdir(FOLDER)
+    Path("hr.toml").write_text(
+        "# The reason codes of the invented company.\n[metrics]\n"
+        f"voluntary_reasons = {json.dumps(VOLUNTARY_REASONS)}\n"
+        f"involuntary_reasons = {json.dumps(INVOLUNTARY_REASONS)}\n",
+        encoding="utf-8",
+    )

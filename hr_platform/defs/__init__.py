@@ -1,1 +1,1 @@
-"""Dagster's assets, checks, IO managers, sensors and jobs."""
+"""All that is Dagster's: resources, IO managers, assets, jobs and sensors."""

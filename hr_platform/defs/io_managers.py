@@ -1,101 +1,77 @@
-"""Assets return frames, and these write them."""
+"""The IO managers: assets return frames, and these store them and load them as inputs."""
 
-from typing import NoReturn
+from functools import partial
 
 import dagster as dg
 import polars as pl
+from pydantic import PrivateAttr
 
 from hr_platform.defs.partitions import days_of
-from hr_platform.defs.steps import step
-from hr_platform.loading.installation import Installation
-from hr_platform.loading.snapshots import Snapshot, commit_snapshot, winning_snapshots
+from hr_platform.defs.runs import step
+from hr_platform.errors import WarehouseError
+from hr_platform.ingest.snapshots import (
+    ByDate,
+    SnapshotFrames,
+    load_of,
+    parsed_rows,
+    still_due,
+    write_silver,
+)
+from hr_platform.ingest.views import current_plan
+from hr_platform.installation import Installation
 from hr_platform.progress import tracked
-from hr_platform.star.tables import DIMENSIONS
-from hr_platform.warehouse.audit import DATES_AT_ONCE
+from hr_platform.schema.members import Facts
 
 
-class SilverIOManager(dg.IOManager):
+class SilverIOManager(dg.ConfigurableIOManager):
     """Stores each date as one Parquet file in the lake."""
 
-    def __init__(self, installation: Installation) -> None:
-        self._lake = installation.lake
-        self._inputs: dict[tuple[str, ...], list[Snapshot]] = {}
+    installation: dg.ResourceDependency[Installation]
+    _frames: SnapshotFrames | None = PrivateAttr(None)
 
-    def handle_output(self, context: dg.OutputContext, obj: list[Snapshot]) -> None:
+    def handle_output(self, context: dg.OutputContext, obj: SnapshotFrames) -> None:
         with step():
-            for snapshot in tracked(obj, "Writing the silver layer"):
-                snapshot.publish()
+            write_silver(self.installation, obj)
 
-    def load_input(self, context: dg.InputContext) -> list[Snapshot]:
-        # Once a run, so that all its steps agree on each date's file.
-        keys = tuple(context.asset_partition_keys)
-        if keys not in self._inputs:
+    def load_input(self, context: dg.InputContext) -> SnapshotFrames:
+        installation = self.installation
+        # Planned once a run, so that the dimensions and the facts agree on each date's file.
+        if self._frames is None:
             with step():
-                self._lake.ledger.refresh()
-                self._inputs[keys] = winning_snapshots(self._lake, days_of(keys))
-        return self._inputs[keys]
+                snapshots = dict(sorted(current_plan(installation).snapshots.items()))
+            self._frames = SnapshotFrames(
+                snapshots, partial(parsed_rows, installation), installation.schema
+            )
+        return self._frames.only(set(days_of(context.asset_partition_keys)))
 
 
-class WarehouseIOManager(dg.IOManager):
-    def __init__(self, installation: Installation) -> None:
-        self._installation = installation
+class WarehouseIOManager(dg.ConfigurableIOManager):
+    """Replaces or removes each date's facts in one transaction, and loads any table as a frame."""
 
-    def load_input(self, context: dg.InputContext) -> NoReturn:
-        table = context.asset_key.to_user_string()
-        raise dg.Failure(
-            f'{table} stays in the warehouse. Use deps=["{table}"] and query it there.'
-        )
+    installation: dg.ResourceDependency[Installation]
 
-
-class DateIOManager(WarehouseIOManager):
-    """Gives each unseen date the next key, inside the transaction that stores it."""
-
-    def handle_output(self, context: dg.OutputContext, obj: pl.DataFrame) -> None:
+    def handle_output(self, context: dg.OutputContext, obj: ByDate[Facts]) -> None:
+        installation = self.installation
+        if context.asset_key.to_user_string() != installation.schema.facts.name:
+            raise dg.Failure("This IO manager writes FactEmployee only. Give the asset another.")
         with step():
-            rows = self._installation.warehouse.store_dates(obj)
-        context.add_output_metadata({"dagster/row_count": rows})
+            for day, snapshot in tracked(obj.snapshots.items(), "Loading dates"):
+                should_write = still_due(installation, snapshot)
+                facts = obj[day] if snapshot.files else None
+                installation.warehouse.replace_facts(
+                    load_of(snapshot, context.run_id), facts, should_write
+                )
 
-
-class MemberIOManager(WarehouseIOManager):
-    """Gives each unseen code the next key, inside the transaction that stores it."""
-
-    def handle_output(self, context: dg.OutputContext, obj: pl.DataFrame) -> None:
-        table = context.asset_key.to_user_string()
-        dimension = next(each for each in DIMENSIONS if each.table.name == table)
+    def load_input(self, context: dg.InputContext) -> pl.DataFrame:
+        """A whole table or, of FactEmployee, the dates of the partitions that are asked for."""
+        warehouse, name = self.installation.warehouse, context.asset_key.to_user_string()
+        schema = warehouse.schema
         with step():
-            rows = self._installation.warehouse.store_members(dimension, obj)
-        context.add_output_metadata({"dagster/row_count": rows})
-
-
-class FactIOManager(WarehouseIOManager):
-    """Deletes a date and bulk-inserts it, with its LoadLog row, in one transaction."""
-
-    def handle_output(self, context: dg.OutputContext, obj: list[Snapshot]) -> None:
-        installation = self._installation
-        with step(), installation.warehouse:
-            # Before, so that a kill cannot leave marts looking fresh; after, for a refresh
-            # that another machine starts meanwhile.
-            installation.marts_mark.facts_changed()
-            for done, snapshot in enumerate(tracked(obj, "Loading dates"), 1):
-                commit_snapshot(installation, snapshot, context.run_id)
-                if done % DATES_AT_ONCE == 0:
-                    installation.warehouse.database.close()
-            installation.marts_mark.facts_changed()
-
-
-def _over_installation(
-    manager: type[SilverIOManager | WarehouseIOManager],
-) -> dg.IOManagerDefinition:
-    return dg.IOManagerDefinition(
-        lambda context: manager(context.resources.installation),
-        required_resource_keys={"installation"},
-        description=manager.__doc__,
-    )
-
-
-IO_MANAGERS = {
-    "silver_io": _over_installation(SilverIOManager),
-    "date_io": _over_installation(DateIOManager),
-    "member_io": _over_installation(MemberIOManager),
-    "fact_io": _over_installation(FactIOManager),
-}
+            if table := next((each for each in schema.star if each.name == name), None):
+                keys = context.asset_partition_keys if context.has_asset_partitions else None
+                return warehouse.read_star(table, None if keys is None else days_of(keys))
+            if name not in (each.name for each in schema.feeds):
+                return warehouse.read_mart(name)
+            if (rows := warehouse.find_table(name)) is None:
+                raise WarehouseError(f"The feed {name} has no table yet. Load one of its files.")
+            return rows

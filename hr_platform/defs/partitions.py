@@ -1,13 +1,22 @@
 """Snapshot dates as partitions. Only a date with an accepted file is one."""
 
+import warnings
 from collections.abc import Collection
 from datetime import date
 from itertools import groupby
+from typing import Any
 
 import dagster as dg
 
 NAME = "snapshot_date"
 snapshot_dates = dg.DynamicPartitionsDefinition(name=NAME)
+
+# The options of an asset that has a partition for each date, and loads many in one run.
+BY_DATE: dict[str, Any] = {
+    "partitions_def": snapshot_dates,
+    "backfill_policy": dg.BackfillPolicy.single_run(),
+}
+warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)
 
 
 def days_of(keys: Collection[str]) -> list[date]:
@@ -15,7 +24,7 @@ def days_of(keys: Collection[str]) -> list[date]:
 
 
 def set_partitions(instance: dg.DagsterInstance, days: Collection[date]) -> None:
-    """Dagster reads a range in the order that keys were added, so they are kept sorted."""
+    """Make `days` the partitions, in order, since Dagster reads a range in the order of adding."""
     wanted = sorted(map(str, days))
     present = instance.get_dynamic_partitions(NAME)
     in_order = 0
@@ -29,7 +38,7 @@ def set_partitions(instance: dg.DagsterInstance, days: Collection[date]) -> None
 
 
 def unbroken_ranges(instance: dg.DagsterInstance, days: Collection[date]) -> list[list[date]]:
-    """`days`, split wherever another partition lies between them. Each part can be one run."""
+    """Split `days` wherever another partition lies between them, so that each part is one run."""
     everything = sorted({*days, *days_of(instance.get_dynamic_partitions(NAME))})
     set_partitions(instance, everything)
     stretches = groupby(everything, key=set(days).__contains__)
@@ -37,6 +46,7 @@ def unbroken_ranges(instance: dg.DagsterInstance, days: Collection[date]) -> lis
 
 
 def range_tags(days: list[date]) -> dict[str, str]:
+    """The tags that make a run cover these dates."""
     if len(days) == 1:
         return {"dagster/partition": str(days[0])}
     return {

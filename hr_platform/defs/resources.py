@@ -1,65 +1,87 @@
-"""The one resource. Around each run it holds the writer's lock, and afterwards sends the alerts."""
+"""The rules, the lake and the warehouse as resources, and the installation that they make up.
 
-import logging
-from collections.abc import Callable, Iterator
+A field that a run's config leaves out comes from the settings. Secrets come only from there.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import dagster as dg
+from pydantic import Field
 
-from hr_platform.defs.liveness import sign_of_life
-from hr_platform.defs.steps import failure_of, step
-from hr_platform.errors import PlatformError
-from hr_platform.lake.receipts import checksum_of
-from hr_platform.loading.alerts import announce_batch, send_alert
-from hr_platform.loading.installation import Installation
-from hr_platform.loading.log_file import start_log
-
-log = logging.getLogger(__name__)
-
-ALERTED_TAG = "hr_platform/alerted"
-# Whoever starts a job with this tag is there to read why it was refused, and needs no alert.
-ATTENDED = {"hr_platform/attended": "true"}
+from hr_platform.config import Config
+from hr_platform.defs.runs import finish_run, sign_of_life, step
+from hr_platform.installation import Installation, load_rules, start_log, writer_lock
+from hr_platform.lake.lake import Lake, open_lake
+from hr_platform.schema.tables import build_schema
+from hr_platform.settings import Settings
+from hr_platform.warehouse.warehouse import Warehouse, open_warehouse
 
 
-def installation_resource(load: Callable[[], Installation]) -> dg.ResourceDefinition:
-    @dg.resource(description="The settings, the lake and the warehouse.")
-    def installation(context: dg.InitResourceContext) -> Iterator[Installation]:
-        assert context.instance and context.run
+class RulesResource(dg.ConfigurableResource):
+    """The rules in hr.toml. Each run reads them afresh, so a change needs no restart."""
+
+    path: str | None = Field(None, description="The file, in place of HR_CONFIG.")
+
+    def create_resource(self, context: dg.InitResourceContext) -> Config:
         with step():
-            loaded = load()
-            start_log(loaded.settings)
+            return load_rules(_settings(config=_path(self.path)).config)
+
+
+class LakeResource(dg.ConfigurableResource):
+    """The lake, with the files, their receipts and the silver layer."""
+
+    path: str | None = Field(None, description="A local lake's folder, in place of HR_LAKE_PATH.")
+
+    def create_resource(self, context: dg.InitResourceContext) -> Lake:
+        with step():
+            return open_lake(_settings(lake_path=_path(self.path)))
+
+
+class WarehouseResource(dg.ConfigurableResource):
+    """The warehouse. All of a run's steps share one connection, which opens at first use."""
+
+    lake: dg.ResourceDependency[Lake]
+    rules: dg.ResourceDependency[Config]
+    dialect: str | None = Field(None, description="Its kind, in place of HR_WAREHOUSE.")
+    schema_name: str | None = Field(None, description="The star's schema, in place of HR_SCHEMA.")
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Warehouse]:
+        with step():
+            settings = _settings(warehouse=self.dialect, schema_name=self.schema_name)
+            warehouse = open_warehouse(settings, build_schema(self.rules), self.lake.store)
+        with warehouse:
+            yield warehouse
+
+
+class InstallationResource(dg.ConfigurableResource):
+    """The three together. It makes a run this machine's one writer, and sends its alerts."""
+
+    rules: dg.ResourceDependency[Config]
+    lake: dg.ResourceDependency[Lake]
+    warehouse: dg.ResourceDependency[Warehouse]
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Installation]:
+        assert context.instance and context.run
+        installation = Installation(self.rules, self.lake, self.warehouse)
+        settings = installation.settings
+        start_log(settings)
         # Dagster's pools do not hold back runs from the command line; this lock does.
-        with sign_of_life(loaded.settings, context.run.run_id), loaded.writer_lock:
+        with sign_of_life(settings, context.run.run_id), writer_lock(settings):
             try:
-                yield loaded
+                yield installation
             finally:
-                _send_alerts(context.instance, context.run, loaded)
-
-    return installation
-
-
-def _send_alerts(
-    instance: dg.DagsterInstance, run: dg.DagsterRun, installation: Installation
-) -> None:
-    failure = failure_of(instance, run.run_id)
-    if failure and not ATTENDED.keys() & run.tags.keys():
-        _alert_once(instance, run, installation, str(failure))
-    try:
-        if failure or not installation.lake.ledger.read_open():
-            announce_batch(installation)
-    except PlatformError as error:
-        log.warning("The alert about this batch has to wait: %s", error)
+                finish_run(context.instance, context.run, installation)
+                self.warehouse.database.close()
 
 
-def _alert_once(
-    instance: dg.DagsterInstance, run: dg.DagsterRun, installation: Installation, message: str
-) -> None:
-    """A retry that fails as the run before it did is no news."""
-    mark = checksum_of(message.encode())[:16]
-    finished = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
-    before = instance.get_runs(dg.RunsFilter(job_name=run.job_name, statuses=finished), limit=1)
-    title = f"{run.job_name} failed"
-    if any(each.tags.get(ALERTED_TAG) == mark for each in before):
-        log.warning("%s again: %s", title, message)
-    elif not send_alert(installation.settings, title, message, is_problem=True):
-        return
-    instance.add_run_tags(run.run_id, {ALERTED_TAG: mark})
+def _settings(**given: object) -> Settings:
+    overrides = {name: value for name, value in given.items() if value is not None}
+    return Settings.load().model_copy(update=overrides)
+
+
+def _path(text: str | None) -> Path | None:
+    return Path(text).expanduser().absolute() if text else None

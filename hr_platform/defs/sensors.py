@@ -1,27 +1,65 @@
-"""The sensors: one starts the work that the lake calls for, the other notices silence."""
+"""The sensors: one starts the jobs that the planner calls for, and the other notices silence."""
 
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from time import time
 
 import dagster as dg
+from pydantic import BaseModel
 
-from hr_platform.defs.feeds import feed_job_name
-from hr_platform.defs.intake import KEY as INTAKE
-from hr_platform.defs.intake import rules_changed
-from hr_platform.defs.liveness import fail_killed_runs, is_busy
-from hr_platform.defs.partitions import range_tags, unbroken_ranges
-from hr_platform.defs.resources import ATTENDED
-from hr_platform.errors import PlatformError
-from hr_platform.lake.lake import Lake, open_store
-from hr_platform.loading.alerts import announce_batch, send_alert
-from hr_platform.loading.failures import explain
-from hr_platform.loading.installation import Installation
-from hr_platform.loading.log_file import start_log
-from hr_platform.loading.schedule import Memory, Work, next_work
+from hr_platform.config import Sensor
+from hr_platform.defs.jobs import run_requests
+from hr_platform.defs.runs import ATTENDED, fail_killed_runs, is_busy
+from hr_platform.errors import PlatformError, explain
+from hr_platform.ingest.alerts import send_alert, send_notifications
+from hr_platform.ingest.plan import Step
+from hr_platform.ingest.views import LAST_SEEN, plan_from_lake
+from hr_platform.installation import load_lake_and_rules, start_log
+from hr_platform.lake.lake import receipt_id
+from hr_platform.lake.receipts import digest_of
+from hr_platform.lake.store import Entry
 from hr_platform.settings import Settings
 
 LAKE_SENSOR = "data_lake_sensor"
+# An upload to Azure shows as an empty file until its first flush.
+EMPTY_FILE_SECONDS = 600
+LONGEST_BACK_OFF_SECONDS = 1800
+# How often an idle sensor reads the receipts even so, in case they were changed by hand.
+FULL_LOOK_SECONDS = 600
+
+
+class SensorCursor(BaseModel):
+    """What the sensor keeps between ticks. Losing it costs a wait or a retry, never a file."""
+
+    # When each waiting file was first seen at its present size and version.
+    first_seen: dict[str, float] = {}
+    # For each outstanding step, how often it was started and when it may be again.
+    attempts: dict[str, tuple[int, float]] = {}
+    # A digest of what the sensor could see when the plan was last empty.
+    idle_at: str = ""
+    reported_failure: str = ""
+
+    def settled(self, waiting: list[Entry], rules: Sensor, now: float) -> list[str]:
+        """The IDs of the waiting files that have stopped growing."""
+        sizes = {receipt_id(entry): entry.size for entry in waiting}
+        self.first_seen = {each: self.first_seen.get(each, now) for each in sizes}
+        empty_wait = max(rules.settle_seconds, EMPTY_FILE_SECONDS)
+        return [
+            each
+            for each, size in sizes.items()
+            if now - self.first_seen[each] >= (rules.settle_seconds if size else empty_wait)
+        ]
+
+    def next_step(self, steps: list[Step], rules: Sensor, now: float) -> Step | None:
+        """The first step that is not waiting to be retried. Each retry waits twice as long."""
+        by_key = {digest_of(repr(each)): each for each in steps}
+        self.attempts = {key: tried for key, tried in self.attempts.items() if key in by_key}
+        for key, step in by_key.items():
+            count, not_before = self.attempts.get(key, (0, now))
+            if now >= not_before:
+                wait = min(rules.retry_seconds * 2 ** min(count, 20), LONGEST_BACK_OFF_SECONDS)
+                self.attempts[key] = (count + 1, now + wait)
+                return step
+        return None
 
 
 def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDefinition:
@@ -36,26 +74,26 @@ def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDe
         "the marts. Work that fails is tried again, with a longer wait each time.",
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        memory = Memory.model_validate_json(context.cursor or "{}")
+        cursor = SensorCursor.model_validate_json(context.cursor or "{}")
         settings = Settings.load()
         start_log(settings)
         try:
-            requests = _tick(context.instance, _installation(settings), memory)
+            requests = _tick(context.instance, cursor)
             if any(each.job_name not in {job.name for job in jobs} for each in requests):
                 raise PlatformError("hr.toml has a new feed. Reload the definitions in the UI.")
         except Exception as error:
             # A tick that raises loses its cursor, and would send this alert every few seconds.
             message = explain(error)
-            if message != memory.reported_failure and send_alert(
+            if message != cursor.reported_failure and send_alert(
                 settings, "the sensor cannot work", message, is_problem=True
             ):
-                memory.reported_failure = message
-            return dg.SensorResult(skip_reason=message, cursor=memory.model_dump_json())
-        memory.reported_failure = ""
+                cursor.reported_failure = message
+            return dg.SensorResult(skip_reason=message, cursor=cursor.model_dump_json())
+        cursor.reported_failure = ""
         return dg.SensorResult(
             run_requests=requests,
             skip_reason=None if requests else "Nothing is ready to start.",
-            cursor=memory.model_dump_json(),
+            cursor=cursor.model_dump_json(),
         )
 
     return sensor
@@ -68,64 +106,48 @@ def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDe
     "what a mail server that was down has missed.",
 )
 def silence_sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    installation = _installation(Settings.load())
-    start_log(installation.settings)
-    ledger = installation.lake.ledger
-    ledger.refresh()
-    if not ledger.open_ids and not is_busy(context.instance, installation, LAKE_SENSOR):
-        announce_batch(installation)
+    lake, config = load_lake_and_rules()
+    start_log(lake.settings)
+    receipts = lake.exports.ledger.read().values()
+    is_loading = any(each.is_pending for each in receipts)
+    if not is_loading and not is_busy(context.instance, lake.settings, LAKE_SENSOR):
+        send_notifications(lake)
 
     now = datetime.fromtimestamp(time(), UTC)
     # The cursor holds the last arrival (or our first tick), with a mark once that is reported.
     remembered, _, reported = (context.cursor or now.isoformat()).partition(" ")
-    arrivals = [each.arrived_at for each in ledger.receipts.values() if not each.inherited]
-    arrivals += [each.modified for each in installation.lake.waiting_files()]
+    arrivals = [each.arrived_at for each in receipts if not each.is_legacy]
+    arrivals += [each.modified for each in lake.exports.waiting_files()]
     last = max(arrivals, default=datetime.fromisoformat(remembered))
     if last.isoformat() != remembered:
         reported = ""
-    days = installation.config.alerts.silence_days
+    days = config.alerts.silence_days
     if days and not reported and now - last >= timedelta(days=days):
         body = f"Nothing has arrived since {last:%Y-%m-%d %H:%M} UTC. Check ADP's scheduled export."
         title = f"no file for {(now - last).days} days"
-        if send_alert(installation.settings, title, body, is_problem=True):
+        if send_alert(lake.settings, title, body, is_problem=True):
             reported = "reported"
     context.update_cursor(f"{last.isoformat()} {reported}")
     return dg.SkipReason(f"Nothing has arrived since {last:%Y-%m-%d %H:%M} UTC.")
 
 
-def _tick(
-    instance: dg.DagsterInstance, installation: Installation, memory: Memory
-) -> list[dg.RunRequest]:
-    fail_killed_runs(instance, installation.settings)
-    if is_busy(instance, installation, LAKE_SENSOR):
+def _tick(instance: dg.DagsterInstance, cursor: SensorCursor) -> list[dg.RunRequest]:
+    """List the lake, and request the plan's next step. It opens no file, and no warehouse."""
+    (lake, config), now = load_lake_and_rules(), time()
+    if fail_killed_runs(instance, lake.settings):
+        cursor.idle_at = ""
+    if is_busy(instance, lake.settings, LAKE_SENSOR):
         return []
-    changed = rules_changed(instance, installation)
-    work = next_work(installation, memory, time(), rules_changed=changed)
-    return _requests(instance, work) if work else []
+    waiting = [entry for area in lake.areas(config).values() for entry in area.waiting_files()]
+    settled = cursor.settled(waiting, config.sensor, now)
 
-
-def _requests(instance: dg.DagsterInstance, work: Work) -> list[dg.RunRequest]:
-    settled = {"config": {"settled": list(work.files)}}
-    match work.kind:
-        case "intake":
-            config = {"ops": {INTAKE.to_user_string(): settled}}
-            return [dg.RunRequest(job_name="intake_files", run_config=config)]
-        case "load":
-            ranges = map(range_tags, unbroken_ranges(instance, work.days))
-            return [dg.RunRequest(job_name="load_snapshots", tags=tags) for tags in ranges]
-        case "feed":
-            config = {"ops": {work.feed: settled}}
-            return [dg.RunRequest(job_name=feed_job_name(work.feed), run_config=config)]
-        case "marts":
-            return [dg.RunRequest(job_name="refresh_marts")]
-
-
-def _installation(settings: Settings) -> Installation:
-    """With today's hr.toml, so that a change needs no restart."""
-    return Installation.of(settings, _lake(settings))
-
-
-@cache
-def _lake(settings: Settings) -> Lake:
-    """Kept between ticks, along with its sign-in."""
-    return Lake(open_store(settings), settings)
+    # Receipts change only in runs, and each run rewrites its note of the warehouse. So while
+    # none of this changes there is no need to plan, and a tick costs the same after years.
+    last_run = lake.store.stat(lake.record_path(LAST_SEEN))
+    seen = digest_of(f"{waiting} {settled} {last_run} {config!r} {now // FULL_LOOK_SECONDS}")
+    if seen == cursor.idle_at:
+        return []
+    steps = plan_from_lake(lake, config, settled).steps
+    cursor.idle_at = "" if steps else seen
+    step = cursor.next_step(steps, config.sensor, now)
+    return run_requests(instance, step, settled) if step else []

@@ -1,1 +1,1 @@
-"""Folders, receipts and archive names, over a local folder or Azure."""
+"""The lake: a store of files, local or on Azure, with its folders, receipts and silver layer."""

@@ -1,29 +1,41 @@
-"""The lake on OneLake or ADLS Gen2."""
+"""The lake on OneLake or ADLS Gen2, with its retries and the advice for each failure."""
 
 import io
+import random
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote
 
+import tenacity
 from azure.core import MatchConditions
 from azure.core.exceptions import AzureError
 from azure.storage.filedatalake import DataLakeFileClient, FileSystemClient
 
 from hr_platform.entra import silence_azure_logs
-from hr_platform.lake.azure_faults import MISSING, code, explained, is_transient, persist, status
 from hr_platform.lake.azure_settings import AzureLakeSettings
-from hr_platform.lake.names import folder_of
-from hr_platform.lake.store import ChangedError, Entry, LakeError, MissingError, TakenError
+from hr_platform.lake.store import (
+    UNFINISHED,
+    ChangedError,
+    Entry,
+    LakeError,
+    MissingError,
+    TakenError,
+    folder_of,
+)
 
 CHUNK_BYTES = 8 * 2**20
-UNFINISHED = ".unfinished-"
 
 T = TypeVar("T")
+
+# About 20 seconds in all: a sensor's tick is cut off after 60.
+PAUSES = (0.05, 0.25, 1.0, 4.0, 12.0)
+LONGEST_PAUSE = 15.0
+MISSING = ("PathNotFound", "BlobNotFound", "SourcePathNotFound")
 
 
 class AzureStore:
@@ -46,10 +58,6 @@ class AzureStore:
             else "If the storage account has soft delete on, deleted files stay recoverable "
             "for its retention period."
         )
-
-    @classmethod
-    def from_environment(cls) -> Self:
-        return cls(AzureLakeSettings.load())
 
     def files(self, folder: str) -> list[Entry]:
         return [entry for entry in self._list(folder) if not entry.name.startswith(".")]
@@ -80,7 +88,7 @@ class AzureStore:
         unfinished = _join(folder_of(path), UNFINISHED + uuid.uuid4().hex)
         with _opened(content) as stream:
             try:
-                explained(f"write {path}", partial(self._upload, unfinished, stream))
+                _explained(f"write {path}", partial(self._upload, unfinished, stream))
                 conditions = _only(version) or _unless_taken(replace)
                 self._rename(unfinished, path, conditions, lambda: self.stat(unfinished) is None)
             except LakeError:
@@ -147,16 +155,19 @@ class AzureStore:
     def _upload(self, path: str, stream: BinaryIO) -> None:
         # Not `upload_data`, which sends nothing at all for an empty file.
         file, size = self._file(path), 0
-        persist(file.create_file)
+        with_retries(file.create_file)
         while chunk := stream.read(CHUNK_BYTES):
-            persist(partial(file.append_data, chunk, size, len(chunk)))
+            with_retries(partial(file.append_data, chunk, size, len(chunk)))
             size += len(chunk)
-        persist(partial(file.flush_data, size))
+        with_retries(partial(file.flush_data, size))
 
     def _rename(
         self, source: str, target: str, conditions: dict[str, Any], has_arrived: Callable[[], bool]
     ) -> None:
-        """`has_arrived` settles a request that got no answer, before it is sent again."""
+        """Rename a file.
+
+        After a request that got no answer, `has_arrived` says whether it worked.
+        """
         # The client decodes a rename's source once too often.
         file = self._client.get_file_client(quote(self._address.locate(source)))
         new_name = f"{self._address.file_system}/{self._address.locate(target)}"
@@ -169,56 +180,58 @@ class AzureStore:
             try:
                 file.rename_file(new_name, **conditions)
             except AzureError as error:
-                if not is_transient(error):
+                if not _is_transient(error):
                     return error
                 in_doubt = True
                 raise
             return None
 
         def settle() -> LakeError | None:
-            refusal = persist(attempt)
-            if refusal and code(refusal) == "RenameDestinationParentPathNotFound":
+            refusal = with_retries(attempt)
+            if refusal and _code(refusal) == "RenameDestinationParentPathNotFound":
                 self._make_folder(folder_of(target))
-                refusal = persist(attempt)
+                refusal = with_retries(attempt)
             # The request that got no answer may have landed only just before its repeat.
             if refusal is None or (in_doubt and has_arrived()):
                 return None
-            if "etag" in conditions and code(refusal) in ("ConditionNotMet", "PathNotFound"):
+            if "etag" in conditions and _code(refusal) in ("ConditionNotMet", "PathNotFound"):
                 return _changed(target)
-            if code(refusal) in MISSING:
+            if _code(refusal) in MISSING:
                 return MissingError(f"{source} is not in the lake.")
-            if code(refusal) == "SourceConditionNotMet":
+            if _code(refusal) == "SourceConditionNotMet":
                 return _changed(source)
-            if code(refusal) in ("PathAlreadyExists", "ConditionNotMet"):
+            if _code(refusal) in ("PathAlreadyExists", "ConditionNotMet"):
                 return TakenError(f"{target} is already in the lake.")
             raise refusal
 
-        if error := explained(f"put {target} in place", settle):
+        if error := _explained(f"put {target} in place", settle):
             raise error
 
     def _make_folder(self, folder: str) -> None:
         directory = self._client.get_directory_client(self._address.locate(folder))
         try:
-            persist(partial(directory.create_directory, match_condition=MatchConditions.IfMissing))
+            with_retries(
+                partial(directory.create_directory, match_condition=MatchConditions.IfMissing)
+            )
         except AzureError as error:
-            if code(error) != "PathAlreadyExists":
+            if _code(error) != "PathAlreadyExists":
                 raise
 
 
 def _ask(action: str, path: str, request: Callable[[], T]) -> T | None:
-    """The answer to a request that is safe to repeat; None if its path is missing."""
+    """Send a request that is safe to repeat. Returns None if its path is missing."""
 
     def answer() -> T | ChangedError | None:
         try:
-            return persist(request)
+            return with_retries(request)
         except AzureError as error:
-            if code(error) in MISSING:
+            if _code(error) in MISSING:
                 return None
-            if status(error) == 412:
+            if _status(error) == 412:
                 return _changed(path)
             raise
 
-    result = explained(f"{action} {path}", answer)
+    result = _explained(f"{action} {path}", answer)
     if isinstance(result, ChangedError):
         raise result
     return result
@@ -255,3 +268,78 @@ def _entry(path: str, size: Any, etag: Any, modified: Any) -> Entry:
 
 def _join(folder: str, name: str) -> str:
     return f"{folder}/{name}".lstrip("/")
+
+
+def _status(error: BaseException) -> int | None:
+    return getattr(error, "status_code", None)
+
+
+def _code(error: BaseException) -> str:
+    response = getattr(error, "response", None)
+    return "" if response is None else response.headers.get("x-ms-error-code", "")
+
+
+def _is_transient(error: BaseException) -> bool:
+    if not isinstance(error, AzureError) or _is_untrusted(error):
+        return False
+    # No status, or that of a success, means that the connection broke.
+    return (_status(error) or 0) < 300 or _status(error) in (408, 429, 500, 502, 503, 504)
+
+
+def with_retries(request: Callable[[], T]) -> T:
+    """Send a request until it gets through. The client's own retries leave out status 429."""
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_is_transient),
+        stop=tenacity.stop_after_attempt(len(PAUSES) + 1),
+        wait=_pause,
+        reraise=True,
+    )(request)
+
+
+def _explained(action: str, request: Callable[[], T]) -> T:
+    """Run `request`, and replace Azure's error with ours, since theirs can quote a SAS token."""
+    try:
+        return request()
+    except AzureError as error:
+        advice = _advice(error)
+    raise LakeError(f"Could not {action} in the Azure lake: {advice}.")
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    response = getattr(state.outcome and state.outcome.exception(), "response", None)
+    asked = "" if response is None else response.headers.get("Retry-After", "")
+    if asked.isdecimal():
+        return min(float(asked), LONGEST_PAUSE)
+    return PAUSES[min(state.attempt_number, len(PAUSES)) - 1] * random.uniform(1, 1.25)
+
+
+def _is_untrusted(error: AzureError) -> bool:
+    return "CERTIFICATE_VERIFY_FAILED" in str(error)
+
+
+def _advice(error: AzureError) -> str:
+    answer = f"{_status(error)} {_code(error)}".strip()
+    if _is_untrusted(error):
+        return "the certificate is not trusted. Set HR_CA_BUNDLE to your company's CA file"
+    if (_status(error) or 0) < 300:
+        return (
+            "there was no answer. Check HR_LAKE_URL and HR_PROXY, "
+            "and that the firewall allows both the dfs and the blob host"
+        )
+    if _is_transient(error):
+        return f"Azure stayed busy ({answer}). Try again later"
+    if _status(error) == 401 or _code(error) == "AuthenticationFailed":
+        return (
+            f"the credentials were refused ({answer}). "
+            "Check the tenant, or that the account key or SAS token is right and current"
+        )
+    if _status(error) == 403:
+        return (
+            f"access was denied ({answer}). Grant Contributor on the Fabric workspace or Storage "
+            "Blob Data Contributor on the container, and check the account's firewall"
+        )
+    if _code(error) == "EndpointUnsupportedAccountFeatures":
+        return f"the storage account needs a hierarchical namespace ({answer})"
+    if _status(error) == 404:
+        return f"no such container, workspace or lakehouse ({answer}). Check HR_LAKE_URL"
+    return f"Azure answered {answer}. Check HR_LAKE_URL and the file's name"

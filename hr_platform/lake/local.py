@@ -11,13 +11,21 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from hr_platform.lake.names import AS_STORED, AS_TEXT
-from hr_platform.lake.store import ChangedError, Entry, LakeError, MissingError, TakenError
-
-UNFINISHED = ".unfinished-"
+from hr_platform.lake.store import (
+    AS_STORED,
+    AS_TEXT,
+    UNFINISHED,
+    ChangedError,
+    Entry,
+    LakeError,
+    MissingError,
+    TakenError,
+)
 
 
 class LocalStore:
+    """A `Store` in a folder."""
+
     soft_delete_note = ""
 
     def __init__(self, root: Path) -> None:

@@ -1,31 +1,83 @@
-"""The record of one file: what it is, where it lies, and what was decided about it."""
+"""A receipt is the record of one file: what it is, where it lies, and its state."""
 
 import hashlib
 from datetime import date, datetime
+from enum import StrEnum
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from hr_platform.exports.options import ReadOptions
-from hr_platform.lake.names import as_sent
-from hr_platform.lake.store import Entry
+from hr_platform.adp.headers import ReadOptions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The source of ADP's exports. Any other source is a feed, and goes by the feed's name.
+EXPORTS = ""
+UNSEARCHED = "it could not be searched for erased people: withdraw it with --delete"
 
-Verdict = Literal["accepted", "held", "duplicate", "withdrawn"]
+Action = Literal["release", "withdraw", "delete", "erase"]
 
 
-class Decision(BaseModel):
+class State(StrEnum):
+    """Where a file is in its lifecycle. `NEXT_STATE` says which states have work left."""
+
+    # Not validated yet.
+    WAITING = "waiting"
+
+    # Found good, or released. It is archived once the warehouse has committed it.
+    ACCEPTED = "accepted"
+    # Archived already, and to be written to the warehouse again.
+    RELOADING = "reloading"
+    LOADED = "loaded"
+
+    # Found at fault, and on its way to held/.
+    REJECTED = "rejected"
+    HELD = "held"
+
+    # Found to repeat another file, and on its way to that file's folder.
+    REPEATED = "repeated"
+    DUPLICATE = "duplicate"
+
+    # Taken out by an operator. The warehouse may still have its rows.
+    WITHDRAWING = "withdrawing"
+    WITHDRAWN = "withdrawn"
+
+    # The same, and its bytes go too.
+    DELETING = "deleting"
+    DELETED = "deleted"
+    # A feed's file that was deleted under format 1, which left its rows in the table.
+    DISCARDED = "discarded"
+
+
+# Each pending state, and the state that archiving leaves it in.
+NEXT_STATE = {
+    State.ACCEPTED: State.LOADED,
+    State.RELOADING: State.LOADED,
+    State.REJECTED: State.HELD,
+    State.REPEATED: State.DUPLICATE,
+    State.WITHDRAWING: State.WITHDRAWN,
+    State.DELETING: State.DELETED,
+}
+GOOD = frozenset([State.ACCEPTED, State.RELOADING, State.LOADED])
+AT_FAULT = frozenset([State.REJECTED, State.HELD])
+TAKEN_OUT = frozenset([State.WITHDRAWING, State.WITHDRAWN, State.DELETING, State.DELETED])
+
+
+class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    action: Literal["release", "withdraw", "delete", "erase"]
+
+class Decision(Record):
+    """What an operator decided about a file, when and why."""
+
+    action: Action
     by: str
     at: datetime
     reason: str
+    # The vital columns that a release lets the file lack.
     without: tuple[str, ...] = ()
 
 
-class Changes(BaseModel):
+class Changes(Record):
     """People, counted against the snapshot that the file was compared with."""
 
     since: date | None
@@ -34,46 +86,11 @@ class Changes(BaseModel):
     vanished: int
 
 
-class Receipt(BaseModel):
-    model_config = ConfigDict(frozen=True)
+class Contents(Record):
+    """What reading a file found, and the options that it was read with."""
 
-    format: int = FORMAT_VERSION
-    id: str
-    name: str
-    arrived_at: datetime
-    snapshot_time: datetime | None
-    # SHA-256 of the file as it came; empty if it was too large to read.
-    checksum: str = ""
-    # The checksum after each rewriting by an erasure.
-    rewritten: tuple[str, ...] = ()
-    # It came after an erasure, and could not be read to look for the erased.
-    unsearched: bool = False
-    # The feed that it belongs to; empty for an ADP export.
-    feed: str = ""
-    # The old script archived it, so it is never moved.
-    inherited: bool = False
-    # When it was withdrawn, its date's facts were the ones that the old script made of it.
-    loaded_by_script: bool = False
-    # A backfill wants its date written again, even if nothing has changed.
-    reload: bool = False
-
-    # Empty once the bytes are deleted. A move is written here first, and made afterwards.
-    path: str
-    moving_from: str | None = None
-    # Others can write to the unprocessed folder, so there the name alone does not identify it.
-    waiting_version: str | None = None
-
-    verdict: Verdict = "held"
-    reason: str = ""
-    repeat_of: str | None = None
-    # Names the rules behind the verdict. A release empties it until intake has run again.
-    judged_under: str = ""
-    # The last verdict that an alert was posted for.
-    announced: str = ""
-    decisions: tuple[Decision, ...] = ()
-
+    rows: int
     options: ReadOptions = ReadOptions()
-    rows: int | None = None
     repeats: int = 0
     columns: tuple[str, ...] = ()
     missing_columns: tuple[str, ...] = ()
@@ -81,16 +98,40 @@ class Receipt(BaseModel):
     accepted_faults: str = ""
     changes: Changes | None = None
 
-    @classmethod
-    def blank(cls, waiting: Entry, snapshot_time: datetime | None) -> "Receipt":
-        return cls(
-            id=receipt_id(waiting),
-            name=as_sent(waiting.name),
-            arrived_at=waiting.modified,
-            snapshot_time=snapshot_time,
-            path=waiting.path,
-            waiting_version=waiting.version,
-        )
+
+class Receipt(Record):
+    format: int = FORMAT_VERSION
+    id: str
+    name: str
+    feed: str = EXPORTS
+    # A file that the old script archived is never moved. If the script's facts for its date came
+    # from it, withdrawing it removes them.
+    origin: Literal["delivered", "archived by script", "loaded by script"] = "delivered"
+    arrived_at: datetime
+    # For an export: the time in its name, or the date that an operator gave it.
+    snapshot_time: datetime | None = None
+    # For a feed's file: a time that it shares with the files that came with it.
+    batch: datetime | None = None
+
+    # SHA-256 of the file as it came, empty if it was too large to read; and after each erasure.
+    checksum: str = ""
+    rewritten: tuple[str, ...] = ()
+
+    # Empty once the bytes are gone. A move is written here first, and made afterwards.
+    path: str
+    moving_from: str | None = None
+    # Others can write to unprocessed/, so there the path alone does not identify the file.
+    waiting_version: str | None = None
+
+    state: State = State.WAITING
+    reason: str = ""
+    warning: str = ""
+    repeat_of: str | None = None
+    # A digest of the rules that it was validated under. A held export is tried again under others.
+    rules: str = ""
+    decisions: tuple[Decision, ...] = ()
+    # None until the file has been read.
+    contents: Contents | None = None
 
     @property
     def snapshot_date(self) -> date | None:
@@ -98,7 +139,7 @@ class Receipt(BaseModel):
 
     @property
     def rank(self) -> tuple[datetime, datetime, str]:
-        """Within a date the later timestamp wins, and then the later arrival."""
+        """The order of exports. Within a date the later timestamp wins, then the later arrival."""
         return (self.snapshot_time or datetime.max, self.arrived_at, self.id)
 
     @property
@@ -106,32 +147,42 @@ class Receipt(BaseModel):
         return {self.checksum, *self.rewritten}
 
     @property
-    def contents(self) -> str:
+    def rows(self) -> int:
+        return self.contents.rows if self.contents else 0
+
+    @property
+    def summary(self) -> str:
         noun = "row" if self.rows == 1 else "rows"
         return f"{self.rows:,} {noun} for {self.feed or self.snapshot_date}"
 
     @property
-    def to_be_deleted(self) -> bool:
-        return any(decision.action == "delete" for decision in self.decisions)
+    def is_pending(self) -> bool:
+        return self.state in NEXT_STATE
 
-    def at_rest(self) -> "Receipt":
-        return self.changed(moving_from=None, waiting_version=None, reload=False)
+    @property
+    def is_released(self) -> bool:
+        return any(decision.action == "release" for decision in self.decisions)
+
+    @property
+    def is_legacy(self) -> bool:
+        return self.origin != "delivered"
 
     def changed(self, **fields: object) -> "Receipt":
         return self.model_copy(update=fields)
 
+    def with_checksum_of(self, content: bytes) -> "Receipt":
+        """The receipt for these bytes, since somebody may correct a held file where it lies."""
+        checksum = checksum_of(content)
+        return self if checksum in self.checksums else self.changed(checksum=checksum)
 
-def awaits_commit(receipt: Receipt, opened: list[Receipt]) -> bool:
-    """An accepted file is archived only after its date's commit, and so is a repeat of it."""
-    if receipt.verdict != "duplicate":
-        return receipt.verdict == "accepted"
-    return any(each.id == receipt.repeat_of and each.verdict == "accepted" for each in opened)
-
-
-def receipt_id(entry: Entry) -> str:
-    """The same for every loader that sees this file, and new for a new file under an old name."""
-    return hashlib.sha256(f"{entry.path}\n{entry.version}".encode()).hexdigest()[:16]
+    def decided(self, decision: Decision, **fields: object) -> "Receipt":
+        return self.changed(decisions=(*self.decisions, decision), **fields)
 
 
 def checksum_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def digest_of(text: str) -> str:
+    """A short name for a text, for IDs and for telling whether something has changed."""
+    return checksum_of(text.encode())[:16]

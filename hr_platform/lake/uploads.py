@@ -1,26 +1,29 @@
-"""Copying a user's file into the lake, with the date that they give for it."""
+"""Copies users' files into the lake, and gives each waiting file its first, unsaved receipt."""
 
 import hashlib
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 
-from hr_platform.lake.lake import Lake
-from hr_platform.lake.names import candidate_paths
-from hr_platform.lake.receipts import checksum_of
+from hr_platform.config import Config
+from hr_platform.lake.lake import Area, Lake, as_sent, receipt_id
+from hr_platform.lake.receipts import Receipt, checksum_of, digest_of
 from hr_platform.lake.store import Entry, TakenError
+from hr_platform.readers.file_names import snapshot_time
 
 
-def upload(lake: Lake, file: Path, snapshot_time: datetime | None = None) -> str:
-    """Returns its path in the lake."""
-    paths = candidate_paths(lake.unprocessed, file.name)
+def upload(lake: Lake, area: Area, file: Path, given_time: datetime | None = None) -> str:
+    """Copy a file into the area's unprocessed/, and return its path there."""
+    tried: list[str] = []
     while True:
-        path = next(each for each in paths if not lake.store.stat(each))
-        forget_given_times(lake, path)
+        path = area.free_path(area.unprocessed, file.name, tried)
+        tried.append(path)
+        forget_given_time(lake, path)
         # The date goes first, so that no loader ever sees the file without it.
-        if snapshot_time:
+        if given_time:
             with file.open("rb") as content:
                 checksum = hashlib.file_digest(content, "sha256").hexdigest()
-            give_time(lake, path, checksum, snapshot_time)
+            give_time(lake, path, checksum, given_time)
         try:
             lake.store.write(path, file)
         except TakenError:
@@ -28,14 +31,46 @@ def upload(lake: Lake, file: Path, snapshot_time: datetime | None = None) -> str
         return path
 
 
-def give_time(lake: Lake, path: str, checksum: str, snapshot_time: datetime) -> None:
+def arrivals(
+    lake: Lake, area: Area, config: Config, waiting: list[Entry], known: Collection[Receipt]
+) -> list[Receipt]:
+    """A receipt for each of the `waiting` files that has none among `known`."""
+    ids = {each.id for each in known}
+    claimed = {(each.moving_from or each.path, each.waiting_version) for each in known}
+    new = [
+        entry
+        for entry in waiting
+        if receipt_id(entry) not in ids and (entry.path, entry.version) not in claimed
+    ]
+    given = given_times(lake, new) if new and not area.feed else {}
+
+    def time_of(entry: Entry) -> datetime | None:
+        named = snapshot_time(as_sent(entry.name), config.reading.name_pattern)
+        return None if area.feed else given.get(entry.path, named)
+
+    return [
+        Receipt(
+            id=receipt_id(entry),
+            name=as_sent(entry.name),
+            feed=area.feed,
+            arrived_at=entry.modified,
+            snapshot_time=time_of(entry),
+            path=entry.path,
+            waiting_version=entry.version,
+        )
+        for entry in new
+    ]
+
+
+def give_time(lake: Lake, path: str, checksum: str, given_time: datetime) -> None:
+    """Note the snapshot time of a waiting file, which has no receipt yet to keep it on."""
     note = _note_path(lake, path, checksum)
-    lake.store.write(note, snapshot_time.isoformat().encode(), replace=True)
+    lake.store.write(note, given_time.isoformat().encode(), replace=True)
 
 
 def given_times(lake: Lake, waiting: list[Entry]) -> dict[str, datetime]:
-    """The dates that were given for waiting files, by path."""
-    notes = {note.path for note in lake.store.files(f"{lake.receipts}/dates")}
+    """The snapshot times that were noted for waiting files, by path."""
+    notes = {note.path for note in lake.store.files(lake.record_path("dates"))}
     times = {}
     for entry in waiting:
         if any(note.startswith(_note_path(lake, entry.path, "")) for note in notes):
@@ -45,12 +80,12 @@ def given_times(lake: Lake, waiting: list[Entry]) -> dict[str, datetime]:
     return times
 
 
-def forget_given_times(lake: Lake, path: str) -> None:
-    """Once no file waits at `path`: the next one there must not inherit a date."""
-    for note in lake.store.files(f"{lake.receipts}/dates"):
+def forget_given_time(lake: Lake, path: str) -> None:
+    """Delete the note once no file waits at `path`, so that the next one there does not get it."""
+    for note in lake.store.files(lake.record_path("dates")):
         if note.path.startswith(_note_path(lake, path, "")) and not lake.store.stat(path):
             lake.store.delete(note.path)
 
 
 def _note_path(lake: Lake, path: str, checksum: str) -> str:
-    return f"{lake.receipts}/dates/{checksum_of(path.encode())[:16]}-{checksum[:16]}"
+    return lake.record_path(f"dates/{digest_of(path)}-{checksum[:16]}")

@@ -6,7 +6,8 @@ import os
 import subprocess
 import sys
 import sysconfig
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
+from hr_platform import __version__
 from hr_platform.config import Metrics
 from hr_platform.errors import PlatformError
 from hr_platform.settings import Settings
@@ -26,6 +28,8 @@ PARTIAL_PARSE = "partial_parse.msgpack"
 
 @dataclass(frozen=True)
 class MartsProject:
+    """Where the prepared project is, and how dbt is started on it."""
+
     project_dir: Path
     profiles_dir: Path
     target_path: Path
@@ -48,10 +52,17 @@ class MartsProject:
         )
 
 
-def prepare_project(settings: Settings, metrics: Metrics, output: dict[str, Any]) -> MartsProject:
-    """Parse the project for the profile `output`, unless that is done. Opens no connection.
+def build_mark(metrics: Metrics) -> str:
+    """A digest of all that shapes the marts, bar the facts. `mart_refresh` keeps it."""
+    return hashlib.sha256(f"{__version__} {metrics.model_dump_json()}".encode()).hexdigest()[:16]
 
-    The variables that `output` refers to must already be in the environment.
+
+def prepare_project(
+    settings: Settings, metrics: Metrics, output: dict[str, Any], secrets: Mapping[str, str] = {}
+) -> MartsProject:
+    """Parse the project for the profile `output`, unless that is done. This opens no connection.
+
+    `secrets` are the variables that `output` refers to. They are written to no file.
     """
     folder = settings.make_home() / "dbt"
     folder.mkdir(exist_ok=True)
@@ -74,11 +85,13 @@ def prepare_project(settings: Settings, metrics: Metrics, output: dict[str, Any]
             "PYTHONUTF8": "1",
             "HR_DBT_SOURCE_SCHEMA": schema,
             "HR_DBT_METRICS": json.dumps(metrics.model_dump()),
+            "HR_DBT_BUILT_WITH": build_mark(metrics),
         },
     )
     target = output | {"schema": f"{schema}_marts"}
     profile = yaml.safe_dump({"dbt_hr": {"target": "hr", "outputs": {"hr": target}}})
     fingerprint = _fingerprint(project, profile)
+    project = replace(project, environment={**project.environment, **secrets})
     stamp = folder / "parsed"
     with FileLock(folder / "parse.lock"):
         written = (stamp, project.manifest_path, folder / "profiles.yml")
@@ -97,6 +110,7 @@ def _dbt_executable() -> Path:
 
 
 def _fingerprint(project: MartsProject, profile: str) -> bytes:
+    """A digest of all that the parse depends on."""
     digest = hashlib.sha256(repr((version("dbt-core"), profile, project.environment)).encode())
     sources = [PROJECT_DIR / "dbt_project.yml"]
     for folder in ("macros", "models", "tests"):

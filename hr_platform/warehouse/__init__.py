@@ -1,1 +1,1 @@
-"""The transactions, and one module for each warehouse."""
+"""The warehouse: its transactions, keys and tables, over one dialect for each vendor."""

@@ -1,4 +1,4 @@
-"""Counting what must never be wrong in a date's facts."""
+"""Counts the faults in a date's facts, for FactEmployee's asset checks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,12 @@ from datetime import date
 
 import polars as pl
 
-from hr_platform.star.tables import DATE_KEY, DIMENSIONS, FACT_EMPLOYEE, LOAD_LOG, Kind
-from hr_platform.warehouse import dates, dimensions, load_log
-from hr_platform.warehouse.database import Database, one_of
+from hr_platform.config import Kind
+from hr_platform.schema.tables import DATE_KEY
+from hr_platform.warehouse.database import one_of
+from hr_platform.warehouse.facts import in_force, read_load_log
+from hr_platform.warehouse.keys import read_date_keys, read_members
 from hr_platform.warehouse.layout import Layout
-
-# DuckDB caches all that a connection has touched, so a long run takes a new one this often.
-DATES_AT_ONCE = 25
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,13 @@ class DateAudit:
     rows_logged: int | None
 
 
-def audit(database: Database, layout: Layout, days: Sequence[date]) -> list[DateAudit]:
-    keys = dates.read_keys(database, layout)
+def audit(layout: Layout, days: Sequence[date]) -> list[DateAudit]:
+    keys = read_date_keys(layout)
     keys_of = {day: keys.to_read(day) for day in days}
     groups = [each for each in keys_of.values() if each]
-    positions = count_positions(database, layout, groups)
-    references = _count_references(database, layout, [key for each in groups for key in each])
-    logged = load_log.in_force(load_log.read(database, layout[LOAD_LOG]))
+    positions = count_positions(layout, groups)
+    references = _count_references(layout, [key for each in groups for key in each])
+    logged = in_force(read_load_log(layout))
     audits = []
     for day in days:
         used = [key for key in keys_of[day] if key in references]
@@ -54,16 +53,14 @@ def audit(database: Database, layout: Layout, days: Sequence[date]) -> list[Date
     return audits
 
 
-def count_positions(
-    database: Database, layout: Layout, groups: list[list[int]]
-) -> dict[int, tuple[int, int]]:
+def count_positions(layout: Layout, groups: list[list[int]]) -> dict[int, tuple[int, int]]:
     """Rows and distinct positions for each date's group of keys, under the group's first."""
-    facts = layout[FACT_EMPLOYEE]
+    facts = layout[layout.schema.facts]
     key = facts[DATE_KEY.name]
     merged = " ".join(f"WHEN {other} THEN {each[0]}" for each in groups for other in each[1:])
     group = f"CASE {key} {merged} ELSE {key} END" if merged else key
-    position = database.dialect.exact_text.format(facts["PositionID"])
-    counts = database.query(
+    position = layout.database.dialect.exact_text.format(facts["PositionID"])
+    counts = layout.database.query(
         f"SELECT {group} AS date_key, COUNT(*) AS facts, COUNT(DISTINCT {position}) AS positions "
         f"FROM {facts} WHERE {one_of(key, (each for keys in groups for each in keys))} "
         f"GROUP BY {group}",
@@ -72,24 +69,22 @@ def count_positions(
     return {row[0]: row[1:] for row in counts.iter_rows()}
 
 
-def _count_references(
-    database: Database, layout: Layout, date_keys: list[int]
-) -> dict[int, tuple[int, int]]:
+def _count_references(layout: Layout, date_keys: list[int]) -> dict[int, tuple[int, int]]:
     """Orphan and duplicate dimension keys, for each date key that has facts."""
-    facts = layout[FACT_EMPLOYEE]
+    facts = layout[layout.schema.facts]
     date_key = facts[DATE_KEY.name]
     columns: dict[str, Kind] = {"Dimension": "text"}
     columns |= dict.fromkeys(("DateKey", "Key", "uses"), "integer")
-    used = database.query(
+    used = layout.database.query(
         " UNION ALL ".join(
             f"SELECT '{each.subject}' AS subject, {date_key}, {facts[each.key.name]}, "
             f"COUNT(*) AS uses FROM {facts} WHERE {one_of(date_key, date_keys)} "
             f"GROUP BY {date_key}, {facts[each.key.name]}"
-            for each in DIMENSIONS
+            for each in layout.schema.dimensions
         ),
         columns,
     )
-    held = dimensions.read_members(database, layout).group_by("Dimension", "Key").len()
+    held = read_members(layout).rows.group_by("Dimension", "Key").len()
     counts = (
         used.join(held, ["Dimension", "Key"], "left")
         .group_by("DateKey")

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
-from hr_platform.star.capacity import Width
-from hr_platform.star.tables import Column, Kind
+from hr_platform.config import Kind
+from hr_platform.errors import WarehouseError
+from hr_platform.schema.tables import Column, Width
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.dialect import Dialect
-from hr_platform.warehouse.errors import WarehouseError
 from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTable
 
 _LARGEST = {"tinyint": 127, "smallint": 2**15 - 1, "int": 2**31 - 1, "integer": 2**31 - 1}

@@ -1,4 +1,4 @@
-"""One connection, its retries, and errors that are safe to show."""
+"""The connection to a warehouse, with its retries and its transactions."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -15,11 +15,11 @@ from tenacity import (
     wait_random_exponential,
 )
 
+from hr_platform.config import Kind
+from hr_platform.errors import TransientError, WarehouseError
+from hr_platform.schema.tables import dtype_of
 from hr_platform.settings import EnvSettings
-from hr_platform.star.schemas import DTYPES
-from hr_platform.star.tables import Kind
 from hr_platform.warehouse.dialect import Dialect, Parameters
-from hr_platform.warehouse.errors import TransientError, WarehouseError
 from hr_platform.warehouse.stored import StoredTable
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ def date_sql(day: date) -> str:
 
 
 def one_of(column: str, keys: Iterable[int]) -> str:
-    """A condition on whole numbers. The range lets a column store skip the rest of a table."""
+    """A condition that a column has one of `keys`. Its range lets a column store skip blocks."""
     ordered = sorted(keys)
     if len(ordered) <= 1:
         return f"{column} = {ordered[0]:d}" if ordered else "1 = 0"
@@ -45,6 +45,8 @@ def one_of(column: str, keys: Iterable[int]) -> str:
 
 
 class Database:
+    """Runs statements through a dialect. Its errors quote no cell, so are safe to show."""
+
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
         self.retry_seconds = RetrySettings.load().retry_seconds
@@ -109,23 +111,25 @@ class Database:
         self.attempt(lambda: self.dialect.execute(sql, parameters))
 
     def define(self, sql: str) -> None:
-        """Run DDL, which in a transaction would commit it or block every reader."""
+        """Run DDL. It is barred from transactions, which it would commit or make block readers."""
         assert not self._in_transaction, "DDL inside a transaction"
         self.execute(sql)
 
     def query(
         self, sql: str, columns: Mapping[str, Kind] | None = None, parameters: Parameters = ()
     ) -> pl.DataFrame:
-        """`columns` names and types the result by position, since each driver has its own ideas."""
+        """Run a query. `columns` names and types its result by position, since drivers differ."""
 
         def fetch() -> pl.DataFrame:
             frame = self.dialect.query(sql, parameters)
             if columns is None:
                 return frame
             if frame.is_empty():
-                return pl.DataFrame(schema={name: DTYPES[kind] for name, kind in columns.items()})
+                return pl.DataFrame(schema={name: dtype_of(kind) for name, kind in columns.items()})
             return pl.DataFrame(
-                (values if values.dtype == DTYPES[kind] else values.cast(DTYPES[kind])).alias(name)
+                (values if values.dtype == dtype_of(kind) else values.cast(dtype_of(kind))).alias(
+                    name
+                )
                 for values, (name, kind) in zip(frame.iter_columns(), columns.items(), strict=True)
             )
 

@@ -1,4 +1,4 @@
-"""Keeping our own dimensions' spellings and descriptions independent of the order of loading.
+"""Keeps the spelling and description of our own members the same in any order of loading.
 
 A code is spelt as in the oldest snapshot that has it, and described as in the newest that gives a
 description. That needs what every date said, since any date can be replaced or withdrawn.
@@ -8,12 +8,12 @@ from datetime import date
 
 import polars as pl
 
-from hr_platform.star import members as rules
-from hr_platform.star.tables import DIMENSIONS, UNDEFINED_KEY, Dimension, Kind
-from hr_platform.warehouse.bookkeeping import MEMBER_HISTORY
+from hr_platform.config import Kind
+from hr_platform.schema.members import choose_wording
+from hr_platform.schema.tables import UNDEFINED_KEY, Dimension
 from hr_platform.warehouse.database import Database, date_sql, one_of
-from hr_platform.warehouse.dimensions import as_rows
-from hr_platform.warehouse.layout import Layout
+from hr_platform.warehouse.keys import as_rows
+from hr_platform.warehouse.layout import MEMBER_HISTORY, Layout
 from hr_platform.warehouse.stored import StoredTable
 
 _HISTORY: dict[str, Kind] = {
@@ -29,39 +29,44 @@ _WORDING = [*_MEMBER, "Code", "Description"]
 _MAX_LISTED_KEYS = 1000
 
 
-def record(
-    database: Database, layout: Layout, day: date, keyed: pl.DataFrame, members: pl.DataFrame
+def update_descriptions(
+    layout: Layout, day: date, keyed: pl.DataFrame, members: pl.DataFrame
 ) -> None:
-    """Replace what `day` says with the `keyed` mentions, in the facts' transaction."""
-    ours = [each for each in DIMENSIONS if each.table.name in layout.ours]
+    """Record the `keyed` codes that `day` has, and reword the `members` that this affects.
+
+    It runs in the facts' transaction, so that a file which is never loaded leaves no wording
+    behind.
+    """
+    ours = [each for each in layout.schema.dimensions if each.table.name in layout.ours]
     history = layout[MEMBER_HISTORY]
     on_day = f"{history['SnapshotDate']} = {date_sql(day)}"
     is_ours = pl.col("Dimension").is_in([each.subject for each in ours])
-    said = rules.settle(keyed.filter(is_ours, pl.col("Key") != UNDEFINED_KEY), "Key")
+    said = choose_wording(keyed.filter(is_ours, pl.col("Key") != UNDEFINED_KEY), "Key")
     said = said.with_columns(SnapshotDate=day).select(list(_HISTORY))
-    before = _read(database, f"SELECT {_columns(history)} FROM {history} WHERE {on_day}")
+    before = _read(layout.database, f"SELECT {_columns(history)} FROM {history} WHERE {on_day}")
     if not before.is_empty():
-        database.execute(f"DELETE FROM {history} WHERE {on_day}")
+        layout.database.execute(f"DELETE FROM {history} WHERE {on_day}")
 
-    # A mention that agrees with the table changes nothing, so most loads read no history.
+    # An observed code that agrees with the table changes nothing, so most loads read no history.
     differing = said.lazy().join(members.lazy(), _WORDING, "anti")
     taken_back = before.lazy().filter(is_ours).join(said.lazy(), _WORDING, "anti")
     in_doubt = pl.concat([differing, taken_back]).collect(engine="in-memory")
     if not in_doubt.is_empty():
         current = members.join(in_doubt, _MEMBER, "semi")
-        others = _oldest_and_newest(database, history, current["Key"].unique().to_list())
+        others = _oldest_and_newest(layout.database, history, current["Key"].unique().to_list())
         changes = _changes(current, said, before, others)
         for dimension in ours:
             changed = changes.filter(pl.col("Dimension") == dimension.subject)
-            _update(database, dimension, layout[dimension.table], changed)
+            _update(layout.database, dimension, layout[dimension.table], changed)
     rows = said.with_columns(pl.col("Description").replace("", None))
-    database.insert(history, [rows.rename({"Key": "MemberKey"})])
+    layout.database.insert(history, [rows.rename({"Key": "MemberKey"})])
 
 
 def _changes(
     current: pl.DataFrame, said: pl.DataFrame, before: pl.DataFrame, others: pl.DataFrame
 ) -> pl.DataFrame:
-    settled = rules.settle(pl.concat([others, said]), "Key")
+    """The `current` members whose wording must change, with their new wording."""
+    chosen = choose_wording(pl.concat([others, said]), "Key")
     # Where no snapshot gives a description, one that somebody typed in stays. Any other came from
     # this date's earlier file, or from a file that added the member and was never loaded.
     typed_in = (
@@ -70,7 +75,7 @@ def _changes(
         .select(*_MEMBER, TypedIn="Description")
     )
     return (
-        settled.join(current, _MEMBER, "semi")
+        chosen.join(current, _MEMBER, "semi")
         .join(typed_in, _MEMBER, "left")
         .with_columns(
             Description=pl.coalesce(pl.col("Description").replace("", None), "TypedIn", pl.lit(""))
@@ -80,6 +85,7 @@ def _changes(
 
 
 def _oldest_and_newest(database: Database, history: StoredTable, keys: list[int]) -> pl.DataFrame:
+    """Each member's oldest row, and its newest described."""
     member = f"PARTITION BY {history['Dimension']}, {history['MemberKey']}"
     day = history["SnapshotDate"]
     undescribed = f"CASE WHEN {history['Description']} IS NULL THEN 1 ELSE 0 END"

@@ -3,16 +3,15 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal
 
 import polars as pl
 
-from hr_platform.errors import UsageError
+from hr_platform.config import Kind
+from hr_platform.errors import UsageError, WarehouseError
+from hr_platform.lake.store import Store
 from hr_platform.settings import Settings
-from hr_platform.star.tables import Kind
-from hr_platform.warehouse.errors import WarehouseError
 from hr_platform.warehouse.stored import StoredTable
 
 Parameters = Sequence[object]
@@ -22,29 +21,16 @@ _NAME = r'\[[^\]]+\]|"[^"]+"|[^.\[\]"]+'
 _PREFIX = re.compile(rf"(?:({_NAME})\.)?({_NAME})\.?")
 
 
-class StagedFile(Protocol):
-    @property
-    def path(self) -> str: ...
-
-
-class Staging(Protocol):
-    """The part of a lake through which files reach a warehouse."""
-
-    def write(self, path: str, content: bytes | Path, *, replace: bool = False) -> None: ...
-
-    def delete(self, path: str) -> None: ...
-
-    def files(self, folder: str) -> Sequence[StagedFile]: ...
-
-    def remove_unfinished(self, folder: str, before: datetime) -> None: ...
-
-    def url(self, path: str) -> str: ...
+def literal(text: object) -> str:
+    """Text as an SQL string, for the few statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
 
 
 class Dialect(ABC):
-    """Holds at most one connection, which commits each statement until `begin`.
+    """One vendor's connection and SQL.
 
-    Methods let the driver's errors pass; `Database` hands them to `explain`.
+    It holds at most one connection, which commits each statement until `begin`. Its methods let the
+    driver's errors pass, and `Database` hands those to `explain`.
     """
 
     title: ClassVar[str]
@@ -69,7 +55,7 @@ class Dialect(ABC):
     # Set by `connect` if this connection cannot write; it is then replaced before a write.
     read_only: bool = False
 
-    def __init__(self, settings: Settings, staging: Staging) -> None:
+    def __init__(self, settings: Settings, staging: Store) -> None:
         self.settings = settings
         self.staging = staging
         prefix = _PREFIX.fullmatch(settings.schema_name.strip())
@@ -135,7 +121,7 @@ class Dialect(ABC):
         self.insert(table, frames)
 
     def purge(self) -> None:  # noqa: B027
-        """Get rid of the bytes of deleted rows, where that is up to us. No connection is open."""
+        """Remove the bytes of deleted rows, where the warehouse lets us. No connection is open."""
 
     def spell(self, name: str) -> str:
         """How a schema, table or column that we create is named."""

@@ -1,136 +1,160 @@
-"""Replacing one date's facts, whole or not at all."""
+"""Replaces one date's facts in one transaction, and records that in LoadLog."""
 
+import itertools
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
 
 import polars as pl
 
-from hr_platform.star import members as rules
-from hr_platform.star.facts import fact_batches
-from hr_platform.star.tables import DATE_KEY, FACT_EMPLOYEE, LOAD_LOG, Column
-from hr_platform.warehouse import dates, descriptions, dimensions, load_log
-from hr_platform.warehouse.bookkeeping import WRITE_LOCK
-from hr_platform.warehouse.database import Database, one_of
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.errors import WarehouseError
+from hr_platform.schema.members import Facts
+from hr_platform.schema.tables import DATE_KEY, LOAD_LOG, TEXT_LENGTH, Column, dtypes_of
+from hr_platform.warehouse.database import Database, date_sql, one_of
+from hr_platform.warehouse.descriptions import update_descriptions
+from hr_platform.warehouse.keys import read_date_keys, read_members
 from hr_platform.warehouse.layout import Layout
-from hr_platform.warehouse.load_log import Load
 from hr_platform.warehouse.staging import staged
 from hr_platform.warehouse.stored import StoredTable
 
+# One row group of DuckDB.
+BATCH_ROWS = 122_880
+
+
+@dataclass(frozen=True)
+class Load:
+    """One entry of LoadLog. The entry that takes a date out has no file."""
+
+    snapshot_date: date
+    run_id: str
+    receipt_id: str = ""
+    file_name: str = ""
+    checksum: str = ""
+    rows: int = 0
+
+
+# Asked under the write lock, with the load that is in force for the date. It may be asked again.
 ShouldWrite = Callable[[Load | None], bool]
 
 
-class Replacement:
-    """One change to one date. Taking a date out is replacing it with no rows."""
+def replace_date(
+    layout: Layout, load: Load, facts: Facts | None, should_write: ShouldWrite
+) -> bool:
+    """Make `facts` those of their date, or with None take the date out, in one transaction.
 
-    def __init__(
-        self,
-        database: Database,
-        layout: Layout,
-        load: Load,
-        rows: pl.LazyFrame,
-        should_write: ShouldWrite,
-    ) -> None:
-        self._database = database
-        self._layout = layout
-        self._facts = layout[FACT_EMPLOYEE]
-        self._load = load
-        self._day = load.snapshot_date
-        self._rows = rows
-        self._should_write = should_write
-        self._mentions = database.attempt(rules.mentions_in(rows, self._day).collect)
-        self._stage: StoredTable | None = None
-        self._sent_load_ids: set[int] = set()
+    Returns False, and changes nothing, if `should_write` declines.
+    """
+    database, table, day = layout.database, layout[layout.schema.facts], load.snapshot_date
+    sent_load_ids: set[int] = set()
 
-    def run(self) -> bool:
-        database, lock = self._database, self._layout[WRITE_LOCK]
-        with ExitStack() as cleanup:
-            if database.dialect.stages_first and not self._mentions.is_empty():
-                # Staged rows carry their keys, so new members are committed ahead of them.
-                members = dimensions.read_members(database, self._layout)
-                keyed = rules.match(self._mentions, members, self._layout.numbered)
-                if keyed["Key"].has_nulls():
-                    allocated = database.transact(lock, self._allocate_if_wanted)
-                    if not isinstance(allocated, pl.DataFrame):
-                        return False
-                    keyed = allocated
-                self._stage = self._fill_stage(keyed, cleanup)
-            return database.transact(lock, self._write)
-
-    def _allocate_if_wanted(self) -> pl.DataFrame | bool:
-        return self._is_wanted(self._log_entries()) and self._allocate()[0]
-
-    def _write(self) -> bool:
-        entries = self._log_entries()
-        if any(self._is_this_load(entries.get(load_id)) for load_id in self._sent_load_ids):
+    def write() -> bool:
+        entries = read_load_log(layout, day)
+        sent = [entries[each] for each in sent_load_ids if each in entries]
+        if any((one.run_id, one.receipt_id) == (load.run_id, load.receipt_id) for one in sent):
             # An earlier attempt was committed, and only the answer was lost.
             return True
-        if not self._is_wanted(entries):
+        if not should_write(in_force(entries).get(day)):
             return False
-        keyed, members = self._allocate()
-        self._replace_facts(keyed)
-        descriptions.record(self._database, self._layout, self._day, keyed, members)
-        self._sent_load_ids.add(load_log.append(self._database, self._layout[LOAD_LOG], self._load))
+        own_keys = read_date_keys(layout).own(day)
+        database.execute(f"DELETE FROM {table} WHERE {one_of(table[DATE_KEY.name], own_keys)}")
+        members = read_members(layout).rows
+        codes = facts.codes if facts else members.clear().with_columns(SnapshotDate=day)
+        if facts:
+            is_orphan = codes.join(members, ["Dimension", "Key"], "anti").height
+            if is_orphan or facts.date_key not in own_keys:
+                raise WarehouseError(
+                    f"A key for {day} has gone since it was given, so the date stays as it was. "
+                    "Run `hr-platform load`."
+                )
+            _insert(layout, load, facts, stage)
+        update_descriptions(layout, day, codes, members)
+        sent_load_ids.add(_append_to_log(database, layout[LOAD_LOG], load))
         return True
 
-    def _replace_facts(self, keyed: pl.DataFrame) -> None:
-        database, facts = self._database, self._facts
-        keys = dates.read_keys(database, self._layout)
-        if own := keys.own(self._day):
-            database.execute(f"DELETE FROM {facts} WHERE {one_of(facts[DATE_KEY.name], own)}")
-        if not self._load.checksum and self._day not in keys.keys_of:
-            return
-        key = dates.key_to_write(database, self._layout, keys, self._day)
-        if self._stage:
-            self._copy(self._stage, key)
-        else:
-            database.insert(facts, fact_batches(self._rows, keyed, key))
-        stored = database.number(
-            f"SELECT COUNT(*) FROM {facts} WHERE {facts[DATE_KEY.name]} = {key}"
-        )
-        if stored != self._load.rows:
-            raise WarehouseError(
-                f"{facts.name} would hold {stored:,} rows for {self._day}, but "
-                f"{self._load.rows:,} were accepted, so the date stays as it was. "
-                "Run `hr-platform doctor`."
-            )
+    stages_first = database.dialect.stages_first
+    with _staged(layout, facts.rows) if facts and stages_first else nullcontext() as stage:
+        return layout.transact(write)
 
-    def _fill_stage(self, keyed: pl.DataFrame, cleanup: ExitStack) -> StoredTable:
-        facts = self._facts
-        ours = {name.lower(): name for name in FACT_EMPLOYEE.column_names}
-        columns = [
-            Column(ours.get(name, name), column.kind)
-            for name, column in facts.columns.items()
-            if column.kind and (name in ours or column.needs_value)
+
+def _insert(layout: Layout, load: Load, facts: Facts, stage: StoredTable | None) -> None:
+    database, table = layout.database, layout[layout.schema.facts]
+    if stage:
+        values = [
+            f"COALESCE({column.quoted}, '')" if column.kind == "text" else column.quoted
+            for column in stage.columns.values()
         ]
-        keys = [column.name for column in FACT_EMPLOYEE.columns if column.kind == "integer"]
-
-        def frames() -> Iterator[pl.DataFrame]:
-            # The date's key is only known inside the transaction.
-            return map(facts.fit, fact_batches(self._rows, keyed, date_key=0))
-
-        return cleanup.enter_context(staged(self._database, columns, frames, required=keys))
-
-    def _copy(self, stage: StoredTable, date_key: int) -> None:
-        values = {
-            name: f"COALESCE({column.quoted}, '')" if column.kind == "text" else column.quoted
-            for name, column in stage.columns.items()
-        } | {DATE_KEY.name.lower(): str(date_key)}
-        self._database.execute(
-            f"INSERT INTO {self._facts} ({self._facts.listed(list(values))}) "
-            f"SELECT {', '.join(values.values())} FROM {stage}"
+        database.execute(
+            f"INSERT INTO {table} ({table.listed(list(stage.columns))}) "
+            f"SELECT {', '.join(values)} FROM {stage}"
+        )
+    else:
+        database.insert(table, _batches(facts.rows))
+    on_day = f"{table[DATE_KEY.name]} = {facts.date_key}"
+    if (stored := database.number(f"SELECT COUNT(*) FROM {table} WHERE {on_day}")) != load.rows:
+        raise WarehouseError(
+            f"{table.name} would hold {stored:,} rows for {load.snapshot_date}, but {load.rows:,} "
+            "were accepted, so the date stays as it was. Run `hr-platform doctor`."
         )
 
-    def _allocate(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        members = dimensions.read_members(self._database, self._layout)
-        return dimensions.allocate(self._database, self._layout, self._mentions, members)
 
-    def _log_entries(self) -> dict[int, Load]:
-        return load_log.read(self._database, self._layout[LOAD_LOG], self._day)
+def _staged(layout: Layout, rows: pl.LazyFrame) -> AbstractContextManager[StoredTable]:
+    """Send the rows ahead by the bulk path, so that the transaction itself is short."""
+    declared, table = layout.schema.facts, layout[layout.schema.facts]
+    ours = {name.lower(): name for name in declared.column_names}
+    columns = [
+        Column(ours.get(name, name), column.kind)
+        for name, column in table.columns.items()
+        if column.kind and (name in ours or column.needs_value)
+    ]
+    keys = declared.names_of("integer")
+    return staged(layout.database, columns, lambda: map(table.fit, _batches(rows)), keys)
 
-    def _is_wanted(self, entries: dict[int, Load]) -> bool:
-        return bool(self._should_write(load_log.in_force(entries).get(self._day)))
 
-    def _is_this_load(self, entry: Load | None) -> bool:
-        load = self._load
-        return bool(entry and (entry.run_id, entry.receipt_id) == (load.run_id, load.receipt_id))
+def read_load_log(layout: Layout, day: date | None = None) -> dict[int, Load]:
+    """The entries of one date or of all, by LoadID, oldest first."""
+    if LOAD_LOG not in layout:
+        return {}
+    log = layout[LOAD_LOG]
+    names = ["LoadID", "SnapshotDate", "RunID", "ReceiptID", "FileName", "Checksum", "RowsLoaded"]
+    where = f" WHERE {log['SnapshotDate']} = {date_sql(day)}" if day else ""
+    entries = layout.database.query(
+        f"SELECT {log.listed(names)} FROM {log}{where} ORDER BY {log['LoadID']}",
+        {column.name: column.kind for column in LOAD_LOG.select(names)},
+    )
+    return {row[0]: Load(*row[1:]) for row in entries.fill_null("").iter_rows()}
+
+
+def latest(entries: dict[int, Load]) -> dict[date, Load]:
+    """Each date's last entry."""
+    return dict(sorted({load.snapshot_date: load for load in entries.values()}.items()))
+
+
+def in_force(entries: dict[int, Load]) -> dict[date, Load]:
+    """The load that each date's facts came from. A date that was taken out has none."""
+    return {day: load for day, load in latest(entries).items() if load.checksum}
+
+
+def _append_to_log(database: Database, log: StoredTable, load: Load) -> int:
+    load_id = database.number(f"SELECT MAX({log['LoadID']}) FROM {log}") + 1
+    entry = {
+        "LoadID": load_id,
+        "SnapshotDate": load.snapshot_date,
+        "FileName": load.file_name[:TEXT_LENGTH] or None,
+        "Checksum": load.checksum or None,
+        "RowsLoaded": load.rows,
+        "LoadedAt": datetime.now(UTC).replace(tzinfo=None),
+        "RunID": load.run_id,
+        "ReceiptID": load.receipt_id or None,
+    }
+    database.insert(log, [pl.DataFrame([entry], dtypes_of(LOAD_LOG.columns))])
+    return load_id
+
+
+def _batches(rows: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """Collect the rows in slices, since Polars' own batches read far ahead of a slow warehouse."""
+    for start in itertools.count(step=BATCH_ROWS):
+        batch = rows.slice(start, BATCH_ROWS).collect(engine="in-memory")
+        yield batch
+        if batch.height < BATCH_ROWS:
+            return

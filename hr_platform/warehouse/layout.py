@@ -1,52 +1,65 @@
-"""The star's tables as they stand, whether we created them or took them over."""
+"""Which of our tables the warehouse has, whoever created them, and creating the rest."""
 
+import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from hr_platform.star.capacity import Capacity, Width
-from hr_platform.star.tables import (
-    DIM_DATE,
-    DIMENSIONS,
-    FACT_EMPLOYEE,
-    LOAD_LOG,
-    POSITION_COLUMNS,
-    Column,
-    Dimension,
-    Kind,
-    Table,
-)
-from hr_platform.warehouse.bookkeeping import (
-    CREATED_TABLES,
-    FORMAT_VERSION,
-    MEMBER_HISTORY,
-    WRITE_LOCK,
-)
-from hr_platform.warehouse.catalog import read_tables
+import polars as pl
+
+from hr_platform.config import Kind
+from hr_platform.errors import WarehouseError
+from hr_platform.schema.tables import LOAD_LOG, Capacity, Column, Dimension, Schema, Table, Width
+from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.warehouse.legacy import by_position
 from hr_platform.warehouse.stored import StoredColumn, StoredTable
 
-TABLES = (
-    WRITE_LOCK,
-    CREATED_TABLES,
-    MEMBER_HISTORY,
-    LOAD_LOG,
-    DIM_DATE,
-    *(dimension.table for dimension in DIMENSIONS),
-    FACT_EMPLOYEE,
+T = TypeVar("T")
+FORMAT_VERSION = 2
+
+WRITE_LOCK = Table(
+    "PlatformLock",
+    "One row, which every writing transaction updates first.",
+    (Column("LockID", "integer"), Column("FormatVersion", "integer"), Column("Writes", "integer")),
 )
-_DIMENSION_OF = {dimension.table.name: dimension for dimension in DIMENSIONS}
+
+CREATED_TABLES = Table(
+    "PlatformTable",
+    "One row for each table that the platform created. Any other is someone else's.",
+    (Column("TableName"),),
+)
+
+MEMBER_HISTORY = Table(
+    "PlatformMember",
+    "One row for what each loaded date says about each member of the platform's own dimensions.",
+    (
+        Column("MemberKey", "integer"),
+        Column("Dimension"),
+        Column("SnapshotDate", "date"),
+        Column("Code"),
+        Column("Description"),
+    ),
+)
+
 # The other kinds of column that hold a value without changing it.
 _ALSO_HOLDS: dict[Kind, Kind] = {"date": "timestamp", "boolean": "integer"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    # The tables of TABLES that exist, under their declared names and with our column names.
+    """The warehouse's tables as they stood when we looked, and the connection to them."""
+
+    database: Database
+    schema: Schema
+    # The declared tables that exist, under their declared names and with our column names.
     tables: dict[str, StoredTable]
+    # The names of those that we created. The rest are taken over, and are only added to.
     ours: frozenset[str]
-    # Every other table of the schema.
+    # Every other table in HR_SCHEMA.
     others: tuple[StoredTable, ...]
-    lock_rows: int
+    # The format version in each row of the lock table. There should be exactly one.
+    formats: tuple[int, ...]
 
     def __getitem__(self, table: Table) -> StoredTable:
         return self.tables[table.name]
@@ -54,13 +67,17 @@ class Layout:
     def __contains__(self, table: Table) -> bool:
         return table.name in self.tables
 
+    def transact(self, work: Callable[[], T]) -> T:
+        """Run `work` as the only writer. See `Database.transact`."""
+        return self.database.transact(self[WRITE_LOCK], work)
+
     @property
     def missing(self) -> list[Table]:
-        return [table for table in TABLES if table not in self]
+        return [table for table in declared_tables(self.schema) if table not in self]
 
     @property
     def dimensions(self) -> dict[Dimension, StoredTable]:
-        return {each: self[each.table] for each in DIMENSIONS if each.table in self}
+        return {each: self[each.table] for each in self.schema.dimensions if each.table in self}
 
     @property
     def numbered(self) -> list[str]:
@@ -78,17 +95,23 @@ class Layout:
             for column in (dimension.code, dimension.description)
         }
         integer_codes = {name: c.largest for name, c in columns.items() if c.kind == "integer"}
-        if FACT_EMPLOYEE in self:
-            columns |= {c.name: self[FACT_EMPLOYEE].column(c.name) for c in POSITION_COLUMNS}
+        if self.schema.facts in self:
+            columns |= {
+                c.name: self[self.schema.facts].column(c.name) for c in self.schema.position_columns
+            }
         widths = {name: c.width for name, c in columns.items() if c.width and c.width.is_narrow}
         return Capacity(widths=widths, integer_codes=integer_codes)
 
 
-def inspect(database: Database) -> Layout:
-    """Look, without writing. A table that cannot be used is refused by its column's name."""
-    found = read_tables(database)
-    stored = {table: found.pop(table.name.lower(), None) for table in TABLES}
-    lock_rows = _check_format(database, lock) if (lock := stored[WRITE_LOCK]) else 0
+def declared_tables(schema: Schema) -> tuple[Table, ...]:
+    return (WRITE_LOCK, CREATED_TABLES, MEMBER_HISTORY, LOAD_LOG, *schema.star)
+
+
+def inspect(database: Database, schema: Schema) -> Layout:
+    """Read the layout without writing. A table that cannot be used is refused by column."""
+    found = catalog.read_tables(database)
+    stored = {table: found.pop(table.name.lower(), None) for table in declared_tables(schema)}
+    formats = _read_formats(database, lock) if (lock := stored[WRITE_LOCK]) else ()
     recorded: list[str] = []
     if created := stored[CREATED_TABLES]:
         sql = f"SELECT {created['TableName']} FROM {created}"
@@ -102,11 +125,11 @@ def inspect(database: Database) -> Layout:
         and list(each.columns)[: len(table.columns)] == [n.lower() for n in table.column_names]
     )
     tables = {
-        table.name: _bound(table, each, table.name in ours)
+        table.name: _checked(schema, table, each, table.name in ours)
         for table, each in stored.items()
         if each
     }
-    return Layout(tables, ours, tuple(found.values()), lock_rows)
+    return Layout(database, schema, tables, ours, tuple(found.values()), formats)
 
 
 def extra_columns(table: Table, stored: StoredTable) -> list[StoredColumn]:
@@ -115,7 +138,59 @@ def extra_columns(table: Table, stored: StoredTable) -> list[StoredColumn]:
     return [c for name, c in stored.columns.items() if name not in known and c.needs_value]
 
 
-def _check_format(database: Database, lock: StoredTable) -> int:
+def prepare(database: Database, schema: Schema) -> Layout:
+    """Create what is missing. Any step may be cut short, or run by several loaders at once."""
+    # Connect for writing from the start, rather than twice.
+    layout = database.attempt(lambda: inspect(database, schema))
+    if layout.missing or layout.formats != (FORMAT_VERSION,):
+        _create_missing(layout)
+        layout = inspect(database, schema)
+    return layout
+
+
+def _create_missing(layout: Layout) -> None:
+    database = layout.database
+    if not layout.tables:
+        catalog.create_schema(database)
+    for table in (WRITE_LOCK, CREATED_TABLES):
+        if table not in layout:
+            _create(database, table)
+    layout = inspect(database, layout.schema)
+    lock, created = layout[WRITE_LOCK], layout[CREATED_TABLES]
+
+    def add_lock_row() -> None:
+        database.execute(
+            f"INSERT INTO {lock} ({lock.listed(WRITE_LOCK.column_names)}) "
+            f"VALUES ({secrets.randbits(62)}, {FORMAT_VERSION}, 0)"
+        )
+
+    def record() -> None:
+        # Loaders that started together may each have added a lock row.
+        first = database.number(f"SELECT MIN({lock['LockID']}) FROM {lock}")
+        database.execute(f"DELETE FROM {lock} WHERE {lock['LockID']} > {first}")
+        # The tables of format 1 serve as they are.
+        database.execute(f"UPDATE {lock} SET {lock['FormatVersion']} = {FORMAT_VERSION}")
+        recorded = database.query(
+            f"SELECT {created['TableName']} FROM {created}", {"TableName": "text"}
+        )
+        names = pl.DataFrame([[table.name for table in layout.missing]], recorded.schema)
+        database.insert(created, [names.join(recorded, "TableName", "anti")])
+
+    if not layout.formats:
+        database.attempt(add_lock_row)
+    # Recorded first: after a crash, a table that is not recorded would pass for someone else's.
+    database.transact(lock, record)
+    for table in layout.missing:
+        _create(database, table)
+
+
+def _create(database: Database, table: Table) -> None:
+    numbers = [column.name for column in table.columns if column.kind == "integer"]
+    stored = catalog.declared(database.dialect, table.name, table.columns, required=numbers)
+    catalog.create_table(database, stored)
+
+
+def _read_formats(database: Database, lock: StoredTable) -> tuple[int, ...]:
     sql = f"SELECT {lock['FormatVersion']} FROM {lock}"
     versions = database.query(sql, {"version": "integer"})["version"].to_list()
     if max(versions, default=0) > FORMAT_VERSION:
@@ -123,13 +198,14 @@ def _check_format(database: Database, lock: StoredTable) -> int:
             f"The warehouse has format {max(versions)}, and this version of hr-platform knows "
             f"format {FORMAT_VERSION}. Upgrade hr-platform."
         )
-    return len(versions)
+    return tuple(versions)
 
 
-def _bound(table: Table, stored: StoredTable, ours: bool) -> StoredTable:
-    dimension = _DIMENSION_OF.get(table.name)
+def _checked(schema: Schema, table: Table, stored: StoredTable, ours: bool) -> StoredTable:
+    """Bind a stored table to its declaration, and refuse it if it cannot hold our values."""
+    dimension = next((each for each in schema.dimensions if each.table == table), None)
     if dimension:
-        stored = _by_position(dimension, stored)
+        stored = by_position(dimension, stored)
     columns = dict(stored.columns)
     for column in table.columns:
         if dimension and column not in (dimension.key, dimension.code, dimension.description):
@@ -147,22 +223,6 @@ def _bound(table: Table, stored: StoredTable, ours: bool) -> StoredTable:
                 "Allow NULL in it."
             )
     return replace(stored, columns=columns)
-
-
-def _by_position(dimension: Dimension, stored: StoredTable) -> StoredTable:
-    """As the old script reads a dimension: key, code, description (fourth in DimLocation)."""
-    wanted = dimension.table.column_names
-    found = list(stored.columns.values())
-    if len(found) < len(wanted):
-        raise WarehouseError(
-            f"{stored.name} has no column {len(found) + 1}, which is read as "
-            f"{wanted[len(found)]}. Add it, or set HR_SCHEMA to another schema."
-        )
-    names = [name.lower() for name in wanted]
-    names += [f"column {number + 1}" for number in range(len(wanted), len(found))]
-    if dimension.has_name and not (found[2].kind == "text" and "name" in found[2].name.lower()):
-        names[2] = "column 3"
-    return replace(stored, columns=dict(zip(names, found, strict=True)))
 
 
 def _check_kind(stored: StoredTable, column: Column, is_code: bool) -> None:

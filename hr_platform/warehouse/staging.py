@@ -11,11 +11,10 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock, Timeout
 
-from hr_platform.errors import PlatformError
-from hr_platform.star.tables import Column
+from hr_platform.errors import PlatformError, WarehouseError
+from hr_platform.schema.tables import Column
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
-from hr_platform.warehouse.errors import WarehouseError
 from hr_platform.warehouse.stored import StoredTable
 
 # Called again for each attempt.
@@ -89,7 +88,7 @@ def clear_abandoned(
             marker.unlink(missing_ok=True)
     cutoff = datetime.now(UTC) - older_than
     folder = dialect.settings.staging_folder
-    files = [file.path.rpartition("/")[2] for file in dialect.staging.files(folder)]
+    files = [file.name for file in dialect.staging.files(folder)]
     found = [*(_NAME.fullmatch(table.name) for table in tables), *map(_NAME.match, files)]
     for name in {each[0] for each in found if each and each[1] <= f"{cutoff:{_STAMP}}"}:
         _discard(database, name)
@@ -98,7 +97,7 @@ def clear_abandoned(
 
 @contextmanager
 def _claimed(marker: Path) -> Iterator[None]:
-    """The system frees a dead loader's lock, which is how it is told from a live one."""
+    """Lock a staging table's marker. Only a dead loader's lock is free."""
     lock = FileLock(marker.with_suffix(".lock"), blocking=False)
     lock.acquire()
     try:
@@ -113,7 +112,7 @@ def _discard(database: Database, name: str) -> None:
     dialect = database.dialect
     shutil.rmtree(_scratch(database) / name, ignore_errors=True)
     for file in dialect.staging.files(dialect.settings.staging_folder):
-        if file.path.rpartition("/")[2].startswith(name):
+        if file.name.startswith(name):
             dialect.staging.delete(file.path)
     database.define(f"DROP TABLE IF EXISTS {dialect.qualify(dialect.schema, name)}")
 

@@ -5,10 +5,9 @@ from datetime import datetime
 
 import polars as pl
 
-from hr_platform.star.capacity import Width
-from hr_platform.star.schemas import DTYPES
-from hr_platform.star.tables import Kind
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.config import Kind
+from hr_platform.errors import WarehouseError
+from hr_platform.schema.tables import Width, dtype_of
 
 LARGEST_INTEGER = 2**63 - 1
 # For the NOT NULL columns that others added to a table, about which an export says nothing.
@@ -46,7 +45,10 @@ class StoredColumn:
 
 @dataclass(frozen=True)
 class StoredTable:
-    """In SQL text, `f"{table}"` is its full name and `table["Column"]` a column's, both quoted."""
+    """A table in the warehouse.
+
+    In SQL text, `f"{table}"` is its full name and `table["Column"]` a column's, both quoted.
+    """
 
     name: str
     quoted: str
@@ -82,31 +84,31 @@ class StoredTable:
             if column.needs_value and column.kind and name not in given:
                 filler = self.blank if column.kind == "text" else FILLERS[column.kind]
                 filled = pl.repeat(pl.lit(filler), frame.height, eager=True)
-                fitted.append(filled.cast(DTYPES[column.kind]).alias(name))
+                fitted.append(filled.cast(dtype_of(column.kind)).alias(name))
         return pl.DataFrame(fitted)
 
     def _fitted(self, values: pl.Series) -> pl.Series:
         column = self.column(values.name)
-        if column.kind and values.dtype != DTYPES[column.kind]:
-            given, values = values, values.cast(DTYPES[column.kind], strict=False)
+        if column.kind and values.dtype != dtype_of(column.kind):
+            given, values = values, values.cast(dtype_of(column.kind), strict=False)
             if values.null_count() > given.null_count():
-                raise self._misfit(column, f"holds {column.kind}s, and a value is none")
+                raise self._does_not_fit(column, f"holds {column.kind}s, and a value is none")
         if values.has_nulls() and not column.nullable:
-            raise self._misfit(column, "is NOT NULL, and a value is blank")
+            raise self._does_not_fit(column, "is NOT NULL, and a value is blank")
         if column.largest < LARGEST_INTEGER and (values.abs() > column.largest).any():
-            raise self._misfit(column, f"holds numbers up to {column.largest:,}, no larger")
+            raise self._does_not_fit(column, f"holds numbers up to {column.largest:,}, no larger")
         if (
             (width := column.width)
             # Bytes are far quicker to count than characters, and never fewer.
             and (values.str.len_bytes() > width.size).any()
             and not pl.select(column.holds(pl.lit(values)).all()).item()
         ):
-            raise self._misfit(column, f"holds {width.size} {width.unit}; a value is longer")
+            raise self._does_not_fit(column, f"holds {width.size} {width.unit}; a value is longer")
         if self.blank and column.kind == "text" and not column.nullable:
             return values.replace("", self.blank)
         return values
 
-    def _misfit(self, column: StoredColumn, problem: str) -> WarehouseError:
+    def _does_not_fit(self, column: StoredColumn, problem: str) -> WarehouseError:
         return WarehouseError(
             f"{self.name}.{column.name} {problem}. Correct the file, or change the column."
         )

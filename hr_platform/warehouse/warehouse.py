@@ -1,40 +1,56 @@
 """The warehouse as the rest of the platform sees it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from itertools import chain
 from typing import Self, TypeVar
 
 import polars as pl
 
-from hr_platform.star.capacity import Capacity
-from hr_platform.star.members import as_mentions
-from hr_platform.star.schemas import schema_of
-from hr_platform.star.tables import DIM_DATE, EMPLOYEE_SNAPSHOT, LOAD_LOG, Dimension
-from hr_platform.warehouse import catalog, dates, dimensions, load_log, snapshots, staging
-from hr_platform.warehouse.audit import DATES_AT_ONCE, DateAudit, audit
-from hr_platform.warehouse.bookkeeping import WRITE_LOCK
-from hr_platform.warehouse.database import Database
+from hr_platform.errors import WarehouseError
+from hr_platform.lake.store import Store
+from hr_platform.schema.members import Facts
+from hr_platform.schema.tables import DATE_KEY, Capacity, Dimension, Schema, Table, dtypes_of
+from hr_platform.settings import Settings
+from hr_platform.warehouse import catalog, keys, legacy, staging
+from hr_platform.warehouse.audit import DateAudit, audit, count_positions
+from hr_platform.warehouse.database import Database, one_of
 from hr_platform.warehouse.dialect import DbtOutput, Dialect
-from hr_platform.warehouse.errors import WarehouseError
-from hr_platform.warehouse.facts import Replacement, ShouldWrite
-from hr_platform.warehouse.layout import Layout, inspect
-from hr_platform.warehouse.load_log import Load
-from hr_platform.warehouse.preparation import prepare
+from hr_platform.warehouse.dialects import find_dialect
+from hr_platform.warehouse.facts import (
+    Load,
+    ShouldWrite,
+    in_force,
+    latest,
+    read_load_log,
+    replace_date,
+)
+from hr_platform.warehouse.layout import Layout, inspect, prepare
 
 T = TypeVar("T")
+# DuckDB caches all that a connection has touched, so a long run takes a new one this often.
+DATES_PER_CONNECTION = 25
+
+
+def open_warehouse(settings: Settings, schema: Schema, lake: Store) -> "Warehouse":
+    """The warehouse that the settings name. This checks them, and connects to nothing yet."""
+    return Warehouse(find_dialect(settings.warehouse)(settings, lake), schema)
 
 
 class Warehouse:
-    """A `with` block shares one connection, opened at first use and closed when the block ends.
+    """The star, the logs and the marts of one installation. An instance belongs to one thread.
 
-    Outside a block, each call opens and closes its own. An instance belongs to one thread.
+    A `with` block shares one connection, opened at first use and closed when the block ends.
+    Outside a block, each call opens and closes its own.
     """
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, schema: Schema) -> None:
         self.dialect = dialect
+        self.schema = schema
         self.database = Database(dialect)
         self._depth = 0
+        self._dates_written = 0
         self._layout: Layout | None = None
 
     def __enter__(self) -> Self:
@@ -52,7 +68,7 @@ class Warehouse:
         """A block in which all the tables exist."""
         with self:
             if self._layout is None:
-                layout = prepare(self.database)
+                layout = prepare(self.database, self.schema)
                 staging.clear_abandoned(self.database, layout.others)
                 self._layout = layout
             yield self._layout
@@ -61,14 +77,15 @@ class Warehouse:
     def inspected(self) -> Iterator[Layout]:
         """A block for reading, which creates nothing."""
         with self:
-            yield self._layout or inspect(self.database)
+            yield self._layout or inspect(self.database, self.schema)
 
     def transact(self, work: Callable[[], T]) -> T:
         """Run `work` as the only writer. See `Database.transact`."""
         with self.prepared() as layout:
-            return self.database.transact(layout[WRITE_LOCK], work)
+            return layout.transact(work)
 
     def prepare(self) -> Capacity:
+        """Create the tables that are missing, and say what they can hold."""
         with self.prepared() as layout:
             return layout.capacity()
 
@@ -76,65 +93,127 @@ class Warehouse:
         with self.inspected() as layout:
             return layout.capacity()
 
-    def snapshot_dates(self) -> list[date]:
-        with self.inspected() as layout:
-            return snapshots.snapshot_dates(self.database, layout)
-
-    def read_positions(self, day: date) -> tuple[pl.DataFrame, tuple[str, ...]]:
-        """A date's positions, and the snapshot columns that have any value on it."""
-        with self.inspected() as layout:
-            return snapshots.read_positions(self.database, layout, day)
-
-    def current_loads(self) -> dict[date, Load]:
-        with self.inspected() as layout:
-            if LOAD_LOG not in layout:
-                return {}
-            return load_log.in_force(load_log.read(self.database, layout[LOAD_LOG]))
-
-    def store_dates(self, days: pl.DataFrame) -> int:
-        """Add the unseen dates, and return DimDate's number of rows."""
+    def add_dates(self, days: Collection[date]) -> None:
+        """Give a key in DimDate to each date that has none."""
         with self.prepared() as layout:
-            dates.store(self.database, layout, days["TransactionDate"])
-            return self.database.number(f"SELECT COUNT(*) FROM {layout[DIM_DATE]}")
+            keys.add_dates(layout, days)
 
-    def store_members(self, dimension: Dimension, members: pl.DataFrame) -> int:
-        """Add the unseen codes, and return the dimension's number of rows."""
+    def add_members(self, dimensions: Collection[Dimension], codes: pl.DataFrame) -> None:
+        """Give a key in its dimension to each observed code that has none."""
         with self.prepared() as layout:
-            mentions = as_mentions(dimension, members.lazy()).collect()
-            dimensions.store(self.database, layout, dimension, mentions)
-            return self.database.number(f"SELECT COUNT(*) FROM {layout[dimension.table]}")
+            keys.add_members(layout, dimensions, codes)
 
-    def replace_snapshot(self, load: Load, rows: pl.LazyFrame, should_write: ShouldWrite) -> bool:
-        """Make `rows` the facts of their date, unless `should_write` declines.
-
-        That is asked under the write lock, perhaps more than once, with the load now in force.
-        """
+    def replace_facts(self, load: Load, facts: Facts | None, should_write: ShouldWrite) -> bool:
+        """Make `facts` those of their date, or with None take the date out, in one transaction."""
         with self.prepared() as layout:
-            return Replacement(self.database, layout, load, rows, should_write).run()
-
-    def remove_snapshot(self, day: date, run_id: str, should_write: ShouldWrite) -> bool:
-        nothing = pl.LazyFrame(schema=schema_of(EMPLOYEE_SNAPSHOT.columns))
-        return self.replace_snapshot(Load(day, "", "", "", 0, run_id), nothing, should_write)
+            self._dates_written += 1
+            if self._dates_written % DATES_PER_CONNECTION == 0:
+                self.database.close()
+            return replace_date(layout, load, facts, should_write)
 
     def audit(self, days: Sequence[date]) -> list[DateAudit]:
         with self.prepared() as layout:
             audits: list[DateAudit] = []
-            for start in range(0, len(days), DATES_AT_ONCE):
+            for start in range(0, len(days), DATES_PER_CONNECTION):
                 if start:
                     self.database.close()
-                audits += audit(self.database, layout, days[start : start + DATES_AT_ONCE])
+                audits += audit(layout, days[start : start + DATES_PER_CONNECTION])
             return audits
 
-    def read_mart(self, name: str) -> pl.DataFrame:
+    def load_log(self) -> dict[int, Load]:
+        with self.inspected() as layout:
+            return read_load_log(layout)
+
+    def current_loads(self) -> dict[date, Load]:
+        return in_force(self.load_log())
+
+    def snapshot_dates(self, besides: Collection[date] = ()) -> list[date]:
+        """The dates that have facts, whether we or the old script loaded them."""
+        with self.inspected() as layout:
+            if self.schema.facts not in layout:
+                return []
+            date_keys = keys.read_date_keys(layout)
+            keys_of = {
+                day: date_keys.to_read(day) for day in date_keys.keys_of if day not in besides
+            }
+            used = keys.used_date_keys(layout, chain(*keys_of.values()))
+            return sorted(day for day, each in keys_of.items() if used.intersection(each))
+
+    def count_rows(self, table: Table) -> int:
+        with self.inspected() as layout:
+            if table not in layout:
+                return 0
+            return self.database.number(f"SELECT COUNT(*) FROM {layout[table]}")
+
+    def read_star(self, table: Table, days: Collection[date] | None = None) -> pl.DataFrame:
+        """A table of the star under our column names. `days` limits FactEmployee to those dates."""
+        with self.prepared() as layout:
+            stored = layout[table]
+            kinds = {
+                each.name: each.kind
+                for each in table.columns
+                if each.name.lower() in stored.columns
+            }
+            for dimension in self.schema.dimensions:
+                if dimension.table == table and dimension.subject in layout.numbered:
+                    kinds[dimension.code.name] = "integer"
+            where = "" if days is None else f" WHERE {self._on_days(layout, days)}"
+            return self.database.query(
+                f"SELECT {stored.listed(list(kinds))} FROM {stored}{where}", kinds
+            )
+
+    def find_table(self, name: str, *, in_marts: bool = False) -> pl.DataFrame | None:
+        """All of a feed's table or a mart, or None if it is not there."""
         with self:
-            schema = f"{self.dialect.schema}_marts"
-            mart = catalog.read_tables(self.database, schema).get(name.lower())
-            if mart is None:
-                raise WarehouseError(
-                    f"There is no {schema}.{name} yet. Run `hr-platform load` first, "
-                    "without --no-marts."
-                )
-            return self.database.query(f"SELECT * FROM {mart}").rename(str.lower)
+            schema = self.dialect.schema + ("_marts" if in_marts else "")
+            table = catalog.read_tables(self.database, schema).get(name.lower())
+            return self.database.query(f"SELECT * FROM {table}") if table else None
+
+    def read_mart(self, name: str) -> pl.DataFrame:
+        """A mart, with its columns in lower case whatever the warehouse calls them."""
+        mart = self.find_table(name, in_marts=True)
+        if mart is None:
+            raise WarehouseError(
+                f"There is no {self.dialect.schema}_marts.{name} yet. Run `hr-platform load` "
+                "first, without --no-marts."
+            )
+        return mart.rename(str.lower)
+
+    def read_positions(self, day: date, names: Sequence[str]) -> pl.DataFrame:
+        """Some columns of a date's facts, with one row for each position."""
+        columns = self.schema.facts.select(names)
+        with self.inspected() as layout:
+            if self.schema.facts not in layout:
+                return pl.DataFrame(schema=dtypes_of(columns))
+            facts, on_day = layout[self.schema.facts], self._on_days(layout, [day])
+            return legacy.read_positions(self.database, facts, on_day, columns)
+
+    def filled_columns(self, day: date) -> list[str]:
+        """The snapshot's columns that have any value in a date's facts."""
+        with self.inspected() as layout:
+            if self.schema.facts not in layout:
+                return []
+            facts, on_day = layout[self.schema.facts], self._on_days(layout, [day])
+            members = keys.read_members(layout)
+            return legacy.filled_columns(self.database, self.schema, facts, on_day, members)
+
+    def find_damage(self) -> Iterator[legacy.Damage]:
+        """What the old script may have left wrong."""
+        with self.inspected() as layout:
+            if self.schema.facts in layout:
+                date_keys = keys.read_date_keys(layout)
+                groups = {day: date_keys.to_read(day) for day in sorted(date_keys.keys_of)}
+                counted = count_positions(layout, list(filter(None, groups.values())))
+                counts = {day: counted[g[0]] for day, g in groups.items() if g and g[0] in counted}
+                logged = {day: load.rows for day, load in latest(self.load_log()).items()}
+                yield from legacy.damage_in_dates(date_keys, counts, logged)
+            yield from legacy.damage_in_members(keys.read_members(layout))
 
     def dbt_output(self) -> DbtOutput:
         return self.dialect.dbt_output()
+
+    def _on_days(self, layout: Layout, days: Collection[date]) -> str:
+        """The condition that a fact belongs to one of `days`."""
+        date_keys = keys.read_date_keys(layout)
+        wanted = (key for day in days for key in date_keys.to_read(day))
+        return one_of(layout[self.schema.facts][DATE_KEY.name], wanted)

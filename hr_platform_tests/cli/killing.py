@@ -14,7 +14,7 @@ import sys
 
 from hr_platform.cli.app import main
 from hr_platform.lake.local import LocalStore
-from hr_platform.warehouse.duckdb import DuckDB
+from hr_platform.warehouse.dialects.duckdb import DuckDB
 
 # Everything that lasts. A kill before each of them is a kill after the one before.
 STEPS = [(LocalStore, "_rename"), (LocalStore, "delete"), (DuckDB, "commit")]
@@ -37,7 +37,7 @@ def _die_before_step(number):
 
 
 if __name__ == "__main__":
-    importlib.import_module("hr_platform.cli.runner")
+    importlib.import_module("hr_platform.operations.loading")
     folder = sys.argv.pop(1)
     for number in itertools.count():
         copy = shutil.copytree(folder, f"{folder}-{number}")

@@ -6,8 +6,8 @@ import duckdb
 import polars as pl
 
 from hr_platform_tests.cli.test_faults import killed_at_each_step, needs_posix
-from hr_platform_tests.erasure.planted import DETAILS, LEFT, as_xls, as_xlsx, staff
 from hr_platform_tests.leaks import files_holding
+from hr_platform_tests.privacy.planted import DETAILS, LEFT, as_xls, as_xlsx, staff
 from hr_platform_tests.roster import roster
 from hr_platform_tests.site import Site, file_name
 

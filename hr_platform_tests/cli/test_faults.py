@@ -55,7 +55,8 @@ def test_after_a_kill_at_any_step_a_date_is_old_or_new_and_the_next_load_finishe
         assert killed.query("SELECT RowsLoaded FROM hr.LoadLog ORDER BY LoadID") == [(10,), (12,)]
         assert killed.states() == ["superseded", "loaded"]
         assert killed.names("processed") == [file_name("0131_06"), file_name("0131_09")]
-        assert killed.names("unprocessed") == killed.names("receipts/open") == []
+        assert killed.names("unprocessed") == []
+        assert killed.steps() == ["marts"]
         with dg.DagsterInstance.from_config(str(killed.home / "dagster")) as instance:
             assert all(run.is_finished for run in instance.get_runs())
     assert seen == {10, 12}
@@ -189,7 +190,7 @@ def test_a_disk_that_takes_no_more_loses_nothing(site, mail, kilobytes):
 
 def test_a_waiting_file_that_is_replaced_after_its_verdict_is_judged_anew(site, monkeypatch):
     with monkeypatch.context() as patched:
-        patched.setattr("hr_platform.defs.io_managers.commit_snapshot", lambda *_: 1 / 0)
+        patched.setattr("hr_platform.warehouse.facts.Replacement.run", lambda *_: 1 / 0)
         site.load(site.export("0131", roster(10)), expect=1)
     site.drop("0131", roster(12))
 

@@ -5,8 +5,7 @@ from datetime import date
 import duckdb
 import pytest
 
-from hr_platform.star.tables import FACT_EMPLOYEE
-from hr_platform_tests.roster import roster
+from hr_platform_tests.roster import SCHEMA, roster
 from hr_platform_tests.site import file_name
 
 TYPES = {"text": "VARCHAR", "integer": "INT", "date": "DATE", "boolean": "BOOLEAN"}
@@ -20,7 +19,7 @@ def script(site):
         with duckdb.connect(site.warehouse) as connection:
             connection.execute(sql)
 
-    columns = ", ".join(f"{each.name} {TYPES[each.kind]}" for each in FACT_EMPLOYEE.columns)
+    columns = ", ".join(f"{each.name} {TYPES[each.kind]}" for each in SCHEMA.facts.columns)
     execute(
         f"""CREATE SCHEMA hr; CREATE TABLE hr.FactEmployee ({columns});
         CREATE TABLE hr.DimDate (DateAutoID INT, TransactionDate DATE);
@@ -127,3 +126,20 @@ def test_the_scripts_dates_alone_are_enough_for_a_report(site, script):
     assert site.query("SELECT closing_headcount FROM hr_marts.fct_workforce_month") == [(40,)]
     site.run("report", "--out", "pack.xlsx")
     assert (site.folder / "pack.xlsx").read_bytes().startswith(b"PK")
+
+
+def test_the_scripts_untidy_rows_serve_as_a_baseline(site, script):
+    script(1, "0131", 0)
+    with duckdb.connect(site.warehouse) as connection:
+        connection.execute(
+            """INSERT INTO hr.FactEmployee (DateAutoID, PositionID, PositionStatus, LocationAutoID,
+                MiddleInitial)
+            VALUES (1, 'AAA000001 ', 'A - Active', 5, 'Q'), (1, 'P2', NULL, 5, ''),
+                (1, 'P2', NULL, 5, ''), (1, 'P3', 'T - Terminated', 5, ''),
+                (1, '', 'Active', 5, ''), (1, NULL, 'Active', 5, '')"""
+        )
+
+    output = site.load(site.export("0228", roster(1)), expect=1).output
+
+    assert "held, column Location Code is gone" in output
+    assert "0 joined, 0 left, 1 vanished" in output

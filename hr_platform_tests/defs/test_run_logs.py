@@ -1,9 +1,9 @@
+import dagster as dg
 import pytest
 import yaml
 from azure.identity import ClientSecretCredential
-from dagster._core.instance.ref import InstanceRef
 
-from hr_platform.defs.run_logs import blob_run_logs
+from hr_platform.defs.instance import blob_run_logs
 from hr_platform.errors import UsageError
 from hr_platform_tests.services.environment import set_variables
 
@@ -17,7 +17,8 @@ def container_client(home):
     text = yaml.safe_dump({"compute_logs": blob_run_logs()})
     assert SECRET not in text
     (home / "dagster.yaml").write_text(text, encoding="utf-8")
-    manager = InstanceRef.from_dir(str(home)).compute_log_manager
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+        manager = instance.compute_log_manager
     assert manager._blob_prefix == "hr/runs"
     return manager._container_client
 

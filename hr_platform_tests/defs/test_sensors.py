@@ -1,60 +1,20 @@
-"""The sensor's ticks, on a clock of the test's own. Requested runs really run."""
+"""The sensors' ticks."""
 
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
-import pytest
 
 from hr_platform.defs import sensors
-from hr_platform.defs.core import core_definitions
 from hr_platform.defs.instance import open_instance
 from hr_platform.defs.partitions import set_partitions, unbroken_ranges
-from hr_platform.loading.installation import Installation
 from hr_platform.settings import Settings
+from hr_platform.warehouse.dialects.duckdb import DuckDB
+from hr_platform.warehouse.warehouse import Warehouse
+from hr_platform_tests.defs.daemon import Daemon
 from hr_platform_tests.roster import as_csv, roster
 from hr_platform_tests.site import file_name
-
-
-class Daemon:
-    def __init__(self, instance, monkeypatch):
-        self.instance = instance
-        self.now = 0
-        self.cursor = None
-        marts = dg.job(name="refresh_marts")(lambda: None)
-        self.definitions = dg.Definitions.merge(
-            core_definitions(Installation.load), dg.Definitions(jobs=[marts])
-        )
-        self.sensor = sensors.data_lake_sensor(self.definitions, 1)
-        monkeypatch.setattr(sensors, "time", lambda: self.now)
-
-    def tick(self, after=0):
-        """The jobs that were requested."""
-        self.now += after
-        result = self.sensor(dg.build_sensor_context(self.instance, self.cursor))
-        self.cursor = result.cursor
-        for request in result.run_requests or []:
-            if request.job_name == "refresh_marts":
-                mark = Installation.load().marts_mark
-                mark.built(mark.wanted())
-            else:
-                self.run(request.job_name, request.run_config, tags=request.tags)
-        return [request.job_name for request in result.run_requests or []]
-
-    def run(self, job, config=None, **options):
-        return self.definitions.resolve_job_def(job).execute_in_process(
-            config, instance=self.instance, raise_on_error=False, **options
-        )
-
-    def work(self):
-        return [job for _ in range(5) for job in self.tick(after=10)]
-
-
-@pytest.fixture
-def daemon(site, monkeypatch):
-    with open_instance(Settings.load()) as instance:
-        yield Daemon(instance, monkeypatch)
 
 
 def test_a_batch_is_one_intake_one_load_and_one_refresh(site, daemon):
@@ -129,19 +89,17 @@ def test_the_archive_launched_alone_moves_nothing(site, daemon):
 def test_a_failed_check_keeps_the_file_from_the_archive(site, daemon, monkeypatch):
     site.drop("0131", roster(5))
     daemon.run("intake_files")
-    from hr_platform.defs import io_managers
+    commit = Warehouse.replace_facts
 
-    commit = io_managers.commit_snapshot
-
-    def commit_and_damage(installation, *arguments):
-        commit(installation, *arguments)
+    def commit_and_damage(warehouse, *arguments):
+        commit(warehouse, *arguments)
         facts = "warehouse.hr.FactEmployee"
-        installation.warehouse.database.execute(
+        warehouse.database.execute(
             f"INSERT INTO {facts} SELECT * REPLACE (99 AS PayRateAutoID) FROM {facts} LIMIT 1;"
             "INSERT INTO warehouse.hr.DimCostCenter FROM warehouse.hr.DimCostCenter"
         )
 
-    monkeypatch.setattr(io_managers, "commit_snapshot", commit_and_damage)
+    monkeypatch.setattr(Warehouse, "replace_facts", commit_and_damage)
     result = daemon.run("load_snapshots", partition_key="2025-01-31")
 
     assert [each.passed for each in result.get_asset_check_evaluations()] == [False] * 4
@@ -200,3 +158,19 @@ def test_a_feed_waits_until_its_whole_folder_has_settled(site, monkeypatch):
 
         assert daemon.work() == ["load_feed_Units"]
     assert site.query("SELECT count(*) FROM hr.Units") == [(4,)]
+
+
+def test_a_tick_never_connects_to_the_warehouse(site, daemon, monkeypatch):
+    site.load(site.export("0131", roster(5)))
+    site.drop("0228", roster(5))
+    monkeypatch.setattr(DuckDB, "connect", None)
+    monkeypatch.setattr(daemon, "run", lambda *_, **__: None)
+
+    assert daemon.tick() + daemon.tick(after=10) == ["intake_files"]
+
+
+def test_a_materialisation_that_is_reported_by_hand_does_not_stop_it(site, daemon):
+    daemon.instance.report_runless_asset_event(dg.AssetMaterialization("export_intake"))
+    site.drop("0131", roster(5))
+
+    assert daemon.work() == ["intake_files", "load_snapshots", "refresh_marts"]

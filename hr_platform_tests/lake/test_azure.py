@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from hr_platform.entra import SignInError
-from hr_platform.lake import azure, azure_faults
+from hr_platform.lake import azure
 from hr_platform.lake.azure import AzureStore
+from hr_platform.lake.azure_settings import AzureLakeSettings
 from hr_platform.lake.store import ChangedError, LakeError, MissingError, TakenError
 from hr_platform_tests.services.dfs import (
     CONTAINER,
@@ -27,12 +28,12 @@ from hr_platform_tests.services.proxy import PASSWORD, web_proxy
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(azure_faults, "PAUSES", (0.0,) * 3)
+    monkeypatch.setattr(azure, "PAUSES", (0.0,) * 3)
 
 
 @pytest.fixture
 def lake(dfs):
-    return AzureStore.from_environment()
+    return AzureStore(AzureLakeSettings.load())
 
 
 def round_trip(lake):
@@ -73,7 +74,7 @@ def test_a_fault_on_a_later_page_loses_and_repeats_no_file(dfs, lake):
 
 def test_the_pause_that_azure_asks_for_is_kept(dfs, lake, monkeypatch):
     pauses = []
-    monkeypatch.setattr(azure_faults, "PAUSES", (7.0, 7.0))
+    monkeypatch.setattr(azure, "PAUSES", (7.0, 7.0))
     monkeypatch.setattr("tenacity.nap.time.sleep", pauses.append)
     dfs.planned["list"] = ["throttle", "drop"]
 
@@ -192,7 +193,7 @@ def test_a_failed_write_spares_the_old_file_and_is_cleared_later(dfs, lake):
 
 def test_a_mistyped_container_is_not_an_empty_lake(dfs, monkeypatch):
     monkeypatch.setenv("HR_LAKE_URL", dfs.environment["HR_LAKE_URL"].replace(CONTAINER, "poeple"))
-    lake = AzureStore.from_environment()
+    lake = AzureStore(AzureLakeSettings.load())
 
     for action in (lake.files, lake.stat, lake.delete):
         with pytest.raises(LakeError, match="Check HR_LAKE_URL"):
@@ -203,7 +204,7 @@ def test_a_wrong_key_is_one_line_and_not_retried(dfs, monkeypatch):
     monkeypatch.setenv("HR_LAKE_ACCOUNT_KEY", "d3Jvbmc=")
 
     with pytest.raises(LakeError, match=r"^[^\n]*credentials were refused[^\n]*$"):
-        AzureStore.from_environment().files("in")
+        AzureStore(AzureLakeSettings.load()).files("in")
     assert len(dfs.requests) == 1
 
 
@@ -219,7 +220,7 @@ def test_a_wrong_key_is_one_line_and_not_retried(dfs, monkeypatch):
 def test_a_sas_token_works_and_reaches_no_error_or_log(dfs, monkeypatch, caplog, fault, advice):
     caplog.set_level(logging.DEBUG)
     set_variables(monkeypatch, {"HR_LAKE_AUTH": "sas", "HR_LAKE_SAS_TOKEN": f"?{SAS_TOKEN}"})
-    lake = AzureStore.from_environment()
+    lake = AzureStore(AzureLakeSettings.load())
     assert round_trip(lake) == b"rows"
     dfs.planned["rename"] = [fault] * 4
 
@@ -248,7 +249,7 @@ def company(tmp_path, monkeypatch):
 def test_a_service_principal_reaches_both_hosts_through_the_proxy(company):
     dfs, entra, proxy = company
 
-    assert round_trip(AzureStore.from_environment()) == b"rows"
+    assert round_trip(AzureStore(AzureLakeSettings.load())) == b"rows"
 
     assert entra.scopes == ["https://storage.azure.com/.default"]
     assert proxy.tunnels == {
@@ -264,7 +265,7 @@ def test_an_untrusted_certificate_is_refused_through_the_proxy(company, monkeypa
     set_variables(monkeypatch, {"HR_LAKE_AUTH": "sas", "HR_LAKE_SAS_TOKEN": SAS_TOKEN})
 
     with pytest.raises(LakeError, match="certificate is not trusted") as failure:
-        AzureStore.from_environment().files("in")
+        AzureStore(AzureLakeSettings.load()).files("in")
 
     assert dfs.requests == []
     assert PASSWORD not in "".join(traceback.format_exception(failure.value))
@@ -274,4 +275,4 @@ def test_a_wrong_client_secret_is_named_by_the_lake(company, monkeypatch):
     monkeypatch.setenv("AZURE_CLIENT_SECRET", "mistyped")
 
     with pytest.raises(SignInError, match="AZURE_CLIENT_SECRET is wrong"):
-        AzureStore.from_environment().files("in")
+        AzureStore(AzureLakeSettings.load()).files("in")

@@ -2,6 +2,7 @@ import pytest
 
 from hr_platform.errors import UsageError
 from hr_platform.lake.azure import AzureStore
+from hr_platform.lake.azure_settings import AzureLakeSettings
 from hr_platform_tests.services.environment import set_variables
 
 ONELAKE = "https://onelake.dfs.fabric.microsoft.com"
@@ -19,7 +20,7 @@ def lake_at(monkeypatch):
         # Building a store sends no request.
         signed_in = {"HR_LAKE_AUTH": "sas", "HR_LAKE_SAS_TOKEN": "sv=1&sig=2", "HR_LAKE_URL": url}
         set_variables(monkeypatch, signed_in | variables)
-        return AzureStore.from_environment()
+        return AzureStore(AzureLakeSettings.load())
 
     return build
 

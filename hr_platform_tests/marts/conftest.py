@@ -5,11 +5,12 @@ import pytest
 from hr_platform.config import Metrics
 from hr_platform_tests.marts.snapshots import Installation, compiled_nodes, run_compiled
 
+METRICS = Metrics(voluntary_reasons=("quit", "07", "08"), involuntary_reasons=("FIRED", "8"))
+
 
 @pytest.fixture(scope="session")
 def empty_installation(tmp_path_factory):
-    metrics = Metrics(voluntary_reasons=("quit", "07", "08"), involuntary_reasons=("FIRED", "8"))
-    installation = Installation(tmp_path_factory.mktemp("marts"), metrics)
+    installation = Installation(tmp_path_factory.mktemp("marts"), METRICS)
     installation.build()
     return installation
 

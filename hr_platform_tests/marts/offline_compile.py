@@ -13,8 +13,8 @@ from unittest.mock import patch
 from hr_platform.config import Metrics
 from hr_platform.marts.project import prepare_project
 from hr_platform.settings import Settings
-from hr_platform.star.tables import DIMENSIONS
 from hr_platform_tests.marts.snapshots import compiled_nodes
+from hr_platform_tests.roster import SCHEMA
 
 
 def compile_offline(home, output, metrics=None):
@@ -32,7 +32,7 @@ def compile_offline(home, output, metrics=None):
 
 
 def declared_columns(adapter, relation):
-    (table,) = (each.table for each in DIMENSIONS if each.table.name == relation.identifier)
+    (table,) = (each.table for each in SCHEMA.dimensions if each.table.name == relation.identifier)
     return [adapter.Column(column.name, "varchar") for column in table.columns]
 
 

@@ -10,11 +10,12 @@ import polars as pl
 from hr_platform.config import Metrics
 from hr_platform.lake.local import LocalStore
 from hr_platform.marts.project import prepare_project
+from hr_platform.schema.tables import DIM_DATE, LOAD_LOG, dtypes_of
 from hr_platform.settings import Settings
-from hr_platform.star.schemas import schema_of
-from hr_platform.star.tables import DIM_DATE, DIMENSIONS, EMPLOYEE_SNAPSHOT, FACT_EMPLOYEE, LOAD_LOG
-from hr_platform.warehouse.load_log import Load
-from hr_platform.warehouse.registry import open_warehouse
+from hr_platform.warehouse.facts import Load
+from hr_platform.warehouse.warehouse import open_warehouse
+from hr_platform_tests.roster import SCHEMA
+from hr_platform_tests.warehouse.snapshots import always, keyed
 
 SHORT_NAMES = {
     "hire": "HireDate",
@@ -29,7 +30,7 @@ SHORT_NAMES = {
     "manager": "ManagerPositionID",
     "email": "WorkEmail",
 }
-BLANK_ROW = {c.name: "" if c.kind == "text" else None for c in EMPLOYEE_SNAPSHOT.columns}
+BLANK_ROW = {c.name: "" if c.kind == "text" else None for c in SCHEMA.snapshot.columns}
 
 
 def day(text):
@@ -50,7 +51,7 @@ def row(person="A1", position=None, **values):
 
 
 def as_frame(rows):
-    return pl.DataFrame(rows, schema_of(EMPLOYEE_SNAPSHOT.columns))
+    return pl.DataFrame(rows, dtypes_of(SCHEMA.snapshot.columns))
 
 
 class Installation:
@@ -58,15 +59,16 @@ class Installation:
 
     def __init__(self, home, metrics=None, schema="hr"):
         self.settings = Settings(home=home, warehouse="duckdb", HR_SCHEMA=schema, _env_file=None)
-        self.warehouse = open_warehouse(self.settings, LocalStore(home / "lake"))
+        self.warehouse = open_warehouse(self.settings, SCHEMA, LocalStore(home / "lake"))
         output, _ = self.warehouse.dbt_output()
         self.project = prepare_project(self.settings, metrics or Metrics(), output)
 
     def load(self, snapshots):
         with self.warehouse:
             for when, rows in snapshots.items():
-                load = Load(day(when), "r", f"export_{when}.csv", f"sum-{when}", len(rows), "run")
-                self.warehouse.replace_snapshot(load, as_frame(rows).lazy(), lambda _: True)
+                entry = Load(day(when), "run", "r", f"export_{when}.csv", f"sum-{when}", len(rows))
+                facts = keyed(self.warehouse, day(when), as_frame(rows))
+                self.warehouse.replace_facts(entry, facts, always)
 
     def execute(self, sql):
         with duckdb.connect(self.settings.make_home() / "warehouse.duckdb") as connection:
@@ -121,15 +123,15 @@ def star_tables(snapshots):
     )
     keys = [(99 - key, day(when)) for key, when in enumerate(snapshots)]
     tables = {
-        DIM_DATE.name: pl.DataFrame(keys, schema_of(DIM_DATE.columns), orient="row"),
-        LOAD_LOG.name: pl.DataFrame(schema=schema_of(LOAD_LOG.columns)),
+        DIM_DATE.name: pl.DataFrame(keys, dtypes_of(DIM_DATE.columns), orient="row"),
+        LOAD_LOG.name: pl.DataFrame(schema=dtypes_of(LOAD_LOG.columns)),
     }
-    for dimension in DIMENSIONS:
+    for dimension in SCHEMA.dimensions:
         code = pl.col(dimension.code.name).replace("", "UNDF")
         key = pl.when(code == "UNDF").then(0).otherwise(code.rank("dense")).cast(pl.Int64)
         facts = facts.with_columns(code, key.alias(dimension.key.name), LocationName=pl.lit(""))
         tables[dimension.table.name] = facts.select(dimension.table.column_names).unique()
-    return tables | {FACT_EMPLOYEE.name: facts.select(FACT_EMPLOYEE.column_names)}
+    return tables | {SCHEMA.facts.name: facts.select(SCHEMA.facts.column_names)}
 
 
 def run_compiled(nodes, snapshots):

@@ -7,6 +7,7 @@ from hr_platform.config import Metrics
 from hr_platform.errors import PlatformError
 from hr_platform.marts import project
 from hr_platform.settings import Settings
+from hr_platform_tests.marts.conftest import METRICS
 from hr_platform_tests.marts.snapshots import Installation, row, run_compiled
 
 
@@ -26,7 +27,7 @@ def test_empty_warehouse_builds_the_documented_tables(empty_installation, compil
         assert table.columns == list(node["columns"]), node["name"]
         assert set(table.dtypes) <= {pl.Date(), pl.Int32(), pl.Float64(), pl.String(), pl.Boolean()}
         is_refresh = node["name"] == "mart_refresh"
-        assert table.rows() == ([(None, 0, 0, "unknown")] if is_refresh else [])
+        assert table.rows() == ([(None, 0, 0, project.build_mark(METRICS))] if is_refresh else [])
 
 
 def test_refresh_is_marked_only_after_every_other_model(compiled):

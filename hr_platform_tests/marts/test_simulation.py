@@ -10,8 +10,10 @@ import pytest
 from pytest import approx
 
 from hr_platform.config import Metrics
+from hr_platform.marts.project import build_mark
 from hr_platform_tests.marts.simulation import company, days, files_of
 from hr_platform_tests.marts.snapshots import Installation, day, row
+from hr_platform_tests.warehouse.snapshots import remove
 
 # Some fall on a month's end and some do not; June has none, and the last month is unfinished.
 SNAPSHOTS = [
@@ -161,14 +163,14 @@ def test_real_loads_in_any_order_and_a_withdrawal(tmp_path):
     assert_true_to_history(installation.build(), people, SNAPSHOTS)
 
     withdrawn = day("04-02")
-    installation.warehouse.remove_snapshot(withdrawn, "run", lambda _: True)
+    remove(installation.warehouse, withdrawn)
     remaining = [snapshot for snapshot in SNAPSHOTS if snapshot != withdrawn]
     marts = installation.build()
     assert_true_to_history(marts, company(3, remaining), remaining)
     assert marts.rows("dim_snapshot", "snapshot_date", "file_name", "checksum") == [
         (when, f"export_{when}.csv", f"sum-{when}") for when in remaining
     ]
-    assert marts.read("mart_refresh").rows() == [(SNAPSHOTS[-1], 11, 13, "unknown")]
+    assert marts.read("mart_refresh").rows() == [(SNAPSHOTS[-1], 11, 13, build_mark(metrics))]
 
 
 @pytest.mark.parametrize("seed", [1, 2])

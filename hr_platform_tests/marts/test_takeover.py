@@ -5,15 +5,15 @@ import re
 import pytest
 
 from hr_platform.config import Metrics
-from hr_platform.star.tables import FACT_EMPLOYEE
 from hr_platform_tests.marts.snapshots import Installation, compiled_nodes, day, row
+from hr_platform_tests.roster import SCHEMA
 
 AWKWARD_REASON = "it's {{ 1/0 }} {% raw %} \\'); -- é"
 PRIVATE = "Quillfeather"
 OLD_TABLES = f"""
 create schema people;
 use people;
-create table FactEmployee ({", ".join(f"{c.name} {c.kind}" for c in FACT_EMPLOYEE.columns)});
+create table FactEmployee ({", ".join(f"{c.name} {c.kind}" for c in SCHEMA.facts.columns)});
 create table DimDate (DateAutoID int, TransactionDate timestamp);
 create table DimDepartment ("Dept Key" int, "Order" int, "The ""Name""\" text, Owner text);
 create table DimLocation (Id int, Code text, Short text, Long text, Region text);

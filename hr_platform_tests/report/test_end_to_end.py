@@ -8,11 +8,12 @@ from zipfile import ZipFile
 import openpyxl
 import polars as pl
 
-from hr_platform.report.figures import gather_figures
+from hr_platform.installation import Installation
+from hr_platform.operations.reporting import month_figures
 from hr_platform.report.page import render_page
 from hr_platform.report.workbook import render_workbook
+from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
 from hr_platform.sample.exports import write_exports
-from hr_platform_tests.report.installation import build_marts
 from hr_platform_tests.report.marts import HOSTILE
 
 PRIVATE = (
@@ -29,14 +30,20 @@ def employed_at_year_end(export):
     return employed["Associate ID"].n_unique()
 
 
-def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser, tmp_path):
+def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser, site, tmp_path):
     paths = list(write_exports(tmp_path / "exports", people=300, snapshots=4, seed=5))
     for path in paths:
         path.write_bytes(path.read_bytes().replace(b",Sales,", f",{HOSTILE},".encode()))
     newest = pl.read_csv(paths[-1], infer_schema=False)
     headcount = employed_at_year_end(newest)
 
-    figures = gather_figures(build_marts(tmp_path, paths))
+    site.configure(
+        f"[metrics]\nvoluntary_reasons = {list(VOLUNTARY_REASONS)}\n"
+        f"involuntary_reasons = {list(INVOLUNTARY_REASONS)}"
+    )
+    # Not in this process, whose event loop belongs to the browser.
+    site.spawn("load", *paths).communicate()
+    figures = month_figures(Installation.load())
     source, workbook = render_page(figures), render_workbook(figures)
 
     (tmp_path / "report.html").write_text(source, encoding="utf-8")

@@ -4,13 +4,14 @@ from itertools import pairwise
 
 import pytest
 
+from hr_platform.adp.comparison import Baseline, compare
+from hr_platform.adp.export import read_export
+from hr_platform.adp.headers import ReadOptions
 from hr_platform.config import Holds
 from hr_platform.errors import UsageError
-from hr_platform.exports.comparison import Baseline, compare
-from hr_platform.exports.options import ReadOptions
-from hr_platform.exports.reader import read_export
 from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
 from hr_platform.sample.exports import write_exports
+from hr_platform_tests.roster import SCHEMA
 
 EMPLOYED = ("Active", "Leave")
 
@@ -71,10 +72,10 @@ def test_impossible_counts_are_refused(tmp_path, people, snapshots):
 def test_no_export_would_be_held(tmp_path, people, snapshots):
     baseline = None
     for path in write_exports(tmp_path, people=people, snapshots=snapshots, seed=people):
-        export = read_export(path.read_bytes(), ReadOptions(), taken(path))
+        export = read_export(SCHEMA, path.read_bytes(), ReadOptions(), taken(path))
 
         assert (export.faults.height, export.defects, export.ignored) == (0, (), ())
-        assert compare(export, taken(path), baseline, Holds()).reasons == ()
+        assert compare(SCHEMA, export, taken(path), baseline, Holds()).reasons == ()
         baseline = Baseline(taken(path), export.rows, export.columns)
 
 

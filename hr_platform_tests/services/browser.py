@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import Page, sync_playwright
 
+from hr_platform_tests.services.programs import missing
+
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 QUIET = (
     "--disable-background-networking",
@@ -49,8 +51,7 @@ def _is_local(url):
 def browser():
     executable = shutil.which(os.environ.get("HR_TEST_BROWSER", "chromium"))
     if executable is None:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("No browser: put chromium on PATH, or name one in HR_TEST_BROWSER.")
+        missing("Chromium, on PATH or named in HR_TEST_BROWSER", "chromium")
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=executable, args=QUIET)
         context = chromium.new_context(

@@ -17,12 +17,10 @@ from pathlib import Path
 import psycopg2
 import pytest
 
+from hr_platform_tests.services.programs import missing
+
 USER = "hr"
 ODBC_DRIVER = "PostgreSQL Unicode"
-
-
-class NotInstalledError(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -72,12 +70,9 @@ def running_postgres():
 
 
 @pytest.fixture(scope="session")
-def postgres():
-    try:
-        _programs()
-        _check_odbc()
-    except NotInstalledError as error:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
+def postgres(pyodbc):
+    if ODBC_DRIVER not in pyodbc.drivers():
+        missing("PostgreSQL's ODBC driver", "odbc-postgresql")
     with running_postgres() as server:
         yield server
 
@@ -89,17 +84,8 @@ def _programs():
         default=None,
     )
     if found is None:
-        raise NotInstalledError("PostgreSQL is not installed (Debian: postgresql).")
+        missing("PostgreSQL", "postgresql")
     return Path(found).resolve().parent
-
-
-def _check_odbc():
-    try:
-        import pyodbc
-    except ImportError:
-        raise NotInstalledError("unixODBC is not installed (Debian: unixodbc).") from None
-    if ODBC_DRIVER not in pyodbc.drivers():
-        raise NotInstalledError("psqlODBC is not installed (Debian: odbc-postgresql).")
 
 
 def free_port():

@@ -25,12 +25,13 @@ def dfs(monkeypatch):
 @pytest.fixture(params=["local", "azure", *live("azure")])
 def store(request, tmp_path, monkeypatch):
     if request.param == "local":
+        monkeypatch.setenv("HR_LAKE_PATH", str(tmp_path / "lake"))
         yield LocalStore(tmp_path / "lake")
     elif request.param == "azure":
-        monkeypatch.setattr("hr_platform.lake.azure_faults.PAUSES", (0.0,) * 12)
+        monkeypatch.setattr("hr_platform.lake.azure.PAUSES", (0.0,) * 12)
         with dfs_server(fault_every=7) as lake:
             set_variables(monkeypatch, lake.environment)
-            yield AzureStore.from_environment()
+            yield AzureStore(AzureLakeSettings.load())
     else:
         yield from _in_scratch_folder(monkeypatch)
 

@@ -5,10 +5,12 @@ import uuid
 import pytest
 
 from hr_platform.lake.azure import AzureStore
+from hr_platform.lake.azure_settings import AzureLakeSettings
 from hr_platform.lake.local import LocalStore
 from hr_platform.settings import Settings
 from hr_platform.warehouse import catalog
-from hr_platform.warehouse.registry import open_warehouse
+from hr_platform.warehouse.warehouse import open_warehouse
+from hr_platform_tests.roster import SCHEMA
 from hr_platform_tests.services.environment import USERS_OWN, live, set_variables
 from hr_platform_tests.warehouse import stand_in
 
@@ -50,7 +52,9 @@ def backend(request, monkeypatch, tmp_path):
         }
     else:
         variables = request.getfixturevalue(BACKENDS[name])
-    set_variables(monkeypatch, variables | {"HR_SCHEMA": scratch, "HR_HOME": str(tmp_path / "hr")})
+    set_variables(
+        monkeypatch, variables | {"HR_SCHEMA": scratch, "HR_HOME": str(tmp_path / "hr_data")}
+    )
     yield name
     if name in LIVE:
         _drop_schemas(scratch, f"{scratch}_marts")
@@ -60,8 +64,8 @@ def connect():
     """One more loader, on the warehouse that the variables name."""
     settings = Settings.load()
     local = settings.lake == "local"
-    lake = LocalStore(settings.home / "lake") if local else AzureStore.from_environment()
-    return open_warehouse(settings, lake)
+    lake = LocalStore(settings.home / "lake") if local else AzureStore(AzureLakeSettings.load())
+    return open_warehouse(settings, SCHEMA, lake)
 
 
 @pytest.fixture

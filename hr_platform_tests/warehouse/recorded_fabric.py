@@ -9,7 +9,7 @@ import re
 import polars as pl
 
 from hr_platform.lake.local import LocalStore
-from hr_platform.warehouse.fabric import Fabric
+from hr_platform.warehouse.dialects.fabric import Fabric
 from hr_platform_tests.warehouse.stand_in import StandIn
 
 RESPELLINGS = [

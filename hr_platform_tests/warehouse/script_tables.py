@@ -1,6 +1,6 @@
 """Tables as a user of the old script might have made them."""
 
-from hr_platform.star.tables import DIMENSIONS, FACT_EMPLOYEE
+from hr_platform_tests.roster import SCHEMA
 from hr_platform_tests.warehouse.snapshots import column_of, name_of, run
 
 
@@ -18,7 +18,7 @@ def insert(warehouse, table, *rows):
 def create_facts(warehouse, **changed):
     """A column that is changed to None is left out."""
     types = {**warehouse.dialect.types, "text": "varchar(100)", "integer": "int"}
-    columns = {column.name: types[column.kind] for column in FACT_EMPLOYEE.columns} | changed
+    columns = {column.name: types[column.kind] for column in SCHEMA.facts.columns} | changed
     create(warehouse, "FactEmployee", **{name: kind for name, kind in columns.items() if kind})
 
 
@@ -28,7 +28,7 @@ def create_history(warehouse, dates, positions):
     create(warehouse, "DimDate", DateAutoID="int", TransactionDate=timestamp)
     insert(warehouse, "DimDate", *(f"({key}, '{day} 00:00:00')" for key, day in dates))
     create_facts(warehouse)
-    names = ["DateAutoID", "PositionID", *(dimension.key.name for dimension in DIMENSIONS)]
+    names = ["DateAutoID", "PositionID", *(dimension.key.name for dimension in SCHEMA.dimensions)]
     rows = [f"({key}, '{each}', 0, 0, 0, 0, 0, 0)" for key in positions for each in positions[key]]
     run(
         warehouse,

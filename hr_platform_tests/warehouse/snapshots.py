@@ -4,12 +4,23 @@ from datetime import date
 
 import polars as pl
 
-from hr_platform.star.schemas import schema_of
-from hr_platform.star.tables import DIMENSIONS, EMPLOYEE_SNAPSHOT, POSITION_COLUMNS
-from hr_platform.warehouse.load_log import Load
+from hr_platform.schema.members import join_keys, observed_codes, require_keys
+from hr_platform.schema.tables import dtypes_of
+from hr_platform.warehouse.facts import Load
+from hr_platform.warehouse.keys import read_date_keys, read_members
+from hr_platform_tests.roster import SCHEMA
 
 JANUARY, FEBRUARY, MARCH = date(2025, 1, 31), date(2025, 2, 28), date(2025, 3, 31)
-DEPARTMENT, COST_CENTER, _, LOCATION, *_ = DIMENSIONS
+DEPARTMENT, COST_CENTER, _, LOCATION, *_ = SCHEMA.dimensions
+COMPARED = [
+    "PositionID",
+    "AssociateID",
+    "PayrollCompanyCode",
+    "PositionStatus",
+    "HireDate",
+    "RehireDate",
+    "TerminationDate",
+]
 BLANKS = {"text": "", "date": None, "boolean": False}
 
 
@@ -17,10 +28,10 @@ def snapshot(size=None, **columns):
     """Rows P0, P1, ... with the given columns, each a list or one value for all; the rest blank."""
     size = size or max(len(each) for each in columns.values() if isinstance(each, list))
     columns = {"PositionID": [f"P{number}" for number in range(size)]} | columns
-    values = {c.name: columns.get(c.name, BLANKS[c.kind]) for c in EMPLOYEE_SNAPSHOT.columns}
+    values = {c.name: columns.get(c.name, BLANKS[c.kind]) for c in SCHEMA.snapshot.columns}
     return pl.DataFrame(
         {name: each if isinstance(each, list) else [each] * size for name, each in values.items()},
-        schema_of(EMPLOYEE_SNAPSHOT.columns),
+        dtypes_of(SCHEMA.snapshot.columns),
     )
 
 
@@ -29,11 +40,32 @@ def always(_):
 
 
 def entry(day, rows, receipt="first"):
-    return Load(day, receipt, f"{receipt}.csv", f"sum of {receipt}", rows, "run")
+    return Load(day, "run", receipt, f"{receipt}.csv", f"sum of {receipt}", rows)
+
+
+def keyed(warehouse, day, rows):
+    """`rows` as facts, under keys that the warehouse gives now."""
+    codes = observed_codes(SCHEMA, rows.lazy(), day)
+    with warehouse.prepared() as layout:
+        warehouse.add_dates([day])
+        warehouse.add_members(SCHEMA.dimensions, codes)
+        date_key = read_date_keys(layout).to_write(day)
+        codes = require_keys(codes, read_members(layout))
+    return join_keys(SCHEMA, rows.lazy(), date_key, codes)
 
 
 def load(warehouse, day, rows, receipt="first", should_write=always):
-    return warehouse.replace_snapshot(entry(day, rows.height, receipt), rows.lazy(), should_write)
+    with warehouse:
+        facts = keyed(warehouse, day, rows)
+        return warehouse.replace_facts(entry(day, rows.height, receipt), facts, should_write)
+
+
+def remove(warehouse, day, should_write=always):
+    return warehouse.replace_facts(Load(day, "run"), None, should_write)
+
+
+def positions(warehouse, day):
+    return warehouse.read_positions(day, COMPARED)
 
 
 def name_of(warehouse, table):
@@ -74,7 +106,7 @@ def facts(warehouse):
             pl.col("dateautoid").cast(pl.Int64), day=pl.col("transactiondate").cast(pl.Date)
         )
         rows = rows.cast({"dateautoid": pl.Int64}).join(days, "dateautoid")
-        for dimension in DIMENSIONS:
+        for dimension in SCHEMA.dimensions:
             key = dimension.key.name.lower()
             codes = table(warehouse, dimension.table.name).select(
                 pl.nth(0).cast(pl.Int64).alias(key), pl.nth(1).alias(dimension.code.name)
@@ -82,8 +114,8 @@ def facts(warehouse):
             rows = rows.cast({key: pl.Int64}).join(codes, key, "left")
     return rows.select(
         "day",
-        *(pl.col(column.name.lower()).alias(column.name) for column in POSITION_COLUMNS),
-        *(dimension.code.name for dimension in DIMENSIONS),
+        *(pl.col(column.name.lower()).alias(column.name) for column in SCHEMA.position_columns),
+        *(dimension.code.name for dimension in SCHEMA.dimensions),
     ).sort("day", "PositionID")
 
 

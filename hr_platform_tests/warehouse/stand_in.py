@@ -10,11 +10,10 @@ from typing import ClassVar
 
 import polars as pl
 
-from hr_platform.errors import UsageError
+from hr_platform.errors import TransientError, UsageError
 from hr_platform.warehouse.dialect import Dialect
-from hr_platform.warehouse.errors import TransientError
-from hr_platform.warehouse.fabric import Fabric
-from hr_platform.warehouse.odbc import load_pyodbc
+from hr_platform.warehouse.dialects.fabric import Fabric
+from hr_platform.warehouse.dialects.odbc import load_pyodbc
 
 # A deadlock, and a session that the server ended.
 TRANSIENT_STATES = ("40P01", "57P01")

@@ -8,12 +8,12 @@ import pytest
 
 from hr_platform.errors import UsageError
 from hr_platform.lake.local import LocalStore
+from hr_platform.schema.tables import Column, dtypes_of
 from hr_platform.settings import Settings
-from hr_platform.star.schemas import schema_of
-from hr_platform.star.tables import Column
 from hr_platform.warehouse import catalog
-from hr_platform.warehouse.registry import open_warehouse
 from hr_platform.warehouse.staging import staged
+from hr_platform.warehouse.warehouse import open_warehouse
+from hr_platform_tests.roster import SCHEMA
 from hr_platform_tests.services.proxy import web_proxy
 
 # A text column first and last, a reserved word and a space among the names.
@@ -49,11 +49,11 @@ def send(warehouse, frames):
 
 
 def in_two_frames():
-    return list(pl.DataFrame(ROWS, schema_of(COLUMNS), orient="row").iter_slices(4))
+    return list(pl.DataFrame(ROWS, dtypes_of(COLUMNS), orient="row").iter_slices(4))
 
 
 def loader(lake):
-    return open_warehouse(Settings.load(), lake)
+    return open_warehouse(Settings.load(), SCHEMA, lake)
 
 
 @pytest.fixture(autouse=True)

@@ -5,19 +5,20 @@ from itertools import permutations
 import polars as pl
 import pytest
 
-from hr_platform.star.members import members_of, mentions_in
+from hr_platform.schema.members import observed_codes
+from hr_platform_tests.roster import SCHEMA
 from hr_platform_tests.warehouse.snapshots import (
     DEPARTMENT,
     FEBRUARY,
     JANUARY,
     LOCATION,
     MARCH,
-    always,
     column_of,
     facts,
     load,
     members,
     name_of,
+    remove,
     run,
     snapshot,
     table,
@@ -30,11 +31,9 @@ def departments(*pairs):
 
 
 def store(warehouse, snapshots):
-    frames = [
-        members_of(DEPARTMENT, mentions_in(rows.lazy(), day).collect())
-        for day, rows in snapshots.items()
-    ]
-    return warehouse.store_members(DEPARTMENT, pl.concat(frames))
+    codes = [observed_codes(SCHEMA, rows.lazy(), day) for day, rows in snapshots.items()]
+    warehouse.add_members([DEPARTMENT], pl.concat(codes))
+    return warehouse.count_rows(DEPARTMENT.table)
 
 
 YEAR = {
@@ -52,7 +51,7 @@ def test_the_oldest_spelling_and_the_newest_description_win(warehouse, order):
         assert members(warehouse) == {"ops": "Running", "007": "Agents", "It": "Systems"}
         keys = table(warehouse, "DimDepartment")["departmentautoid"]
 
-        warehouse.remove_snapshot(JANUARY, "run", always)
+        remove(warehouse, JANUARY)
         load(warehouse, MARCH, departments(("IT", "")), "corrected")
 
         assert members(warehouse) == {"OPS": "Running", "7": "Field work", "It": ""}

@@ -4,15 +4,15 @@ from datetime import date
 
 import pytest
 
-from hr_platform.warehouse.doctor import examine
+from hr_platform.operations.doctor import check_warehouse
 from hr_platform_tests.warehouse.script_tables import create, create_facts, create_history, insert
 from hr_platform_tests.warehouse.snapshots import (
     JANUARY,
     MARCH,
-    always,
     column_of,
     load,
     name_of,
+    remove,
     run,
     snapshot,
 )
@@ -21,7 +21,7 @@ STEPS = ["Warehouse driver", "Warehouse sign-in", "Warehouse tables", "Warehouse
 
 
 def outcomes(warehouse):
-    return [(finding.subject, finding.outcome) for finding in examine(warehouse)]
+    return [(finding.subject, finding.outcome) for finding in check_warehouse(warehouse)]
 
 
 def test_a_sound_warehouse_passes_before_and_after_loading(warehouse):
@@ -32,7 +32,7 @@ def test_a_sound_warehouse_passes_before_and_after_loading(warehouse):
     with warehouse:
         load(warehouse, JANUARY, snapshot(2))
         load(warehouse, MARCH, snapshot(2))
-        warehouse.remove_snapshot(MARCH, "run", always)
+        remove(warehouse, MARCH)
     assert outcomes(warehouse) == [(step, "ok") for step in STEPS]
 
 
@@ -45,7 +45,7 @@ def test_each_kind_of_old_damage_is_a_warning_with_a_fix(warehouse):
         create(warehouse, "DimPayRate", **columns)
         insert(warehouse, "DimPayRate", "(1, 'H', 'Hourly', 1)", "(1, 'S', 'Salary', 2)")
 
-    warnings = [finding for finding in examine(warehouse) if finding.outcome != "ok"]
+    warnings = [finding for finding in check_warehouse(warehouse) if finding.outcome != "ok"]
 
     assert all(finding.outcome == "warning" and finding.fix for finding in warnings)
     found = {finding.subject: finding.detail for finding in warnings}
@@ -71,7 +71,7 @@ def test_a_date_that_someone_changed_after_our_load_is_listed(warehouse):
 def test_an_unusable_table_fails_with_its_column(warehouse):
     create_facts(warehouse, AssociateID=None)
 
-    *_, last = examine(warehouse)
+    *_, last = check_warehouse(warehouse)
 
     assert (last.subject, last.outcome) == ("Warehouse tables", "failed")
     assert "AssociateID" in last.detail

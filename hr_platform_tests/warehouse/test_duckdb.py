@@ -8,15 +8,21 @@ from contextlib import contextmanager
 import duckdb
 import pytest
 
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.errors import WarehouseError
 from hr_platform_tests.warehouse.conftest import connect
-from hr_platform_tests.warehouse.snapshots import MARCH, load, rows_by_day, snapshot
+from hr_platform_tests.warehouse.snapshots import (
+    MARCH,
+    load,
+    positions,
+    rows_by_day,
+    snapshot,
+)
 
 pytestmark = pytest.mark.parametrize("backend", ["duckdb"], indirect=True)
 CLIENT = "import duckdb, sys; c = duckdb.connect(sys.argv[1], True); print(flush=True); input()"
 FULL_DISK = """
 import resource, signal, sys
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.errors import WarehouseError
 from hr_platform_tests.warehouse.conftest import connect
 from hr_platform_tests.warehouse.snapshots import MARCH, load, snapshot
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -47,7 +53,7 @@ def test_reading_writes_no_byte(warehouse):
     load(warehouse, MARCH, snapshot(2))
     before = {path: path.read_bytes() for path in home.iterdir()}
     with warehouse:
-        assert warehouse.read_positions(MARCH)[0].height == 2
+        assert positions(warehouse, MARCH).height == 2
         assert list(warehouse.current_loads()) == warehouse.snapshot_dates()
     assert {path: path.read_bytes() for path in home.iterdir()} == before
 
@@ -103,7 +109,7 @@ def test_rows_that_a_killed_process_spilled_are_removed(warehouse):
 
 
 def test_a_misfit_in_a_later_batch_undoes_the_earlier_ones(warehouse, monkeypatch):
-    monkeypatch.setattr("hr_platform.star.facts.BATCH_ROWS", 2)
+    monkeypatch.setattr("hr_platform.warehouse.facts.BATCH_ROWS", 2)
     load(warehouse, MARCH, snapshot(4))
 
     with pytest.raises(WarehouseError, match="LastName holds 255"):

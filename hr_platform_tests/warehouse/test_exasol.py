@@ -4,13 +4,19 @@ import os
 
 import pytest
 
-from hr_platform.errors import UsageError
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.errors import UsageError, WarehouseError
 from hr_platform_tests.services.exasol import PASSWORD, HangUpError
 from hr_platform_tests.services.exasol_import import SqlError, read_csv
 from hr_platform_tests.services.other_warehouses import fail_once
 from hr_platform_tests.warehouse.conftest import connect
-from hr_platform_tests.warehouse.snapshots import JANUARY, facts, load, snapshot, table
+from hr_platform_tests.warehouse.snapshots import (
+    JANUARY,
+    facts,
+    load,
+    positions,
+    snapshot,
+    table,
+)
 
 on_exasol = pytest.mark.parametrize("backend", ["exasol"], indirect=True)
 
@@ -81,9 +87,9 @@ def test_a_lost_answer_or_a_collision_loads_the_date_once(exasol, warehouse, sta
 def test_blank_text_is_stored_as_null_and_read_as_blank(warehouse):
     load(warehouse, JANUARY, snapshot(AssociateID=["", "A1"]))
 
-    positions, filled = warehouse.read_positions(JANUARY)
+    stored, filled = positions(warehouse, JANUARY), warehouse.filled_columns(JANUARY)
 
-    assert positions["AssociateID"].to_list() == ["", "A1"]
+    assert stored["AssociateID"].to_list() == ["", "A1"]
     assert set(filled) == {"PositionID", "AssociateID"}
 
 

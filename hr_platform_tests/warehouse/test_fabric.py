@@ -9,15 +9,27 @@ import pyarrow.parquet as pq
 import pytest
 import sqlglot
 
+from hr_platform.operations.doctor import check_warehouse
+from hr_platform.schema.tables import Column
 from hr_platform.settings import Settings
-from hr_platform.star.tables import FACT_EMPLOYEE, Column
 from hr_platform.warehouse import catalog
-from hr_platform.warehouse.doctor import examine
-from hr_platform.warehouse.fabric_api import FabricApi
+from hr_platform.warehouse.dialects.fabric import FabricApi
 from hr_platform.warehouse.warehouse import Warehouse
+from hr_platform_tests.roster import SCHEMA
 from hr_platform_tests.services.environment import set_variables
 from hr_platform_tests.warehouse.recorded_fabric import RecordedFabric, RemoteStore
-from hr_platform_tests.warehouse.snapshots import JANUARY, MARCH, always, facts, load, snapshot
+from hr_platform_tests.warehouse.snapshots import (
+    JANUARY,
+    MARCH,
+    always,
+    entry,
+    facts,
+    keyed,
+    load,
+    positions,
+    remove,
+    snapshot,
+)
 
 pytestmark = pytest.mark.parametrize("backend", ["odbc"], indirect=True)
 
@@ -37,7 +49,8 @@ def fabric(backend, tmp_path, monkeypatch):
 
     def on_lake(address, **variables):
         set_variables(monkeypatch, variables)
-        return Warehouse(RecordedFabric(Settings.load(), RemoteStore(tmp_path / "lake", address)))
+        dialect = RecordedFabric(Settings.load(), RemoteStore(tmp_path / "lake", address))
+        return Warehouse(dialect, SCHEMA)
 
     return on_lake
 
@@ -53,10 +66,12 @@ def test_all_that_we_send_keeps_to_fabrics_types_and_limits(fabric, address):
         for day in (JANUARY, MARCH):
             rows = snapshot(DepartmentCode=codes, LocationCode=codes, LastName="Quillfeather")
             load(warehouse, day, rows.with_columns(LocationDescription=pl.lit(f"On {day}")))
-        warehouse.read_positions(MARCH)
+        positions(warehouse, MARCH)
+        warehouse.filled_columns(MARCH)
+        warehouse.read_star(SCHEMA.facts, [MARCH])
         warehouse.audit(warehouse.snapshot_dates())
-        warehouse.remove_snapshot(MARCH, "run", always)
-        assert {finding.outcome for finding in examine(warehouse)} == {"ok"}
+        remove(warehouse, MARCH)
+        assert {finding.outcome for finding in check_warehouse(warehouse)} == {"ok"}
 
     for sql, parameters, in_transaction in warehouse.dialect.sent:
         assert not FORBIDDEN.search(sql), sql
@@ -79,10 +94,10 @@ def test_all_that_we_send_keeps_to_fabrics_types_and_limits(fabric, address):
 def test_a_local_lake_sends_100_000_rows_in_at_most_30_statements(fabric):
     rows = snapshot(100_000, WorkEmail="someone.with.a.long.name@example.org", HireDate=JANUARY)
     with fabric(LOCAL) as warehouse:
-        warehouse.prepare()
+        keyed_rows = keyed(warehouse, MARCH, rows)
         warehouse.dialect.sent.clear()
 
-        load(warehouse, MARCH, rows)
+        warehouse.replace_facts(entry(MARCH, rows.height), keyed_rows, always)
 
     assert len(texts(warehouse)) <= 30
     assert re.fullmatch(r"UPDATE .*Lock\] SET \[Writes\] = \[Writes\] \+ 1", texts(warehouse)[0])
@@ -95,7 +110,7 @@ def test_a_local_lake_sends_100_000_rows_in_at_most_30_statements(fabric):
     [("caller", ""), ("workspace", ", CREDENTIAL = (IDENTITY = 'Workspace Identity')")],
 )
 def test_an_azure_lake_sends_one_parquet_file(fabric, monkeypatch, copy_as, credential):
-    monkeypatch.setattr("hr_platform.star.facts.BATCH_ROWS", 2)
+    monkeypatch.setattr("hr_platform.warehouse.facts.BATCH_ROWS", 2)
     with fabric(ADLS, HR_FABRIC_COPY_AS=copy_as) as warehouse:
         load(warehouse, MARCH, snapshot(5, HireDate=date(1969, 7, 20)))
         assert facts(warehouse)["HireDate"].to_list() == [date(1969, 7, 20)] * 5
@@ -110,7 +125,7 @@ def test_an_azure_lake_sends_one_parquet_file(fabric, monkeypatch, copy_as, cred
     )
     assert create.count("AutoID] bigint NOT NULL") == 7
     file = pq.ParquetFile(io.BytesIO(warehouse.dialect.copied[0]))
-    assert file.schema.names == re.findall(r"\[(\w+)\] [a-z]", create) == FACT_EMPLOYEE.column_names
+    assert file.schema.names == re.findall(r"\[(\w+)\] [a-z]", create) == SCHEMA.facts.column_names
     assert file.metadata.row_group(0).column(0).compression == "SNAPPY"
     assert warehouse.dialect.staging.files("staging") == []
 

@@ -7,11 +7,10 @@ import pytest
 from dbt.adapters.fabric.fabric_credentials import FabricCredentials
 
 from hr_platform import entra
-from hr_platform.errors import UsageError
-from hr_platform.warehouse import fabric_api
-from hr_platform.warehouse.doctor import examine
-from hr_platform.warehouse.errors import TransientError, WarehouseError
-from hr_platform.warehouse.odbc import load_pyodbc
+from hr_platform.errors import TransientError, UsageError, WarehouseError
+from hr_platform.operations.doctor import check_warehouse
+from hr_platform.warehouse.dialects import fabric
+from hr_platform.warehouse.dialects.odbc import load_pyodbc
 from hr_platform_tests.services.entra import SECRET, entra_server, token_for
 from hr_platform_tests.services.environment import set_variables
 from hr_platform_tests.services.loopback import Handler, make_certificate, serving
@@ -38,7 +37,7 @@ class ApiHandler(Handler):
     def do_GET(self):
         path, _, query = self.path.partition("?")
         self.service["paths"].append(path)
-        signed_in = self.headers["Authorization"] == f"Bearer {token_for(fabric_api.SCOPE)}"
+        signed_in = self.headers["Authorization"] == f"Bearer {token_for(fabric.API_SCOPE)}"
         if path != "/workspaces":
             page = {"value": [{"displayName": "HR.2025", "id": LAKEHOUSE}]}
         elif dict(parse_qsl(query)).get("continuationToken") == "more=":
@@ -53,8 +52,8 @@ def api(fabric_variables, monkeypatch):
     service = {"status": 200, "paths": []}
     settings = entra.EntraSettings.load()
     with serving(ApiHandler, service) as port:
-        monkeypatch.setattr(fabric_api, "API", f"http://127.0.0.1:{port}")
-        yield fabric_api.FabricApi(entra.credential(settings), settings), service
+        monkeypatch.setattr(fabric, "API", f"http://127.0.0.1:{port}")
+        yield fabric.FabricApi(entra.credential(settings), settings), service
 
 
 @pytest.mark.parametrize(
@@ -90,6 +89,7 @@ def test_the_apis_refusals_are_explained(api, status, error, message):
         client.copy_source(f"{ONELAKE}/Elsewhere/HR.Lakehouse/Files")
 
 
+@pytest.mark.usefixtures("pyodbc")
 def test_the_token_goes_as_an_attribute_and_no_secret_in_the_string(fabric_variables, monkeypatch):
     calls = []
     monkeypatch.setattr(load_pyodbc(), "drivers", lambda: ["ODBC Driver 18 for SQL Server"])
@@ -120,13 +120,14 @@ def test_the_token_goes_as_an_attribute_and_no_secret_in_the_string(fabric_varia
         ({"AZURE_CLIENT_SECRET": "wrong~secret"}, "Warehouse sign-in", "CLIENT_SECRET is wrong"),
     ],
 )
+@pytest.mark.usefixtures("pyodbc")
 def test_doctor_says_in_one_line_what_stops_it(
     fabric_variables, monkeypatch, variables, subject, detail
 ):
     monkeypatch.setattr(load_pyodbc(), "drivers", lambda: ["ODBC Driver 18 for SQL Server"])
     set_variables(monkeypatch, variables)
 
-    (finding,) = examine(connect())
+    (finding,) = check_warehouse(connect())
 
     assert (finding.subject, finding.outcome) == (subject, "failed")
     assert detail in finding.detail
@@ -145,6 +146,7 @@ def test_doctor_says_in_one_line_what_stops_it(
         ("22001", 2628, False),
     ],
 )
+@pytest.mark.usefixtures("pyodbc")
 def test_errors_are_told_apart_by_number_and_never_quoted(fabric_variables, state, number, retried):
     text = f"[{state}] {SERVER}Value 'Secret (24556) 555'. ({number}) (SQLExecDirectW)"
 

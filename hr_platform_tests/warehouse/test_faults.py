@@ -9,10 +9,11 @@ from datetime import timedelta
 
 import pytest
 
-from hr_platform.star.tables import Column
+from hr_platform.errors import TransientError, WarehouseError
+from hr_platform.schema.tables import Column
 from hr_platform.warehouse import staging
-from hr_platform.warehouse.errors import TransientError, WarehouseError
-from hr_platform.warehouse.layout import TABLES
+from hr_platform.warehouse.layout import declared_tables
+from hr_platform_tests.roster import SCHEMA
 from hr_platform_tests.warehouse.conftest import LIVE, connect
 from hr_platform_tests.warehouse.snapshots import (
     JANUARY,
@@ -165,7 +166,7 @@ def test_preparing_can_be_killed_after_any_statement(warehouse):
         assert survived > 3
         assert members(restarted) == {"OPS": "New"}
         with restarted.inspected() as layout:
-            assert layout.ours == {each.name for each in TABLES}
+            assert layout.ours == {each.name for each in declared_tables(SCHEMA)}
 
 
 def test_a_stream_of_frames_is_staged_and_cleared_away(warehouse):

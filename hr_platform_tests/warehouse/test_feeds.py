@@ -4,24 +4,28 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from hr_platform.lake.lake import Lake
-from hr_platform.loading.feeds import load_feed
+from hr_platform.errors import WarehouseError
+from hr_platform.lake.lake import Area
 from hr_platform.warehouse import catalog
-from hr_platform.warehouse.errors import WarehouseError
-from hr_platform_tests.loading.without_dagster import install
+from hr_platform_tests.warehouse.snapshots import column_of, name_of, run
+
+UPSERT = 'mode = "upsert"\nkey = ["Id"]\n'
 
 
 class Contacts:
-    def __init__(self, **declared):
-        self.installation = install(feeds={"Contact": {"folder": "contact", **declared}})
-        self.warehouse = self.installation.warehouse
-        self.lake = self.installation.feed_lake("Contact")
+    """A feed on the backend's warehouse, loaded through the command line."""
 
-    def load(self, *files):
+    def __init__(self, site, warehouse, declaration):
+        self.site, self.warehouse = site, warehouse
+        site.configure(f'[feeds.Contact]\nfolder = "contact"\n{declaration}')
+
+    def load(self, *files, expect=None):
+        """The states that the files end in."""
+        before = {file["id"] for file in self.site.status()}
         for number, text in enumerate(files):
-            self.lake.store.write(f"{self.lake.unprocessed}/{number}.csv", text.encode())
-        with self.warehouse:
-            return [each.verdict for each in load_feed(self.installation, "Contact", "run")]
+            self.site.drop(f"{number}.csv", text.encode(), "unprocessed/contact")
+        self.site.load(expect=expect)
+        return [file["state"] for file in self.site.status() if file["id"] not in before]
 
     def rows(self, *names):
         with self.warehouse:
@@ -30,8 +34,8 @@ class Contacts:
             return sorted(self.warehouse.database.query(sql).rows(), key=repr)
 
 
-def test_upsert_keeps_the_newest_row_of_each_key_and_gains_columns(backend):
-    feed = Contacts(mode="upsert", key=["Id"], newest_by="Changed", split_email="Email")
+def test_upsert_keeps_the_newest_row_of_each_key_and_gains_columns(site, warehouse):
+    feed = Contacts(site, warehouse, f'{UPSERT}newest_by = "Changed"\nsplit_email = "Email"')
     feed.load(
         "Id,Changed,Email\n#1,10/1/2025,new@a.example\nb,1/1/2025,b@a.example\nB,1/1/2025,\n",
         "Id,Changed,Email\n#1,9/1/2025,old@a.example\n",
@@ -50,24 +54,24 @@ def test_upsert_keeps_the_newest_row_of_each_key_and_gains_columns(backend):
     assert abs(datetime.now(UTC).replace(tzinfo=None) - loaded_at) < timedelta(minutes=10)
 
 
-def test_newest_by_reads_stored_and_new_dates_the_same_way(backend):
-    feed = Contacts(mode="upsert", key=["Id"], newest_by="At")
+def test_newest_by_reads_stored_and_new_dates_the_same_way(site, warehouse):
+    feed = Contacts(site, warehouse, f'{UPSERT}newest_by = "At"')
     feed.load("Id,At\n1,10/02/2025\n2,25/02/2025\n")
 
-    assert feed.load("Id,At\n1,01/03/2025\n") == ["accepted"]
+    assert feed.load("Id,At\n1,01/03/2025\n") == ["loaded"]
     assert feed.load("Id,At\n2,01/20/2025\n") == feed.load("Id,At\n2,45800\n") == ["held"]
-    assert feed.load("Id,At\n2,20250401\n") == ["accepted"]
+    assert feed.load("Id,At\n2,20250401\n") == ["loaded"]
 
     assert feed.rows("Id", "At") == [("1", "01/03/2025"), ("2", "20250401")]
 
 
-def test_replace_takes_the_whole_batch_and_an_empty_or_bad_one_changes_nothing(backend):
-    types = {"Id": "integer", "Score": "float", "Done": "boolean"}
-    feed = Contacts(mode="replace", types=types)
+def test_replace_takes_the_whole_batch_and_an_empty_or_bad_one_changes_nothing(site, warehouse):
+    types = 'types = { Id = "integer", Score = "float", Done = "boolean" }'
+    feed = Contacts(site, warehouse, f'mode = "replace"\n{types}')
     feed.load("Id,Score,Done\n1,0.5,no\n")
     feed.load("Id,Score,Done\n2,1.25,yes\n", "Id\n3\n")
 
-    assert feed.load("Id,Score\n", "") == ["accepted", "accepted"]
+    assert feed.load("Id,Score\n", "") == ["loaded", "loaded"]
     assert feed.load("Hello,team\nsee,attached\n") == ["held"]
     assert feed.load("Id,Other\n4,x\n", "Id\nfive\n") == ["held", "held"]
 
@@ -77,39 +81,52 @@ def test_replace_takes_the_whole_batch_and_an_empty_or_bad_one_changes_nothing(b
 
 
 @pytest.mark.parametrize("mode", ["append", "replace"])
-def test_a_crash_while_archiving_loads_nothing_twice(backend, monkeypatch, mode):
-    feed = Contacts(mode=mode)
-    move, moved = Lake.move, []
+def test_a_crash_while_archiving_loads_nothing_twice(site, warehouse, monkeypatch, mode):
+    feed = Contacts(site, warehouse, f'mode = "{mode}"')
+    move, moved = Area.move, []
 
-    def move_only_one(lake, *arguments):
+    def move_only_one(area, *arguments):
         if moved:
             raise OSError
-        moved.append(move(lake, *arguments))
+        moved.append(move(area, *arguments))
         return moved[0]
 
-    with monkeypatch.context() as patched, pytest.raises(OSError):
-        patched.setattr(Lake, "move", move_only_one)
-        feed.load("Id\n1\n", "Id\n2\n")
-    (left,) = feed.lake.waiting_files()
-    feed.lake.store.write(left.path, b"Id\n2\n", replace=True)
+    with monkeypatch.context() as patched:
+        patched.setattr(Area, "move", move_only_one)
+        feed.load("Id\n1\n", "Id\n2\n", expect=1)
+    (left,) = site.names("unprocessed/contact")
+    site.drop(left, b"Id\n2\n", "unprocessed/contact")
 
     feed.load()
 
     assert feed.rows("Id") == [("1",), ("2",)]
-    assert len(feed.lake.store.files(feed.lake.processed)) == 2
+    assert len(site.names("processed/contact")) == 2
 
 
-def test_a_failure_after_emptying_leaves_the_table_and_the_files(backend, monkeypatch):
-    feed = Contacts(mode="replace")
+def test_a_failure_after_emptying_leaves_the_table_and_the_files(site, warehouse, monkeypatch):
+    feed = Contacts(site, warehouse, 'mode = "replace"')
     feed.load("Id\n1\n")
 
-    def refuse():
+    def refuse(_):
         raise WarehouseError("refused")
 
-    with monkeypatch.context() as patched, pytest.raises(WarehouseError):
-        patched.setattr(feed.warehouse.dialect, "commit", refuse)
-        feed.load("Id\n2\n")
+    with monkeypatch.context() as patched:
+        patched.setattr(type(warehouse.dialect), "commit", refuse)
+        feed.load("Id\n2\n", expect=1)
 
     assert feed.rows("Id") == [("1",)]
     feed.load()
     assert feed.rows("Id") == [("2",)]
+
+
+def test_a_withdrawal_rebuilds_the_table_and_spares_rows_that_came_from_elsewhere(site, warehouse):
+    feed = Contacts(site, warehouse, UPSERT)
+    feed.load("Id,Phone\n1,old\n2,old\n")
+    feed.load("Id,Phone\n2,wrong\n3,wrong\n")
+    table, key = name_of(warehouse, "Contact"), column_of(warehouse, "Id")
+    run(warehouse, f"INSERT INTO {table} ({key}) VALUES ('theirs')")
+
+    site.change("withdraw", site.status()[1]["id"], "--reason", "wrong")
+
+    assert feed.rows("Id", "Phone") == [("1", "old"), ("2", "old"), ("theirs", None)]
+    assert site.states() == ["loaded", "withdrawn"]

@@ -2,13 +2,12 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-import polars as pl
 import pytest
 
-from hr_platform.star.capacity import Capacity
-from hr_platform.star.tables import DIMENSIONS, FACT_EMPLOYEE, POSITION_COLUMNS
+from hr_platform.errors import WarehouseError
+from hr_platform.schema.tables import DIM_DATE, Capacity
 from hr_platform.warehouse.audit import DateAudit
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform_tests.roster import SCHEMA
 from hr_platform_tests.warehouse.snapshots import (
     FEBRUARY,
     JANUARY,
@@ -17,9 +16,12 @@ from hr_platform_tests.warehouse.snapshots import (
     column_of,
     entry,
     facts,
+    keyed,
     load,
     members,
     name_of,
+    positions,
+    remove,
     rows_by_day,
     run,
     snapshot,
@@ -33,10 +35,12 @@ def test_every_column_arrives_as_written(warehouse):
     size = len(AWKWARD)
     given = {
         column.name: AWKWARD[number % size :] + AWKWARD[: number % size]
-        for number, column in enumerate(POSITION_COLUMNS)
+        for number, column in enumerate(SCHEMA.position_columns)
         if column.kind == "text" and column.name != "PositionID"
     }
-    given |= {each.code.name: [f"{each.subject}{n}" for n in range(size)] for each in DIMENSIONS}
+    given |= {
+        each.code.name: [f"{each.subject}{n}" for n in range(size)] for each in SCHEMA.dimensions
+    }
     given |= {
         "HireDate": [date(1969, 12, 31), *[None] * (size - 1)],
         "TerminationDate": [date(2025, 1, day + 1) for day in range(size)],
@@ -47,7 +51,7 @@ def test_every_column_arrives_as_written(warehouse):
 
         assert facts(warehouse).select(list(given)).to_dict(as_series=False) == given
         stored = table(warehouse, "FactEmployee").columns
-        assert stored == [name.lower() for name in FACT_EMPLOYEE.column_names]
+        assert stored == [name.lower() for name in SCHEMA.facts.column_names]
         assert warehouse.capacity() == Capacity()
 
 
@@ -63,8 +67,8 @@ def test_a_date_is_replaced_logged_and_taken_out_without_touching_others(warehou
             MARCH: entry(MARCH, 4, "second"),
         }
 
-        assert warehouse.remove_snapshot(MARCH, "run", always)
-        assert warehouse.remove_snapshot(FEBRUARY, "run", always)
+        assert remove(warehouse, MARCH)
+        assert remove(warehouse, FEBRUARY)
 
         assert rows_by_day(warehouse) == {JANUARY: 2}
         assert warehouse.snapshot_dates() == list(warehouse.current_loads()) == [JANUARY]
@@ -78,14 +82,15 @@ def test_a_load_that_no_longer_wins_writes_nothing(warehouse):
     seen = []
     with warehouse:
         load(warehouse, MARCH, snapshot(2), should_write=lambda now: seen.append(now) or True)
-        newer = snapshot(3, DepartmentCode="NEW")
+        newer = keyed(warehouse, MARCH, snapshot(3, DepartmentCode="NEW"))
+        before = members(warehouse), table(warehouse, "PlatformMember").rows()
 
-        assert not load(warehouse, MARCH, newer, "late", lambda now: seen.append(now))
-        assert not warehouse.remove_snapshot(MARCH, "run", lambda _: False)
+        assert not warehouse.replace_facts(entry(MARCH, 3, "late"), newer, seen.append)
+        assert not remove(warehouse, MARCH, lambda _: False)
 
         assert (seen[0], seen[-1]) == (None, entry(MARCH, 2))
         assert rows_by_day(warehouse) == {MARCH: 2}
-        assert members(warehouse) == {}
+        assert (members(warehouse), table(warehouse, "PlatformMember").rows()) == before
         assert table(warehouse, "LoadLog").height == 1
 
 
@@ -94,13 +99,26 @@ def test_a_failed_load_leaves_the_old_date_and_names_no_value(warehouse):
     with warehouse:
         load(warehouse, MARCH, snapshot(3))
         with pytest.raises(WarehouseError, match="2 rows for 2025-03-31, but 5 were accepted"):
-            warehouse.replace_snapshot(entry(MARCH, 5), snapshot(2).lazy(), always)
+            warehouse.replace_facts(entry(MARCH, 5), keyed(warehouse, MARCH, snapshot(2)), always)
         with pytest.raises(WarehouseError, match=r"(?i)LastName holds 255 characters") as failure:
             load(warehouse, MARCH, too_long)
 
         assert "Secret" not in str(failure.value)
         assert rows_by_day(warehouse) == {MARCH: 3}
         assert warehouse.current_loads() == {MARCH: entry(MARCH, 3)}
+
+
+@pytest.mark.parametrize("emptied", ["DimDate", "DimDepartment"])
+def test_facts_whose_key_has_gone_are_not_written(warehouse, emptied):
+    with warehouse:
+        load(warehouse, JANUARY, snapshot(2))
+        march = keyed(warehouse, MARCH, snapshot(3, DepartmentCode="OPS"))
+        run(warehouse, f"DELETE FROM {name_of(warehouse, emptied)}")
+
+        with pytest.raises(WarehouseError, match="key for 2025-03-31 has gone"):
+            warehouse.replace_facts(entry(MARCH, 3), march, always)
+
+        assert warehouse.count_rows(SCHEMA.facts) == 2
 
 
 def test_a_drivers_error_is_not_passed_on(warehouse):
@@ -113,9 +131,9 @@ def test_a_drivers_error_is_not_passed_on(warehouse):
 
 def test_reading_needs_no_table_and_creates_none(warehouse):
     with warehouse:
-        positions, filled = warehouse.read_positions(MARCH)
+        stored, filled = positions(warehouse, MARCH), warehouse.filled_columns(MARCH)
 
-        assert (positions.height, positions.width, filled) == (0, 7, ())
+        assert (stored.height, stored.width, filled) == (0, 7, [])
         assert (warehouse.snapshot_dates(), warehouse.current_loads()) == ([], {})
         assert warehouse.capacity() == Capacity()
         with pytest.raises(WarehouseError, match="hr-platform load"):
@@ -130,10 +148,10 @@ def test_positions_are_read_back_with_the_columns_that_have_values(warehouse):
         load(warehouse, MARCH, rows)
         load(warehouse, JANUARY, snapshot(1, LastName="Other", IsManagementPosition=True))
 
-        positions, filled = warehouse.read_positions(MARCH)
+        stored, filled = positions(warehouse, MARCH), warehouse.filled_columns(MARCH)
 
-        assert "IsManagementPosition" in warehouse.read_positions(JANUARY)[1]
-    assert positions.rows() == [
+        assert "IsManagementPosition" in warehouse.filled_columns(JANUARY)
+    assert stored.rows() == [
         ("P0", "A1", "", "", JANUARY, None, None),
         ("P1", "", "", "", None, None, None),
     ]
@@ -142,12 +160,14 @@ def test_positions_are_read_back_with_the_columns_that_have_values(warehouse):
 
 def test_dates_get_keys_in_order_of_arrival_and_known_ones_take_no_lock(warehouse):
     with warehouse:
-        assert warehouse.store_dates(pl.DataFrame({"TransactionDate": [MARCH]})) == 1
-        days = pl.DataFrame({"TransactionDate": [FEBRUARY, MARCH, JANUARY, JANUARY]})
-        assert warehouse.store_dates(days) == 3
+        warehouse.add_dates([MARCH])
+        assert warehouse.count_rows(DIM_DATE) == 1
+        days = [FEBRUARY, MARCH, JANUARY, JANUARY]
+        warehouse.add_dates(days)
+        assert warehouse.count_rows(DIM_DATE) == 3
         lock = table(warehouse, "PlatformLock")
 
-        assert warehouse.store_dates(days) == 3
+        warehouse.add_dates(days)
 
         assert table(warehouse, "PlatformLock").equals(lock)
         assert table(warehouse, "DimDate").rows() == [(1, MARCH), (2, JANUARY), (3, FEBRUARY)]

@@ -10,18 +10,16 @@ from hr_platform.marts.project import prepare_project
 from hr_platform_tests.marts.simulation import company, files_of
 from hr_platform_tests.marts.snapshots import Marts, as_frame
 from hr_platform_tests.marts.test_simulation import SNAPSHOTS, assert_true_to_history
-from hr_platform_tests.services.environment import set_variables
 from hr_platform_tests.warehouse.conftest import connect
 from hr_platform_tests.warehouse.snapshots import load
 
 
 @pytest.mark.parametrize("backend", ["snowflake", "exasol"], indirect=True)
-def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse, monkeypatch):
+def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse):
     people = company(5, SNAPSHOTS)
     metrics = Metrics(voluntary_reasons=("QUIT",), involuntary_reasons=("FIRED",))
     output, variables = warehouse.dbt_output()
-    set_variables(monkeypatch, variables)
-    project = prepare_project(warehouse.dialect.settings, metrics, output)
+    project = prepare_project(warehouse.dialect.settings, metrics, output, variables)
     with warehouse:
         for when, rows in files_of(people, SNAPSHOTS).items():
             load(warehouse, when, as_frame(rows))

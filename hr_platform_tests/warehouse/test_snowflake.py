@@ -9,8 +9,7 @@ import polars as pl
 import pytest
 import sqlglot
 
-from hr_platform.errors import UsageError
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform.errors import UsageError, WarehouseError
 from hr_platform_tests.services.environment import set_variables
 from hr_platform_tests.services.loopback import write_private_key
 from hr_platform_tests.services.other_warehouses import fail_once

@@ -2,9 +2,10 @@
 
 import pytest
 
-from hr_platform.star.capacity import Width
+from hr_platform.errors import WarehouseError
+from hr_platform.schema.tables import Width
 from hr_platform.warehouse.audit import DateAudit
-from hr_platform.warehouse.errors import WarehouseError
+from hr_platform_tests.services.environment import live
 from hr_platform_tests.warehouse.conftest import connect
 from hr_platform_tests.warehouse.script_tables import create, create_facts, create_history, insert
 from hr_platform_tests.warehouse.snapshots import (
@@ -12,9 +13,13 @@ from hr_platform_tests.warehouse.snapshots import (
     JANUARY,
     MARCH,
     always,
+    entry,
     facts,
+    keyed,
     load,
     name_of,
+    positions,
+    remove,
     rows_by_day,
     run,
     snapshot,
@@ -94,6 +99,8 @@ def test_a_key_0_that_means_something_else_never_gets_blank_codes(warehouse):
         assert keys(warehouse, "departmentautoid") == [1, 0]
 
 
+# The stand-ins of Snowflake and Exasol have no identity columns.
+@pytest.mark.parametrize("backend", ["duckdb", "odbc", "odbc-copy", *live("fabric")], indirect=True)
 def test_generated_keys_are_left_to_the_warehouse(warehouse, backend):
     sequence = name_of(warehouse, "Numbers")
     generated = {
@@ -101,9 +108,7 @@ def test_generated_keys_are_left_to_the_warehouse(warehouse, backend):
         "odbc": "int GENERATED ALWAYS AS IDENTITY (START WITH 70)",
         "odbc-copy": "int GENERATED ALWAYS AS IDENTITY (START WITH 70)",
         "fabric-live": "bigint IDENTITY",
-    }.get(backend)
-    if generated is None:
-        pytest.skip("No identity column is declared for this backend.")
+    }[backend]
     with warehouse:
         if backend == "duckdb":
             run(warehouse, warehouse.dialect.create_schema_sql())
@@ -131,7 +136,7 @@ def test_facts_may_have_extra_columns_and_other_types(warehouse):
 
         stored = table(warehouse, "FactEmployee").select("ismanagementposition", "batch", "remark")
         assert stored.rows() == [(1, 0, "")]
-        assert warehouse.read_positions(MARCH)[0]["HireDate"].to_list() == [JANUARY]
+        assert positions(warehouse, MARCH)["HireDate"].to_list() == [JANUARY]
 
 
 @pytest.mark.parametrize("backend", ["odbc", "odbc-copy"], indirect=True)
@@ -172,10 +177,11 @@ def test_a_date_with_two_keys_loses_the_rows_of_both(warehouse):
     with warehouse:
         dates = [(1, JANUARY), (2, MARCH), (3, MARCH)]
         create_history(warehouse, dates, {1: ["A"], 2: ["A", "B"], 3: ["A", "B"]})
-        assert warehouse.read_positions(MARCH)[0]["PositionID"].to_list() == ["A", "B"]
+        assert positions(warehouse, MARCH)["PositionID"].to_list() == ["A", "B"]
+        march = keyed(warehouse, MARCH, snapshot(1))
         assert warehouse.audit([MARCH]) == [DateAudit(MARCH, 4, 2, 0, 1, None)]
 
-        load(warehouse, MARCH, snapshot(1))
+        warehouse.replace_facts(entry(MARCH, 1), march, always)
 
         assert positions_by_key(warehouse) == {1: ["A"], 2: ["P0"]}
         assert warehouse.audit([MARCH]) == [DateAudit(MARCH, 1, 0, 0, 0, 1)]
@@ -184,20 +190,29 @@ def test_a_date_with_two_keys_loses_the_rows_of_both(warehouse):
 def test_a_shared_key_is_never_deleted_and_counts_for_its_latest_date(warehouse):
     with warehouse:
         create_history(warehouse, [(4, JANUARY), (4, FEBRUARY)], {4: ["Old"]})
-        warehouse.store_dates(snapshot(HireDate=[FEBRUARY]).select(TransactionDate="HireDate"))
+        warehouse.add_dates([FEBRUARY])
         assert warehouse.snapshot_dates() == [FEBRUARY]
 
         load(warehouse, JANUARY, snapshot(1))
         assert warehouse.snapshot_dates() == [JANUARY, FEBRUARY]
-        assert warehouse.read_positions(FEBRUARY)[0]["PositionID"].to_list() == ["Old"]
+        assert positions(warehouse, FEBRUARY)["PositionID"].to_list() == ["Old"]
 
         load(warehouse, FEBRUARY, snapshot(2))
-        assert warehouse.read_positions(FEBRUARY)[0]["PositionID"].to_list() == ["P0", "P1"]
+        assert positions(warehouse, FEBRUARY)["PositionID"].to_list() == ["P0", "P1"]
         assert [each.duplicate_keys for each in warehouse.audit([JANUARY, FEBRUARY])] == [0, 0]
 
-        warehouse.remove_snapshot(FEBRUARY, "run", always)
+        remove(warehouse, FEBRUARY)
         assert warehouse.snapshot_dates() == [JANUARY]
-        assert positions_by_key(warehouse) == {4: ["Old"], 5: ["P0"]}
+        assert positions_by_key(warehouse) == {4: ["Old"], 6: ["P0"]}
+
+
+def test_a_date_that_shares_a_key_can_be_taken_out(warehouse):
+    with warehouse:
+        create_history(warehouse, [(4, JANUARY), (4, FEBRUARY)], {4: ["Old"]})
+
+        remove(warehouse, FEBRUARY)
+
+        assert (warehouse.snapshot_dates(), positions_by_key(warehouse)) == ([], {4: ["Old"]})
 
 
 def test_new_facts_avoid_a_repeated_date_row_and_the_key_of_orphans(warehouse):

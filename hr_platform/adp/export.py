@@ -1,0 +1,223 @@
+"""An ADP export's bytes as one clean row for each position, and all that is wrong with the rest."""
+
+from dataclasses import dataclass
+from datetime import date
+from hashlib import sha256
+
+import polars as pl
+
+from hr_platform.adp.body import Body, read_body
+from hr_platform.adp.cells import clean_cells, fault_rows, with_all_columns
+from hr_platform.adp.headers import Origin, ReadOptions, Vocabulary, header_key
+from hr_platform.config import DateOrder
+from hr_platform.readers.faults import FAULT_SCHEMA, describe_faults
+from hr_platform.readers.formats import open_grid
+from hr_platform.readers.grid import CUT_SHORT, without_lines
+from hr_platform.readers.limits import UnreadableFile
+from hr_platform.readers.values import read_dates
+from hr_platform.schema.tables import Schema
+
+_TIMESTAMP = "timestamp"
+_POSITION, _LINE = pl.col("PositionID"), pl.col("line")
+
+
+@dataclass(frozen=True)
+class Export:
+    """What was read from one export."""
+
+    # The snapshot's columns: what a load, or a release, stores.
+    rows: pl.DataFrame
+    # line, column, reason, fingerprint, and the loaded columns as written, under ADP's headers.
+    faults: pl.DataFrame
+    # Reasons to hold the whole file that a release may override.
+    defects: tuple[str, ...]
+    # ADP's headers that the file has and lacks, and the file's own that are not loaded.
+    columns: tuple[str, ...]
+    missing: tuple[str, ...]
+    ignored: tuple[str, ...]
+    date_order: DateOrder
+    # Rows left out because an equal or a newer row stands for them.
+    repeats: int
+
+
+@dataclass(frozen=True)
+class _Positions:
+    cells: pl.DataFrame
+    faults: list[pl.DataFrame]
+    repeats: int
+
+
+def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date: date) -> Export:
+    """Read all that can be read. Raises UnreadableFile where that is nothing."""
+    vocabulary = Vocabulary(schema, options.aliases)
+    grid = open_grid(data, vocabulary.score)
+    if grid is None:
+        raise UnreadableFile(
+            'it has no Position ID column; if yours has another name, add "Position ID" = '
+            '"that name" under [columns] in hr.toml'
+            if data and not data.isspace()
+            else "it is empty; export it again"
+        )
+    # The file is large, so each form of it is freed as soon as the next one is made.
+    del data
+    origins = vocabulary.origins(grid.header)
+    wanted = origins | _timestamp_origin(grid.header, options.timestamp_column)
+    body = read_body(grid, wanted, vocabulary)
+    header = grid.header
+    del grid
+    stamps = _rival_stamps(body.cells)
+    dates = read_dates(
+        _days(schema, body.cells), stamps[_TIMESTAMP], options.date_order, snapshot_date
+    )
+
+    outdated = _outdated_lines(stamps, dates.seconds(pl.col(_TIMESTAMP)))
+    written = without_lines(body.cells.drop(_TIMESTAMP, strict=False), outdated)
+    cells, faults = clean_cells(schema, written, origins, dates, options.capacity, body.bad_text)
+    positions = _one_row_each(schema, cells, written)
+    malformed_rows = body.malformed_rows.filter(pl.col("problem") != CUT_SHORT)
+    faults += [_without_id(schema, written), *positions.faults, _malformed_faults(malformed_rows)]
+    all_faults = _gather_faults(schema, faults, list(origins))
+    if positions.cells.is_empty():
+        raise UnreadableFile(
+            f"it has no rows that can be loaded: {describe_faults(all_faults)}"
+            if all_faults.height
+            else "it has no rows below its header; export it again"
+        )
+
+    used = {index for origin in wanted.values() for index in origin.indexes}
+    unnamed = origins.keys() | {each.description.name for each in schema.dimensions}
+    return Export(
+        rows=with_all_columns(schema, positions.cells),
+        faults=all_faults,
+        defects=_defects(body, positions.cells),
+        columns=tuple(schema.headers[name] for name in origins),
+        missing=tuple(header for name, header in schema.headers.items() if name not in unnamed),
+        ignored=tuple(
+            " ".join(name.split())
+            for index, name in enumerate(header)
+            if name and index not in used
+        ),
+        date_order=dates.order,
+        repeats=body.cells.height - written.height + positions.repeats,
+    )
+
+
+def _timestamp_origin(header: tuple[str, ...], name: str | None) -> dict[str, Origin]:
+    indexes = [i for i, cell in enumerate(header) if name and header_key(cell) == header_key(name)]
+    return {_TIMESTAMP: Origin(tuple(indexes))} if indexes else {}
+
+
+def _days(schema: Schema, cells: pl.DataFrame) -> pl.Series:
+    distinct = [cells[name].unique() for name in schema.snapshot.names_of("date") if name in cells]
+    return pl.concat([pl.Series([""]), *distinct])
+
+
+def _rival_stamps(cells: pl.DataFrame) -> pl.DataFrame:
+    """The timestamps that matter: those of positions with more than one row."""
+    if _TIMESTAMP not in cells:
+        return pl.DataFrame(schema={"line": pl.Int64, "PositionID": str, _TIMESTAMP: str})
+    return cells["line", "PositionID", _TIMESTAMP].filter(
+        _POSITION.is_duplicated(), _POSITION != ""
+    )
+
+
+def _defects(body: Body, positions: pl.DataFrame) -> tuple[str, ...]:
+    """Signs that the file was cut short: an unfinished last row, or a count that is not met."""
+    cut = body.malformed_rows.filter(problem=CUT_SHORT)
+    defects = [f"it ends in the middle of a row, on line {line}" for line in cut["line"]]
+    if stated := body.stated_counts:
+        rows = body.cells.height + body.malformed_rows.height
+        # ADP does not say whether its employees are rows, positions or people.
+        counts = {rows, positions.height}
+        if "AssociateID" in positions:
+            counts.add(positions["AssociateID"].n_unique())
+        if counts.isdisjoint({stated[-1], sum(stated)}):
+            defects.append(
+                f"its total line counts {stated[-1]:,} employees, but it has {rows:,} rows"
+            )
+    return tuple(defects)
+
+
+def _without_id(schema: Schema, written: pl.DataFrame) -> pl.DataFrame:
+    """Faults for the rows that lack a Position ID. Their fingerprint is whose row it is."""
+    rows = written.filter(_POSITION == "")
+    everything = pl.concat_str(pl.exclude("line"), separator="\x1f")
+    person = pl.col("AssociateID") if "AssociateID" in rows.columns else pl.lit("")
+    whose = pl.when(person != "").then(person).otherwise(everything)
+    return fault_rows(schema, rows, "PositionID", pl.lit("blank"), whose)
+
+
+def _outdated_lines(stamps: pl.DataFrame, time: pl.Expr) -> pl.Series:
+    """The lines that a newer row of their position replaces.
+
+    A position with an unreadable timestamp loses none, so its rows are reported if they differ.
+    """
+    if stamps.is_empty():
+        return stamps["line"]
+    seconds = pl.col("seconds")
+    is_older = seconds < seconds.max().over(_POSITION)
+    are_readable = seconds.is_not_null().all().over(_POSITION)
+    return stamps.with_columns(seconds=time).filter(is_older & are_readable)["line"]
+
+
+def _one_row_each(schema: Schema, cells: pl.DataFrame, written: pl.DataFrame) -> _Positions:
+    """Keep one row for each position.
+
+    Equal rows count once. Different rows of one position are faults, and the last is kept.
+    """
+    cells = without_lines(cells, cells["line"].filter(cells["PositionID"] == ""))
+    if cells["PositionID"].hash().n_unique() == cells.height:
+        return _Positions(cells, [], 0)
+    values = [name for name in cells.columns if name != "line"]
+    shared = cells.filter(_POSITION.is_duplicated())
+    distinct = shared.unique(values, keep="last", maintain_order=True)
+    rivals = distinct.filter(_POSITION.is_duplicated())
+    differences = [
+        pl.when(pl.col(name).n_unique().over(_POSITION) > 1).then(
+            f"{name}=" + pl.col(name).cast(pl.String).fill_null("")
+        )
+        for name in values
+    ]
+    first, last = _LINE.first().over(_POSITION), _LINE.last().over(_POSITION)
+    notes = rivals.select(
+        "line",
+        other=pl.when(last == _LINE).then(first).otherwise(last),
+        differences=pl.concat_str(differences, separator="\x1f", ignore_nulls=True),
+    )
+    faults = fault_rows(
+        schema,
+        written.filter(_LINE.is_in(notes["line"].implode())).hstack(notes.drop("line")),
+        "PositionID",
+        pl.format("the same as on line {}, but the rows differ", "other"),
+        pl.col("differences"),
+    )
+    is_contested = _POSITION.is_in(rivals["PositionID"].implode())
+    is_kept = (
+        pl.when(is_contested)
+        .then(_POSITION.is_last_distinct())
+        .otherwise(_POSITION.is_first_distinct())
+    )
+    kept = without_lines(cells, shared.filter(~is_kept)["line"])
+    return _Positions(kept, [faults], shared.height - distinct.height)
+
+
+def _malformed_faults(malformed: pl.DataFrame) -> pl.DataFrame:
+    """Faults that show no cell, since such a row's cells may be from columns we do not load."""
+    digests = [sha256(text.encode()).hexdigest() for text in malformed["text"]]
+    return malformed.select(
+        "line", column=pl.lit(""), reason="problem", fingerprint=pl.Series(digests, dtype=pl.String)
+    )
+
+
+def _gather_faults(schema: Schema, parts: list[pl.DataFrame], columns: list[str]) -> pl.DataFrame:
+    """One frame in the order of the file, with the loaded `columns` under ADP's headers."""
+    faults = pl.DataFrame(
+        schema={**FAULT_SCHEMA, **dict.fromkeys(["fingerprint", *columns], pl.String)}
+    )
+    if found := [part for part in parts if part.height]:
+        faults = (
+            pl.concat([faults, *found], how="diagonal")
+            .sort("line", maintain_order=True)
+            .with_columns(pl.col(columns).fill_null(""))
+        )
+    return faults.rename({name: schema.headers[name] for name in columns})

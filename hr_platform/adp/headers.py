@@ -1,0 +1,148 @@
+"""ADP's headers, their other spellings, and which of a file's columns fills each of ours."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from hr_platform.config import Config, DateOrder
+from hr_platform.errors import UsageError
+from hr_platform.schema.tables import Capacity, Schema
+
+# The better spelling comes first.
+_SPELLINGS = {
+    "FirstName": ("First Name", "Payroll First Name"),
+    "PreferredFirstName": ("Preferred or Chosen First Name", "Preferred Name"),
+    "LastName": ("Legal Last Name", "Payroll Last Name"),
+    "ManagerName": ("Reports To Legal Name",),
+    "PayrollCompanyCode": ("Company Code",),
+    "WorkEmail": ("Work Email",),
+    "PersonalEmail": ("Personal Email",),
+    "WorkMobile": ("Work Phone",),
+    "PersonalMobile": ("Personal Mobile",),
+    "DepartmentCode": ("Department Number",),
+    "DepartmentDescription": ("Department Description",),
+}
+
+# What a column takes from cells that read `CODE - Description`. A label is a description whose
+# column may just as well hold plain text.
+Part = Literal["whole", "code", "description", "label"]
+_COMBINED: dict[str, tuple[str, Part]] = {
+    "WorkerCategoryCode": ("Worker Category", "code"),
+    "JobTitleDescription": ("Job Title", "label"),
+    "JobClassDescription": ("Job Class", "label"),
+    "AssignedShiftDescription": ("Assigned Shift", "label"),
+    "FLSADescription": ("FLSA", "label"),
+}
+
+# Only the name of a section of ADP's field list: other brackets tell two columns apart.
+_SECTION = re.compile(r"\([^()]*\b(?:profile|information|info)\s*\)\s*$", re.IGNORECASE)
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+def header_key(header: str) -> str:
+    """A header without case, spacing and punctuation, so that its spellings compare equal."""
+    return _PUNCTUATION.sub("", header.casefold()) or header.strip()
+
+
+class ReadOptions(BaseModel):
+    """How an export is read. Its receipt keeps these, so that a rebuild reads it the same way."""
+
+    model_config = ConfigDict(frozen=True)
+
+    # ADP's header to the user's own.
+    aliases: dict[str, str] = {}
+    date_order: DateOrder | None = None
+    timestamp_column: str | None = None
+    capacity: Capacity = Capacity()
+
+    @classmethod
+    def of(cls, config: Config, capacity: Capacity | None = None) -> "ReadOptions":
+        return cls(
+            aliases=config.columns,
+            date_order=config.reading.date_order,
+            timestamp_column=config.reading.timestamp_column,
+            capacity=capacity or Capacity(),
+        )
+
+
+def check_aliases(schema: Schema, aliases: dict[str, str]) -> None:
+    """Refuse an alias in hr.toml that is blank, or that is for a header which we do not load."""
+    known = {header_key(header): header for header in schema.headers.values()}
+    for header, own in aliases.items():
+        if header_key(header) not in known:
+            (nearest,) = get_close_matches(header_key(header), known, n=1, cutoff=0)
+            raise UsageError(
+                f'hr.toml, [columns]: "{header}" is not an ADP header that is loaded. The nearest '
+                f'is "{known[nearest]}". ADP\'s header goes on the left and yours on '
+                "the right; docs/files.md lists the headers."
+            )
+        if not own.strip():
+            raise UsageError(f'hr.toml, [columns]: "{header}" needs the header that your file has.')
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Which of a file's columns fills one of ours, and with which part of its cells."""
+
+    # More than one where the file has the same header twice.
+    indexes: tuple[int, ...]
+    part: Part = "whole"
+
+
+class Vocabulary:
+    """Every header that we know, with the user's aliases."""
+
+    def __init__(self, schema: Schema, aliases: dict[str, str]) -> None:
+        check_aliases(schema, aliases)
+        self.schema = schema
+        names = {header_key(header): name for name, header in schema.headers.items()}
+        own = {names[header_key(header)]: header_key(alias) for header, alias in aliases.items()}
+        combined = dict(_COMBINED)
+        for each in schema.dimensions:
+            combined[each.code.name] = (each.header_stem, "code")
+            combined[each.description.name] = (each.header_stem, "description")
+        self._choices: dict[str, list[tuple[str, Part]]] = {}
+        for name, header in schema.headers.items():
+            others: list[tuple[str, Part]] = [(each, "whole") for each in _SPELLINGS.get(name, ())]
+            others += [combined[name]] if name in combined else []
+            choices: list[tuple[str, Part]] = [(own[name], "whole")] if name in own else []
+            choices.append((header_key(header), "whole"))
+            choices += [
+                (key, part)
+                for each, part in others
+                if (key := header_key(each)) not in own.values()
+            ]
+            self._choices[name] = choices
+        self._position_keys = {key for key, _ in self._choices["PositionID"]}
+
+    def origins(self, header: Sequence[str]) -> dict[str, Origin]:
+        """The origin of each snapshot column that the file has, in the snapshot's order."""
+        exact = [header_key(cell) for cell in header]
+        bare = [_bare_key(cell) for cell in header]
+        found: dict[str, Origin] = {}
+        for name, choices in self._choices.items():
+            for key, part in choices:
+                if indexes := _find(key, exact) or _find(key, bare):
+                    found[name] = Origin(indexes, part)
+                    break
+        return found
+
+    def score(self, cells: Sequence[str]) -> int:
+        """How many of our columns a row would fill as the header. 0 without Position ID."""
+        row = "".join(cells)
+        if not any(key in row or key in header_key(row) for key in self._position_keys):
+            return 0
+        origins = self.origins(cells)
+        return len(origins) if "PositionID" in origins else 0
+
+
+def _bare_key(header: str) -> str:
+    return header_key(_SECTION.sub("", header))
+
+
+def _find(key: str, keys: list[str]) -> tuple[int, ...]:
+    return tuple(index for index, each in enumerate(keys) if each == key) if key in keys else ()

@@ -1,0 +1,109 @@
+"""The commands that answer a question: status, report and doctor."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hr_platform.cli.changes import working
+from hr_platform.cli.terminal import say
+from hr_platform.errors import UsageError
+
+if TYPE_CHECKING:
+    from hr_platform.ingest.status import FileStatus
+
+STYLES = {"ok": "green", "warning": "yellow", "failed": "red"}
+
+
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+) -> None:
+    """List every file, what became of it, and who decided what.
+
+    Example: hr-platform status --json
+    """
+    from hr_platform.ingest.status import file_statuses
+    from hr_platform.installation import load_lake_and_rules
+
+    statuses = file_statuses(*load_lake_and_rules())
+    if as_json:
+        print(json.dumps({"files": [_as_json(each) for each in statuses]}, indent=2))
+    elif statuses:
+        heading = f"{'date':<10}  {'state':<10}  {'rows':>9}  {'id':<16}  file"
+        say("\n".join([heading, *(line for each in statuses for line in _as_lines(each))]))
+    else:
+        say("No file has been loaded yet. Start with `hr-platform load FILE`.")
+
+
+def report(
+    out: Annotated[Path, typer.Option(dir_okay=False, help="An .html or .xlsx file to write.")],
+    month: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m"], metavar="YYYY-MM", help="Default: the newest complete."),
+    ] = None,
+) -> None:
+    """Write the month's figures as one HTML page or an Excel pack, without names or IDs.
+
+    Example: hr-platform report --month 2025-03 --out march.html
+    """
+    from hr_platform.operations.reporting import month_figures
+    from hr_platform.report.page import render_page
+    from hr_platform.report.workbook import render_workbook
+
+    kind = out.suffix.lower()
+    if kind not in (".html", ".xlsx"):
+        raise UsageError("--out must end in .html or .xlsx.")
+    with working("Reading the marts") as installation:
+        figures = month_figures(installation, month.date() if month else None)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(render_page(figures).encode() if kind == ".html" else render_workbook(figures))
+    say(f"Wrote the report for {figures.month:%B %Y} to {out}")
+
+
+def doctor() -> None:
+    """Try each configured connection and permission, and name the fix.
+
+    Example: hr-platform doctor
+    """
+    from hr_platform.installation import Installation
+    from hr_platform.operations.doctor import check_installation
+
+    has_failed = False
+    for finding in check_installation(Installation.load()):
+        line = f"{finding.outcome:<8}{finding.subject}: {finding.detail} {finding.fix}"
+        say(line.strip(), STYLES[finding.outcome])
+        has_failed |= finding.outcome == "failed"
+    if has_failed:
+        raise typer.Exit(1)
+
+
+def _as_json(status: "FileStatus") -> dict[str, Any]:
+    receipt = status.receipt
+    return {
+        "name": receipt.name,
+        "snapshot_date": receipt.snapshot_date and str(receipt.snapshot_date),
+        "state": status.state,
+        "reason": status.reason,
+        "rows": receipt.contents and receipt.rows,
+        "id": receipt.id,
+        "path": receipt.path,
+        "checksum": receipt.checksum,
+        "notes": status.notes,
+        "decisions": [decision.model_dump(mode="json") for decision in receipt.decisions],
+    }
+
+
+def _as_lines(status: "FileStatus") -> list[str]:
+    receipt = status.receipt
+    rows = "" if receipt.contents is None else f"{receipt.rows:,}"
+    day = str(receipt.snapshot_date or "")
+    details = [status.reason] if status.reason and status.state != "withdrawn" else []
+    details += status.warnings
+    details += [
+        f"{each.action} by {each.by} on {each.at:%Y-%m-%d %H:%M} UTC: {each.reason}"
+        for each in receipt.decisions
+    ]
+    first = f"{day:<10}  {status.state:<10}  {rows:>9}  {receipt.id}  {receipt.name}"
+    return [first, *(f"{'':<12}{detail}" for detail in details)]

@@ -1,0 +1,118 @@
+"""The dbt models as assets, with dbt's tests as their checks, and the report that follows them."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+from dagster_dbt import (
+    DagsterDbtTranslator,
+    DagsterDbtTranslatorSettings,
+    DbtCliResource,
+    dbt_assets,
+)
+
+from hr_platform import environment
+from hr_platform.defs.runs import step
+from hr_platform.errors import PlatformError
+from hr_platform.installation import Installation
+from hr_platform.marts.project import MartsProject, prepare_project
+from hr_platform.schema.tables import LOAD_LOG
+
+REPORT_NAME = "workforce.html"
+
+
+class Translator(DagsterDbtTranslator):
+    """Names dbt's models and sources as our assets."""
+
+    def get_asset_key(self, dbt_resource_props: Mapping[str, Any]) -> dg.AssetKey:
+        name = dbt_resource_props["name"]
+        # LoadLog is written in the facts' transaction, and has no step of its own.
+        return dg.AssetKey("FactEmployee" if name == LOAD_LOG.name else name)
+
+    def get_group_name(self, dbt_resource_props: Mapping[str, Any]) -> str | None:
+        return "marts"
+
+
+def prepared_project(installation: Installation) -> MartsProject:
+    """The dbt project, parsed for this installation's warehouse and rules."""
+    output, secrets = installation.warehouse.dbt_output()
+    return prepare_project(installation.settings, installation.config.metrics, output, secrets)
+
+
+def marts_definitions(installation: Installation) -> dg.Definitions:
+    """The marts and the report. They stand apart, since importing dbt costs a second."""
+    assets = [_models(prepared_project(installation).manifest_path), workforce_report]
+    job = dg.define_asset_job(
+        "refresh_marts", assets, description="Builds and tests the marts, then writes the report."
+    )
+    return dg.Definitions(assets=assets, jobs=[job])
+
+
+def _models(manifest: Path) -> dg.AssetsDefinition:
+    settings = DagsterDbtTranslatorSettings(enable_duplicate_source_asset_keys=True)
+
+    @dbt_assets(
+        name="dbt_hr",
+        manifest=manifest,
+        io_manager_key="warehouse_io",
+        dagster_dbt_translator=Translator(settings),
+    )
+    def models(
+        context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
+    ) -> Iterator[Any]:
+        with step():
+            # Waits for a locked warehouse, and says who holds it, better than dbt would.
+            installation.warehouse.prepare()
+            # dbt is another process, and DuckDB admits one at a time.
+            installation.warehouse.database.close()
+            project = prepared_project(installation)
+            dbt = DbtCliResource(
+                project_dir=str(project.project_dir),
+                profiles_dir=str(project.profiles_dir),
+                dbt_executable=str(project.dbt_executable),
+            )
+            with environment.applied(project.environment):
+                build = dbt.cli(
+                    ["build"],
+                    context=context,
+                    target_path=project.target_path,
+                    raise_on_error=False,
+                )
+            yield from build.stream()
+            if not build.is_successful():
+                raise PlatformError(
+                    "The marts could not be built; the loads stand. dbt's log in "
+                    f"{project.target_path / 'dbt.log'} says why. `hr-platform load` tries again."
+                )
+
+    return models
+
+
+@dg.asset(
+    deps=["mart_refresh"],
+    group_name="report",
+    kinds={"html"},
+    description="One HTML page for the newest complete month, without names or IDs, in the "
+    "lake's reports folder.",
+    output_required=False,
+)
+def workforce_report(
+    installation: dg.ResourceParam[Installation],
+) -> Iterator[dg.MaterializeResult]:
+    from hr_platform.report.figures import gather_figures
+    from hr_platform.report.page import render_page
+
+    lake = installation.lake
+    path = f"{lake.settings.reports_folder}/{REPORT_NAME}"
+    warehouse = installation.warehouse
+    with step():
+        if not warehouse.snapshot_dates():
+            lake.store.delete(path)
+            return
+        figures = gather_figures(warehouse.read_mart)
+        lake.store.write(path, render_page(figures).encode(), replace=True)
+    page = dg.MetadataValue.path(lake.store.url(path))
+    yield dg.MaterializeResult(
+        metadata={"month": f"{figures.month:%Y-%m}", "page": page, **figures.headline}
+    )

@@ -1,0 +1,196 @@
+"""The assets that handle files: intake, the silver layer, the archive, and each feed."""
+
+from datetime import date
+from functools import partial
+from typing import Any
+
+import dagster as dg
+
+from hr_platform.defs.partitions import BY_DATE, days_of
+from hr_platform.defs.runs import step
+from hr_platform.errors import PlatformError, SomeFilesError
+from hr_platform.ingest.archive import archive_dates
+from hr_platform.ingest.export_source import ExportSource
+from hr_platform.ingest.feed_source import FeedSource
+from hr_platform.ingest.intake import take_in
+from hr_platform.ingest.plan import Span
+from hr_platform.ingest.snapshots import SnapshotFrames, archived_rows
+from hr_platform.ingest.views import current_plan
+from hr_platform.installation import Installation
+from hr_platform.lake.receipts import AT_FAULT, Receipt
+from hr_platform.schema.tables import Schema, Table
+from hr_platform.warehouse.feed_tables import describe_table
+
+INTAKE = "export_intake"
+MOST_HELD_FILES_LISTED = 50
+MOST_FAILURES_LISTED = 3
+
+
+class IntakeConfig(dg.Config):
+    # The sensor names the files that have stopped growing. Without a list, all are taken.
+    settled: list[str] | None = None
+    # A backfill's first and last date.
+    rebuild: list[str] | None = None
+
+    @property
+    def backfill(self) -> Span | None:
+        if not self.rebuild:
+            return None
+        first, last = map(date.fromisoformat, self.rebuild)
+        return first, last
+
+
+def described(table: Table) -> dict[str, Any]:
+    """An asset's description and column schema, from its table's declaration."""
+    columns = [dg.TableColumn(each.name, each.kind, each.header) for each in table.columns]
+    return {
+        "description": table.grain,
+        "metadata": {"dagster/column_schema": dg.TableSchema(columns)},
+    }
+
+
+def show_rows(context: dg.AssetExecutionContext, frames: SnapshotFrames) -> None:
+    """Note each date's file and number of rows on its partition."""
+    for day, snapshot in frames.snapshots.items():
+        context.add_asset_metadata(
+            {
+                "dagster/partition_row_count": sum(each.rows for each in snapshot.files),
+                "file": ", ".join(each.name for each in snapshot.files) or "withdrawn",
+            },
+            partition_key=str(day),
+        )
+
+
+@dg.asset(
+    name=INTAKE,
+    group_name="lake",
+    kinds={"csv", "excel"},
+    description="One receipt for each file that arrives in unprocessed/. Files are read oldest "
+    "first, and each is accepted or held with its reason.",
+    check_specs=[
+        dg.AssetCheckSpec(
+            "no_file_held", asset=INTAKE, description="No file waits in held/ for a decision."
+        )
+    ],
+)
+def export_intake(
+    config: IntakeConfig, installation: dg.ResourceParam[Installation]
+) -> dg.MaterializeResult:
+    source = ExportSource(installation)
+    with step():
+        _raise_if_any(take_in(source, config.settled, config.backfill))
+        receipts = source.area.ledger.read().values()
+    held = [each for each in receipts if each.state in AT_FAULT]
+    return dg.MaterializeResult(
+        metadata={
+            "dagster/row_count": len(receipts),
+            "files to load": sum(each.is_pending for each in receipts),
+        },
+        check_results=[_none_held(held)],
+    )
+
+
+def silver_asset(schema: Schema) -> dg.AssetsDefinition:
+    @dg.asset(
+        name=schema.snapshot.name,
+        **described(schema.snapshot),
+        **BY_DATE,
+        deps=[export_intake],
+        group_name="lake",
+        kinds={"parquet", "silver"},
+        io_manager_key="silver_io",
+    )
+    def employee_snapshot(
+        context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
+    ) -> SnapshotFrames:
+        days = days_of(context.partition_keys)
+        with step():
+            snapshots = current_plan(installation).snapshots
+            if unknown := [day for day in days if day not in snapshots]:
+                raise PlatformError(f"No accepted file has {unknown[0]}. Choose other dates.")
+        frames = SnapshotFrames(
+            {day: snapshots[day] for day in days}, partial(archived_rows, installation), schema
+        )
+        show_rows(context, frames)
+        return frames
+
+    return employee_snapshot
+
+
+def archive_asset(schema: Schema) -> dg.AssetsDefinition:
+    @dg.asset(
+        **BY_DATE,
+        deps=[schema.facts.name],
+        group_name="archive",
+        kinds={"file"},
+        description="Each accepted file of a snapshot date, moved to processed/ after the commit.",
+    )
+    def archived_exports(
+        context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
+    ) -> None:
+        with step():
+            archive_dates(installation, set(days_of(context.partition_keys)))
+
+    return archived_exports
+
+
+def feed_step_name(feed: str) -> str:
+    """The name of a feed's step. The prefix keeps it apart from our own and Python's words."""
+    return f"feed_{feed}"
+
+
+def feed_asset(table: Table) -> dg.AssetsDefinition:
+    out = dg.AssetOut(
+        key=table.name,
+        dagster_type=dg.Nothing,
+        group_name="feeds",
+        kinds={"table"},
+        description=table.grain,
+        io_manager_key="warehouse_io",
+    )
+    check = dg.AssetCheckSpec(
+        "batch_not_held", asset=table.name, description="No row was at fault."
+    )
+
+    @dg.multi_asset(name=feed_step_name(table.name), outs={"table": out}, check_specs=[check])
+    def feed(
+        context: dg.AssetExecutionContext,
+        config: IntakeConfig,
+        installation: dg.ResourceParam[Installation],
+    ) -> dg.MaterializeResult:
+        source = FeedSource(installation, table.name)
+        with step(), source.keeping_rows():
+            failures = take_in(source, config.settled, config.backfill)
+            written = source.load(context.run.run_id, config.settled)
+            _raise_if_any(failures)
+            columns, rows = describe_table(installation.warehouse, table.name)
+            batched = [each for each in source.area.ledger.read().values() if each.batch]
+        last = max((each.batch for each in batched if each.batch), default=None)
+        return dg.MaterializeResult(
+            asset_key=table.name,
+            metadata={
+                "files": len(written),
+                "dagster/row_count": rows,
+                "dagster/column_schema": dg.TableSchema.from_name_type_dict(columns),
+            },
+            check_results=[
+                _none_held([e for e in batched if e.batch == last and e.state in AT_FAULT])
+            ],
+        )
+
+    return feed
+
+
+def _none_held(held: list[Receipt]) -> dg.AssetCheckResult:
+    reasons = "\n".join(f"{each.name}: {each.reason}" for each in held[-MOST_HELD_FILES_LISTED:])
+    return dg.AssetCheckResult(
+        passed=not held,
+        metadata={"files held": len(held), "reasons": dg.MetadataValue.text(reasons)},
+    )
+
+
+def _raise_if_any(failures: list[str]) -> None:
+    if failures:
+        rest = len(failures) - MOST_FAILURES_LISTED
+        more = [f"And {rest} more."] if rest > 0 else []
+        raise SomeFilesError("\n".join(failures[:MOST_FAILURES_LISTED] + more))

@@ -1,0 +1,63 @@
+"""The one place that changes this process's environment variables."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+# The variables that hold our settings start with one of these.
+PREFIXES = ("HR_", "AZURE_")
+# Libraries read these when they are imported, so the package applies them before anything else.
+NO_TELEMETRY = {
+    "DAGSTER_DISABLE_TELEMETRY": "true",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "EXASOL_TELEMETRY_DISABLE": "1",
+    "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
+}
+# DuckDB takes this as an option of each connection, and has no variable for it.
+DUCKDB_OFFLINE = {"autoinstall_known_extensions": False}
+_SHELL_SETTINGS = "HR_SHELL_VARIABLES"
+
+
+def apply(variables: Mapping[str, str]) -> None:
+    """Set variables for the rest of this process."""
+    os.environ.update(variables)
+
+
+@contextmanager
+def applied(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set variables for one block, so that a proxy meant for dbt does not reach the lake too."""
+    before = dict(os.environ)
+    apply(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        apply(before)
+
+
+def apply_dotenv() -> None:
+    """Add the variables of `.env` that are not set, for libraries that do not read that file."""
+    from dotenv import load_dotenv
+
+    load_dotenv(".env", encoding="utf-8-sig")
+
+
+def remove_settings() -> None:
+    """Unset all of our settings, so that the demo cannot reach a real lake or warehouse."""
+    for name in [each for each in os.environ if each.upper().startswith(PREFIXES)]:
+        del os.environ[name]
+
+
+def with_shell_settings_saved() -> dict[str, str]:
+    """The environment for `dagster dev`, with a copy of our settings packed into one variable.
+
+    `dagster dev` lets `.env` override the shell, and we do the opposite.
+    """
+    ours = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
+    return os.environ | {_SHELL_SETTINGS: json.dumps(ours)}
+
+
+def restore_shell_settings() -> None:
+    """Put back the settings that `with_shell_settings_saved` packed."""
+    apply(json.loads(os.environ.get(_SHELL_SETTINGS, "{}")))

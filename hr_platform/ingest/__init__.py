@@ -1,0 +1,1 @@
+"""The lifecycle of a file: planning, validating, archiving and correcting, without Dagster."""

@@ -1,0 +1,89 @@
+"""Alerts through Apprise, and always in the log. They name files, and never people."""
+
+import logging
+from collections import Counter
+
+from pydantic import BaseModel
+
+from hr_platform.ingest.status import FileStatus
+from hr_platform.lake.lake import Lake
+from hr_platform.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# Held files are always listed; a year's backfill need not fill the message with the rest.
+MOST_ROUTINE_LINES = 50
+AFTER_A_HOLD = (
+    "A held file changes no table. Send a corrected one. Or load it anyway with "
+    "`hr-platform release`, or put it aside with `hr-platform withdraw`."
+)
+
+
+class Notification(BaseModel):
+    """What became of one file. It waits in the lake's outbox until an alert has carried it."""
+
+    name: str
+    state: str
+    detail: str
+
+
+def send_alert(settings: Settings, title: str, body: str, *, is_problem: bool) -> bool:
+    """Log an alert and send it. Returns False if no channel took it, which fails nothing else."""
+    log.log(logging.WARNING if is_problem else logging.INFO, "%s\n%s", title, body)
+    if settings.alert_urls is None:
+        return True
+    import apprise
+
+    # Its debug lines hold the addresses, passwords included.
+    logging.getLogger("apprise").disabled = True
+    channels = apprise.Apprise(settings.alert_urls.get_secret_value())
+    delivered = [
+        channel.notify(
+            title=f"hr-platform: {title}",
+            body=body,
+            body_format=apprise.NotifyFormat.TEXT,
+            notify_type=apprise.NotifyType.WARNING if is_problem else apprise.NotifyType.SUCCESS,
+        )
+        for channel in map(apprise.Apprise, channels)
+    ]
+    if not delivered or not all(delivered):
+        log.warning("An alert could not be delivered. Check HR_ALERT_URLS and that service.")
+    # Trying again for one dead channel would flood the others.
+    return any(delivered)
+
+
+def queue_notification(lake: Lake, status: FileStatus) -> None:
+    """Put a file's outcome in the outbox. Queuing the same outcome twice keeps one."""
+    receipt = status.receipt
+    note = Notification(
+        name=receipt.name, state=status.state, detail=status.reason or receipt.summary
+    )
+    path = lake.record_path(f"outbox/{receipt.id}-{status.state}")
+    lake.store.write(path, note.model_dump_json().encode(), replace=True)
+
+
+def send_notifications(lake: Lake) -> None:
+    """Send the whole outbox as one alert. If no channel takes it, it waits for the next try."""
+    entries = sorted(lake.store.files(lake.record_path("outbox")), key=lambda each: each.modified)
+    if not entries:
+        return
+    notes = [Notification.model_validate_json(lake.store.read(each.path)) for each in entries]
+    counts = Counter(each.state for each in notes)
+    outcome = ", ".join(f"{count} {state}" for state, count in sorted(counts.items()))
+    title = f"{len(notes)} {'file' if len(notes) == 1 else 'files'} found: {outcome}"
+    if send_alert(lake.settings, title, _body(notes), is_problem="held" in counts):
+        for entry in entries:
+            lake.store.delete(entry.path)
+
+
+def _body(notes: list[Notification]) -> str:
+    held = [item for item in notes if item.state == "held"]
+    routine = [item for item in notes if item.state != "held"]
+    lines = [
+        f"{item.name}: {item.state}, {item.detail}" for item in held + routine[:MOST_ROUTINE_LINES]
+    ]
+    if len(routine) > MOST_ROUTINE_LINES:
+        lines.append(f"and {len(routine) - MOST_ROUTINE_LINES} more; see `hr-platform status`")
+    if held:
+        lines.append(f"\n{AFTER_A_HOLD}")
+    return "\n".join(lines)

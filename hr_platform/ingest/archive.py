@@ -1,0 +1,112 @@
+"""The last step for every file: move it to where it belongs, and give it its final state."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import PurePosixPath
+
+from hr_platform.config import Config
+from hr_platform.errors import PlatformError
+from hr_platform.ingest.alerts import queue_notification
+from hr_platform.ingest.snapshots import repair_silver
+from hr_platform.ingest.status import status_of, winners
+from hr_platform.ingest.views import current_plan
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import Area, reserved_paths
+from hr_platform.lake.receipts import EXPORTS, GOOD, NEXT_STATE, Receipt, State
+from hr_platform.lake.silver import Silver
+from hr_platform.lake.store import ChangedError, folder_of
+from hr_platform.lake.uploads import forget_given_time
+from hr_platform.privacy.lake_files import erased_in, reapply_erasures
+from hr_platform.progress import tracked
+
+
+def archive_dates(installation: Installation, days: Collection[date]) -> None:
+    """Archive the exports that waited for these dates, where the warehouse has committed them."""
+    plan = current_plan(installation)
+    work = plan.work[EXPORTS]
+    ready = [each for each in (*work.committed, *work.archive) if each.snapshot_date in days]
+    archive_files(installation, installation.lake.exports, ready)
+    if never := [
+        day for day in plan.days_to_load if day in days and day not in plan.warehouse.loads
+    ]:
+        raise PlatformError(
+            f"{never[0]} is not in the warehouse, so its file stays where it is. "
+            "Materialise FactEmployee for it first."
+        )
+
+
+def archive_files(installation: Installation, area: Area, files: Collection[Receipt]) -> None:
+    """Finish pending files that need nothing more of the warehouse. Safe to repeat after a kill."""
+    if not files:
+        return
+    erased = erased_in(installation, area)
+    known = area.ledger.read()
+    reserved, winning = reserved_paths(known.values()), winners(known.values())
+    for receipt in tracked(files, "Archiving"):
+        # Whoever changed the receipt or the file meanwhile finishes the work, or the next run does.
+        with suppress(ChangedError):
+            if area.ledger.get(receipt.id) == receipt:
+                moved = _file_away(installation, area, receipt, known, reserved)
+                _finish(
+                    installation, area, reapply_erasures(installation, area, moved, erased), winning
+                )
+
+
+def _file_away(
+    installation: Installation,
+    area: Area,
+    receipt: Receipt,
+    known: Mapping[str, Receipt],
+    reserved: Collection[str],
+) -> Receipt:
+    """Move or delete the file and its error file, and return the receipt that says where it is."""
+    if receipt.state != State.REJECTED:
+        area.delete_error_file(receipt)
+    entry = area.locate(receipt)
+    original = known.get(receipt.repeat_of or receipt.id)
+    if entry and receipt.state == State.DELETING:
+        area.store.delete(entry.path, entry.version)
+    elif entry and not receipt.is_legacy and folder_of(entry.path) != area.processed:
+        if original is None or original.state in GOOD:
+            name = _archive_name(installation.config, receipt)
+            receipt = area.move(receipt, area.processed, name, reserved)
+        elif folder_of(entry.path) != area.held:
+            receipt = area.move(receipt, area.held, receipt.name, reserved)
+    if receipt.state == State.REJECTED:
+        area.place_error_file(receipt)
+    return receipt
+
+
+def _finish(
+    installation: Installation, area: Area, receipt: Receipt, winning: Mapping[date, Receipt]
+) -> None:
+    """Clear up after a file that is in its place, and save its final state."""
+    lake, day = installation.lake, receipt.snapshot_date
+    if not area.feed:
+        Silver(lake).discard_staged(receipt)
+        forget_given_time(lake, receipt.moving_from or receipt.path)
+    if day and receipt.state in (State.WITHDRAWING, State.DELETING):
+        repair_silver(installation, day, winning.get(day))
+
+    entry = area.locate(receipt)
+    is_gone = receipt.state == State.DELETING or folder_of(receipt.path) == area.unprocessed
+    finished = receipt.changed(
+        state=NEXT_STATE[receipt.state],
+        path=entry.path if entry else "" if is_gone else receipt.path,
+        moving_from=None,
+        waiting_version=None,
+    )
+    if receipt.state == State.ACCEPTED:
+        queue_notification(lake, status_of(finished, winning))
+    area.ledger.replace(receipt, finished)
+
+
+def _archive_name(config: Config, receipt: Receipt) -> str:
+    own_pattern = config.feeds[receipt.feed].archive_pattern if receipt.feed else None
+    name = PurePosixPath(receipt.name)
+    return (own_pattern or config.archive.pattern).format(
+        filename=name.stem,
+        extension=name.suffix,
+        timestamp=datetime.now(UTC).strftime("%Y_%m_%d_%H_%M_%S_%f"),
+    )

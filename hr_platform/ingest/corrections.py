@@ -1,0 +1,128 @@
+"""An operator's release or withdrawal. It is written on the receipt, and then planned for."""
+
+import getpass
+from collections.abc import Collection
+from datetime import UTC, date, datetime
+from pathlib import PureWindowsPath
+
+from hr_platform.errors import UsageError
+from hr_platform.ingest.export_source import ExportSource
+from hr_platform.ingest.feed_source import FeedSource
+from hr_platform.ingest.intake import Source, save_verdict, upgrade_lake
+from hr_platform.ingest.plan import Plan
+from hr_platform.ingest.status import FileStatus, status_of, winners
+from hr_platform.ingest.views import current_plan
+from hr_platform.installation import Installation
+from hr_platform.lake.receipts import Action, Decision, Receipt, State
+
+
+def open_source(installation: Installation, name: str) -> Source:
+    """The source of the exports, or of the feed with this name."""
+    return FeedSource(installation, name) if name else ExportSource(installation)
+
+
+def decide(action: Action, reason: str, by: str = "", without: Collection[str] = ()) -> Decision:
+    """A decision made now, by `by` or else by this machine's user."""
+    if not reason.strip():
+        raise UsageError("Give a reason: it is kept with the decision.")
+    return Decision(
+        action=action,
+        by=by or getpass.getuser(),
+        at=datetime.now(UTC),
+        reason=reason.strip(),
+        without=tuple(without),
+    )
+
+
+def release(
+    installation: Installation, name: str, decision: Decision, day: date | None = None
+) -> FileStatus:
+    """Have a held or withdrawn file loaded, under `day` if one is given."""
+    plan, source, receipt = _find(installation, name, decision.action)
+    return status_of(
+        save_verdict(source, receipt, source.release(plan, receipt, decision, day)), {}
+    )
+
+
+def withdraw(installation: Installation, name: str, decision: Decision) -> FileStatus:
+    """Have a file taken out. Deleting it deletes its duplicates too."""
+    plan, source, receipt = _find(installation, name, decision.action)
+    ledger, stored = source.area.ledger, plan.lake[receipt.feed].receipts
+    state = State.DELETING if decision.action == "delete" else State.WITHDRAWING
+    withdrawn = source.before_withdrawal(plan, receipt).decided(
+        decision, state=state, reason=decision.reason
+    )
+    if state == State.DELETING:
+        for repeat in (each for each in stored if each.repeat_of == receipt.id):
+            ledger.replace(repeat, repeat.decided(decision, state=state))
+    if receipt in stored:
+        ledger.replace(receipt, withdrawn)
+    elif (theirs := ledger.add(withdrawn)) != withdrawn:
+        ledger.replace(theirs, theirs.decided(decision, state=state, reason=decision.reason))
+    return status_of(withdrawn, {})
+
+
+def _find(installation: Installation, name: str, action: Action) -> tuple[Plan, Source, Receipt]:
+    installation.warehouse.prepare()
+    upgrade_lake(installation)
+    plan = current_plan(installation)
+    receipts = [
+        each
+        for view in plan.lake.values()
+        for each in (*view.receipts, *view.arrivals, *view.legacy)
+        if each.id not in view.taken_away or each.state not in (State.HELD, State.REJECTED)
+    ]
+    receipt = _choose(receipts, name, action)
+    return plan, open_source(installation, receipt.feed), receipt
+
+
+def _choose(receipts: list[Receipt], name: str, action: Action) -> Receipt:
+    """The one file that an operator means by its name as it came or is stored, its path or ID."""
+    winning = winners(receipts)
+    # A Windows path knows both separators, so a pasted path of either kind gives its name.
+    wanted = PureWindowsPath(name).name
+    named = [
+        status_of(each, winning)
+        for each in sorted(receipts, key=lambda each: each.rank)
+        if wanted in (each.id, each.name, each.path.rpartition("/")[2])
+    ]
+    named = [each for each in named if each.receipt.path == name] or named
+    if not named:
+        raise UsageError(f"The lake has no file named {name}. `hr-platform status` lists them.")
+    fitting = [status for status in named if _can_take(status, action, receipts)]
+    if not fitting:
+        state = "deleted" if _is_deleted(named[-1].receipt) else named[-1].state
+        command = "backfill" if named[-1].receipt.is_legacy else "load"
+        advice = f" Run `hr-platform {command}` first." if state == "waiting" else ""
+        raise UsageError(f"{name} is {state}, so there is nothing to {action}.{advice}")
+    # A repeat or an earlier withdrawal is meant only if nothing else has that name.
+    for state in ("duplicate", "withdrawn"):
+        fitting = [each for each in fitting if each.state != state] or fitting
+    # Of versions of one date the latest is meant, but not where one is held and another loaded.
+    kinds = {(each.receipt.snapshot_date, each.state == "held") for each in fitting}
+    can_be_undone = action != "delete" and fitting[0].receipt.snapshot_date
+    if len(fitting) > 1 and not (len(kinds) == 1 and can_be_undone):
+        choices = "; ".join(
+            f"{each.receipt.id} ({each.state}, {each.receipt.snapshot_date or 'no date'}, "
+            f"came {each.receipt.arrived_at:%Y-%m-%d %H:%M} UTC)"
+            for each in fitting
+        )
+        raise UsageError(f"Several files are named {name}. Give one's ID instead: {choices}.")
+    return fitting[-1].receipt
+
+
+def _can_take(status: FileStatus, action: Action, receipts: list[Receipt]) -> bool:
+    """Whether the action means anything for a file in this state."""
+    receipt = status.receipt
+    if receipt.state == State.DISCARDED:
+        return action != "release"
+    if _is_deleted(receipt):
+        return False
+    if action == "release":
+        has_no_original = any(e.id == receipt.repeat_of and _is_deleted(e) for e in receipts)
+        return status.state in ("held", "withdrawn") or has_no_original
+    return action == "delete" or status.state not in ("withdrawn", "duplicate")
+
+
+def _is_deleted(receipt: Receipt) -> bool:
+    return receipt.state in (State.DELETING, State.DELETED, State.DISCARDED)

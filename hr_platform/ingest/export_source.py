@@ -1,0 +1,311 @@
+"""The rules for ADP's exports: this is where one is accepted, held or found to be a repeat."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+
+import duckdb
+import polars as pl
+
+from hr_platform.adp.comparison import (
+    BASELINE_COLUMNS,
+    VITAL_COLUMNS,
+    Baseline,
+    Comparison,
+    compare,
+)
+from hr_platform.adp.export import Export, read_export
+from hr_platform.adp.headers import ReadOptions
+from hr_platform.environment import DUCKDB_OFFLINE
+from hr_platform.errors import PlatformError
+from hr_platform.ingest import legacy_archive
+from hr_platform.ingest.intake import Source
+from hr_platform.ingest.plan import Files, Plan, Snapshot
+from hr_platform.ingest.snapshots import parsed_rows
+from hr_platform.ingest.status import status_of, winners
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import LostFileError
+from hr_platform.lake.receipts import (
+    EXPORTS,
+    GOOD,
+    TAKEN_OUT,
+    Changes,
+    Contents,
+    Decision,
+    Receipt,
+    State,
+)
+from hr_platform.lake.silver import Silver
+from hr_platform.lake.store import LakeError
+from hr_platform.privacy.people import blanked, erased_people
+from hr_platform.readers.faults import describe_faults, error_file
+from hr_platform.readers.file_names import snapshot_time
+from hr_platform.readers.limits import UnreadableFile
+
+GIVE_A_DATE = "Run `hr-platform release NAME --date YYYY-MM-DD --reason TEXT`"
+Known = Mapping[str, Receipt]
+
+
+class ExportSource(Source):
+    """The exports. Each file is validated by itself, oldest first."""
+
+    def __init__(self, installation: Installation) -> None:
+        super().__init__(installation, installation.lake.exports)
+
+    def validate(self, plan: Plan, files: Files, known: Known) -> list[Receipt]:
+        (receipt,) = files
+        if receipt.id not in known and not receipt.is_legacy:
+            # A file's own time orders one batch. Only the clock orders it after earlier ones.
+            earlier = (each.arrived_at + timedelta(microseconds=1) for each in known.values())
+            receipt = receipt.changed(arrived_at=max([datetime.now(UTC), *earlier]))
+        if receipt.snapshot_time is None:
+            pattern = self.installation.config.reading.name_pattern
+            receipt = receipt.changed(snapshot_time=snapshot_time(receipt.name, pattern))
+        return [Validator(self, plan, known).validate(receipt)]
+
+    def check_reload(self, plan: Plan, files: Files) -> None:
+        (receipt,) = files
+        try:
+            if receipt.state in GOOD and Silver(self.installation.lake).scan(receipt) is None:
+                self.area.read_original(receipt)
+        except LostFileError as error:
+            withdraw = f"hr-platform withdraw {receipt.id} --reason TEXT"
+            raise LostFileError(f"{error} Restore it, or run `{withdraw}`.") from None
+
+    def release(
+        self, plan: Plan, receipt: Receipt, decision: Decision, day: date | None
+    ) -> Receipt:
+        validator = Validator(self, plan, _by_id(plan))
+        released = receipt.decided(decision, repeat_of=None)
+        if day and day != receipt.snapshot_date:
+            if receipt.state == State.WITHDRAWING:
+                raise PlatformError(
+                    f"{receipt.name} is still being withdrawn. Run `hr-platform load` first."
+                )
+            released = released.changed(snapshot_time=datetime.combine(day, time.min))
+            if receipt.state == State.HELD and receipt.contents is None:
+                # It was held unread, for its date, so nobody has seen what else may be wrong.
+                return validator.validate(released)
+        return validator.overrule(released, decision)
+
+    def before_withdrawal(self, plan: Plan, receipt: Receipt) -> Receipt:
+        known = _by_id(plan)
+        if receipt.id not in known:
+            # Reading it notes its checksum, so that a repeat of it stays out too.
+            with suppress(LakeError):
+                receipt = Validator(self, plan, known).validate(receipt)
+        if legacy_archive.was_loaded_by_script(self.installation, plan, receipt):
+            return receipt.changed(origin="loaded by script")
+        return receipt
+
+
+class Validator:
+    """Reads one export, and checks it by itself and against the snapshot before it."""
+
+    def __init__(self, source: Source, plan: Plan, known: Known) -> None:
+        self._source = source
+        self._installation = source.installation
+        self._area = source.area
+        self._plan = plan
+        self._known = known
+        self._options = ReadOptions.of(source.installation.config, plan.warehouse.capacity)
+
+    def validate(self, receipt: Receipt) -> Receipt:
+        """The receipt with its verdict. An accepted file's rows are staged for its load."""
+        receipt, export = self._read(receipt.changed(rules=self._plan.rules))
+        if original := self._original_of(receipt):
+            return _as_repeat(receipt, original)
+        if isinstance(export, UnreadableFile):
+            return self._reject(receipt, [str(export)], None)
+        faults = self._without_waived(export.faults)
+        with ThreadPoolExecutor(1) as thread:
+            # Few files fail the comparison, which leaves a core free to stage the rows meanwhile.
+            is_sound = faults.is_empty() and not export.defects
+            staging = thread.submit(self._stage, receipt, export) if is_sound else None
+            receipt, comparisons = self._compare(receipt, export)
+        reasons = [*export.defects, *(each for one in comparisons for each in one.reasons)]
+        if reasons or staging is None:
+            return self._reject(receipt, list(dict.fromkeys(reasons)), faults)
+        staging.result()
+        return _as_accepted(receipt, export)
+
+    def overrule(self, receipt: Receipt, release: Decision) -> Receipt:
+        """Accept all of a file that can be loaded. Refuses if that would falsify the figures."""
+        receipt, export = self._read(receipt)
+        if isinstance(export, UnreadableFile):
+            raise PlatformError(f"{receipt.name} cannot be released: {export}")
+        receipt, comparisons = self._compare(receipt, export)
+        lost = {column for each in comparisons for column in each.lost_columns}
+        excused = {column.casefold() for column in release.without}
+        headers = (self._installation.schema.headers[name] for name in VITAL_COLUMNS)
+        if vital := [one for one in headers if one in lost and one.casefold() not in excused]:
+            raise PlatformError(
+                f"{receipt.name} has lost {' and '.join(vital)}, which the figures depend on. "
+                f'If the header was renamed, add "{vital[0]}" = "its new name" under [columns] '
+                f'in hr.toml. To load it without, add --without "{vital[0]}".'
+            )
+        if not export.faults.is_empty():
+            self._waive(receipt, export.faults)
+        self._stage(receipt, export)
+        return _as_accepted(receipt, export)
+
+    def _read(self, receipt: Receipt) -> tuple[Receipt, Export | UnreadableFile]:
+        """The receipt with its checksum, and the export or why nothing of it can be loaded."""
+        try:
+            # In a list, so that it can be handed over and the reader can free the bytes early.
+            content = [self._source.read(receipt)]
+            receipt = receipt.with_checksum_of(content[0])
+            schema, day = self._installation.schema, _usable_date(receipt)
+            return receipt, read_export(schema, content.pop(), self._options, day)
+        except UnreadableFile as error:
+            return receipt, error
+
+    def _original_of(self, receipt: Receipt) -> Receipt | None:
+        """The earlier file with the same bytes and timestamp, if there is one."""
+        twins = (
+            other
+            for other in self._known.values()
+            if other.snapshot_time == receipt.snapshot_time
+            and receipt.checksum
+            and receipt.checksum in other.checksums
+            and other.id != receipt.id
+            and other.repeat_of is None
+            and (other.state in TAKEN_OUT or self._area.locate(other))
+            # Undated files are told apart by the date that each is released with.
+            and (other.snapshot_time or other.name == receipt.name)
+        )
+        return next(twins, None)
+
+    def _compare(self, receipt: Receipt, export: Export) -> tuple[Receipt, list[Comparison]]:
+        """Compare the file with its baselines, and note on the receipt what was found."""
+        schema, holds = self._installation.schema, self._installation.config.holds
+        day = _usable_date(receipt)
+        baselines = self._baselines(receipt, day)
+        comparisons = [compare(schema, export, day, each, holds) for each in baselines]
+        comparisons = comparisons or [compare(schema, export, day, None, holds)]
+        first, since = comparisons[0], baselines[0].snapshot_date if baselines else None
+        contents = Contents(
+            rows=export.rows.height,
+            options=self._options.model_copy(update={"date_order": export.date_order}),
+            repeats=export.repeats,
+            columns=export.columns,
+            missing_columns=export.missing,
+            ignored_columns=export.ignored,
+            changes=Changes(
+                since=since, joined=first.joined, left=first.left, vanished=first.vanished
+            ),
+        )
+        return receipt.changed(contents=contents), comparisons
+
+    def _baselines(self, receipt: Receipt, day: date) -> list[Baseline]:
+        """The newest snapshot on or before `day`, and for one of the script's files one more."""
+        newest = next(self._snapshots_until(day, receipt), None)
+        if newest is None:
+            return []
+        # What the warehouse has for that date may be this same partial file.
+        if receipt.is_legacy and newest.snapshot_date == day:
+            before = next(self._snapshots_until(day - timedelta(days=1), receipt), None)
+            return [before, newest] if before else [newest]
+        return [newest]
+
+    def _snapshots_until(self, day: date, validated: Receipt) -> Iterator[Baseline]:
+        """Newest first. A date comes from its winning file, the warehouse or the script's file."""
+        installation, winning = self._installation, winners(self._known.values())
+        unread = {
+            each.snapshot_date: each
+            for each in self._plan.lake[EXPORTS].legacy
+            if each.snapshot_date and each.id not in self._known and each.id != validated.id
+        }
+        only_in_warehouse = legacy_archive.dates_only_in_warehouse(self._plan)
+        days = winning.keys() | only_in_warehouse | unread.keys()
+        for earlier in sorted((each for each in days if each <= day), reverse=True):
+            if (file := winning.get(earlier)) and file.contents:
+                with suppress(LostFileError):
+                    rows = parsed_rows(installation, Snapshot(earlier, (file,)))
+                    yield Baseline(
+                        earlier, rows.select(BASELINE_COLUMNS).collect(), file.contents.columns
+                    )
+            elif earlier in only_in_warehouse:
+                yield legacy_archive.baseline_from_warehouse(installation, earlier)
+            elif baseline := legacy_archive.baseline_from_archive(
+                installation, unread[earlier], earlier, self._options
+            ):
+                yield baseline
+
+    def _reject(
+        self, receipt: Receipt, reasons: Sequence[str], faults: pl.DataFrame | None
+    ) -> Receipt:
+        self._area.stage_error_file(receipt, error_file(faults, reasons))
+        if faults is not None and not faults.is_empty():
+            reasons = [*reasons, describe_faults(faults)]
+        reason = "; ".join(each.removesuffix(".") for each in reasons)
+        return receipt.changed(state=State.REJECTED, reason=reason)
+
+    def _stage(self, receipt: Receipt, export: Export) -> None:
+        lake, table = self._installation.lake, self._installation.schema.snapshot
+        Silver(lake).stage(
+            receipt, blanked(table, export.rows.lazy(), erased_people(lake)).collect()
+        )
+
+    def _waive(self, receipt: Receipt, faults: pl.DataFrame) -> None:
+        """Remember the faults that a release accepts, since ADP repeats a bad cell every day."""
+        parquet = io.BytesIO()
+        _digests(faults).unique().to_frame().write_parquet(parquet)
+        path = self._installation.lake.record_path(f"waivers/{receipt.id}.parquet")
+        self._area.store.write(path, parquet.getvalue(), replace=True)
+
+    def _without_waived(self, faults: pl.DataFrame) -> pl.DataFrame:
+        """The faults that no release of a file which is still good has accepted."""
+        if faults.is_empty():
+            return faults
+        store = self._area.store
+        standing = {f"{each.id}.parquet" for each in self._known.values() if each.state in GOOD}
+        waived = [
+            pl.read_parquet(store.read(entry.path))["digest"]
+            for entry in store.files(self._installation.lake.record_path("waivers"))
+            if entry.name in standing
+        ]
+        if not waived:
+            return faults
+        return faults.filter(~_digests(faults).is_in(pl.concat(waived).implode()))
+
+
+def _by_id(plan: Plan) -> Known:
+    return {each.id: each for each in plan.lake[EXPORTS].receipts}
+
+
+def _usable_date(receipt: Receipt) -> date:
+    """The file's snapshot date. Raises UnreadableFile if it has none, or a future one."""
+    day = receipt.snapshot_date
+    if day is None:
+        raise UnreadableFile(f"no date in its name. {GIVE_A_DATE}")
+    # A typing error in the year must not load by itself once that year has come.
+    seen_at = max([receipt.arrived_at, *(each.at for each in receipt.decisions)])
+    today = date.today() if receipt.is_legacy else seen_at.astimezone().date()
+    if day > today + timedelta(days=1):
+        raise UnreadableFile(f"its date, {day}, is in the future. {GIVE_A_DATE}")
+    return day
+
+
+def _as_accepted(receipt: Receipt, export: Export) -> Receipt:
+    assert receipt.contents
+    contents = receipt.contents.model_copy(
+        update={"accepted_faults": describe_faults(export.faults)}
+    )
+    return receipt.changed(state=State.ACCEPTED, reason="", contents=contents)
+
+
+def _as_repeat(receipt: Receipt, original: Receipt) -> Receipt:
+    reason = f"the same bytes and timestamp as {original.name}"
+    if original.state not in GOOD:
+        reason += f", which was {status_of(original, {}).state} (`release` loads it)"
+    return receipt.changed(state=State.REPEATED, reason=reason, repeat_of=original.id)
+
+
+def _digests(faults: pl.DataFrame) -> pl.Series:
+    """Digests of the faults' fingerprints, which hold cells and so must not be stored."""
+    with duckdb.connect(config=dict(DUCKDB_OFFLINE)) as engine:
+        fingerprints = engine.from_arrow(faults.select("fingerprint").to_arrow())
+        return fingerprints.project("sha256(fingerprint) AS digest").pl()["digest"]

@@ -1,0 +1,167 @@
+"""Intake: carries out the part of a source's plan that comes before a load.
+
+Exports and feeds go through this same code. What differs between them is behind `Source`.
+"""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, date, datetime, timedelta
+
+from hr_platform.errors import explain
+from hr_platform.ingest.alerts import queue_notification
+from hr_platform.ingest.archive import archive_files
+from hr_platform.ingest.plan import Files, Plan, Span
+from hr_platform.ingest.status import status_of
+from hr_platform.ingest.views import current_plan
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import Area
+from hr_platform.lake.migration import recover_batches
+from hr_platform.lake.receipts import Decision, Receipt, State, checksum_of
+from hr_platform.lake.store import ChangedError, MissingError
+from hr_platform.progress import tracked
+from hr_platform.readers.limits import check_size
+from hr_platform.warehouse.feed_tables import read_feed_log
+
+log = logging.getLogger(__name__)
+
+# No write takes this long, so what is older was left by a kill.
+ABANDONED_AFTER = timedelta(hours=1)
+_REOPENED = {
+    State.LOADED: State.RELOADING,
+    State.WITHDRAWN: State.WITHDRAWING,
+    State.DELETED: State.DELETING,
+}
+
+
+class Source(ABC):
+    """The reader and the rules for one kind of file. It returns receipts, and never saves them."""
+
+    def __init__(self, installation: Installation, area: Area) -> None:
+        self.installation = installation
+        self.area = area
+
+    def read(self, receipt: Receipt) -> bytes:
+        """The bytes that the file has now. Raises UnreadableFile if it is too large."""
+        entry = self.area.locate(receipt)
+        if entry is None:
+            raise MissingError(f"{receipt.name} is no longer in the lake. Upload it again.")
+        check_size(entry.size)
+        return self.area.store.read(entry.path, entry.version)
+
+    @abstractmethod
+    def validate(self, plan: Plan, files: Files, known: Mapping[str, Receipt]) -> list[Receipt]:
+        """Read a group of files, and give each its state: accepted, rejected or repeated."""
+
+    @abstractmethod
+    def check_reload(self, plan: Plan, files: Files) -> None:
+        """Raise a PlatformError if a group of archived files cannot be loaded again."""
+
+    @abstractmethod
+    def release(
+        self, plan: Plan, receipt: Receipt, decision: Decision, day: date | None
+    ) -> Receipt:
+        """The receipt of a file that an operator wants loaded. Raises if it cannot be."""
+
+    @abstractmethod
+    def before_withdrawal(self, plan: Plan, receipt: Receipt) -> Receipt:
+        """The receipt with all that its withdrawal needs to know. Raises if it cannot be made."""
+
+
+def take_in(
+    source: Source, settled: Collection[str] | None = None, backfill: Span | None = None
+) -> list[str]:
+    """Validate new files, reopen those that the warehouse lacks, and archive what needs no load.
+
+    Returns a message for each group that failed. Such a group stays as it is, and delays no other.
+    """
+    installation, area = source.installation, source.area
+    installation.warehouse.prepare()
+    upgrade_lake(installation)
+    plan, failures = validate_files(source, settled, backfill)
+    work = plan.work[area.feed]
+
+    for group in tracked(work.reopen, "Checking the archive"):
+        with _isolated(failures, ""):
+            source.check_reload(plan, group)
+            for receipt in (each for each in group if each.state in _REOPENED):
+                area.ledger.replace(receipt, receipt.changed(state=_REOPENED[receipt.state]))
+    if work.reopen:
+        work = current_plan(installation, settled, backfill).work[area.feed]
+
+    archive_files(installation, area, work.archive)
+    installation.lake.remove_leftovers(installation.config, datetime.now(UTC) - ABANDONED_AFTER)
+    return list(dict.fromkeys([*failures, *work.conflicts]))
+
+
+def validate_files(
+    source: Source, settled: Collection[str] | None = None, backfill: Span | None = None
+) -> tuple[Plan, list[str]]:
+    """Validate all that the plan calls for. Returns the plan that is left, and what failed."""
+    installation, area = source.installation, source.area
+    _find_touched_files(area)
+    failures: list[str] = []
+    tried: set[str] = set()
+    # Accepting a file can call for more, such as one of the old script's for the same date.
+    while True:
+        plan = current_plan(installation, settled, backfill)
+        work = plan.work[area.feed]
+        known = {each.id: each for each in plan.lake[area.feed].receipts}
+        for receipt in work.forget:
+            area.ledger.drop(known.pop(receipt.id))
+        groups = [group for group in work.validate if any(each.id not in tried for each in group)]
+        if not groups:
+            return plan, failures
+        for group in tracked(groups, "Reading files"):
+            tried.update(each.id for each in group)
+            with _isolated(failures, f"{group[0].name}: " if len(group) == 1 else ""):
+                for receipt in source.validate(plan, group, known):
+                    known[receipt.id] = save_verdict(source, known.get(receipt.id), receipt)
+
+
+def save_verdict(source: Source, old: Receipt | None, new: Receipt) -> Receipt:
+    """Store a file's new state, and queue an alert if that is a new hold or a repeat."""
+    is_held_still = old and old.state == State.HELD and old.snapshot_time == new.snapshot_time
+    if new.state == State.REPEATED or (new.state == State.REJECTED and not is_held_still):
+        queue_notification(source.installation.lake, status_of(new, {}))
+    saved = source.area.ledger.replace(old, new) if old else source.area.ledger.add(new)
+    log.info("%s is %s%s", saved.name, saved.state, saved.reason and f": {saved.reason}")
+    return saved
+
+
+def upgrade_lake(installation: Installation) -> None:
+    """Add to the lake what format 1 kept only in the warehouse: which feed files came together."""
+    for area in (each for each in installation.areas.values() if each.feed):
+        receipts = area.ledger.read()
+        if any(each.batch is None for each in receipts.values()):
+            logged = read_feed_log(installation.warehouse, area.feed)
+            committed_at = dict(logged.select("ReceiptID", "LoadedAt").iter_rows())
+            for key, batch in recover_batches(receipts.values(), committed_at).items():
+                with suppress(ChangedError):
+                    area.ledger.replace(receipts[key], receipts[key].changed(batch=batch))
+
+
+def _find_touched_files(area: Area) -> None:
+    """Keep the receipt of a waiting file that was touched or restored but has not changed."""
+    for receipt in area.ledger.read().values():
+        if receipt.is_pending and area.is_taken_away(receipt):
+            entry = area.store.stat(receipt.moving_from or receipt.path)
+            with suppress(ChangedError, MissingError):
+                if (
+                    entry
+                    and checksum_of(area.store.read(entry.path, entry.version)) in receipt.checksums
+                ):
+                    area.ledger.replace(receipt, receipt.changed(waiting_version=entry.version))
+
+
+@contextmanager
+def _isolated(failures: list[str], prefix: str) -> Iterator[None]:
+    """Turn one group's failure into a message, so that the other groups go on."""
+    try:
+        yield
+    except (ChangedError, MissingError) as error:
+        # Whoever changed the file or its receipt finishes the work, or else the next run does.
+        log.info("%s%s", prefix, error)
+    except Exception as error:
+        failures.append(prefix + explain(error))

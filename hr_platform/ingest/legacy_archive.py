@@ -1,0 +1,95 @@
+"""The files that the old script archived, and the dates that it loaded.
+
+Its files are validated only when their date is about to change, and are never moved.
+`warehouse/legacy.py` has the rules for the script's tables.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import UTC, date, datetime
+
+from hr_platform.adp.comparison import BASELINE_COLUMNS, Baseline
+from hr_platform.adp.export import read_export
+from hr_platform.adp.headers import ReadOptions
+from hr_platform.config import Config
+from hr_platform.errors import PlatformError
+from hr_platform.ingest.plan import Files, Plan
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import is_scratch, reserved_paths
+from hr_platform.lake.receipts import EXPORTS, TAKEN_OUT, Receipt, digest_of
+from hr_platform.lake.store import Entry
+from hr_platform.readers.file_names import snapshot_time
+from hr_platform.readers.limits import check_size
+
+# Before any file of ours, whatever a copy of the folder has done to the files' own times.
+ARRIVED_AT = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def legacy_receipts(archived: list[Entry], known: Collection[Receipt], config: Config) -> Files:
+    """An unsaved receipt for each dated file in processed/ that has none, oldest first."""
+    ours, ids = reserved_paths(known), {each.id for each in known}
+    receipts = [
+        Receipt(
+            id=digest_of(entry.path),
+            name=entry.name,
+            origin="archived by script",
+            arrived_at=ARRIVED_AT,
+            snapshot_time=time,
+            path=entry.path,
+        )
+        for entry in archived
+        if entry.path not in ours
+        and not is_scratch(entry.name)
+        and (time := snapshot_time(entry.name, config.reading.name_pattern))
+    ]
+    return tuple(sorted((each for each in receipts if each.id not in ids), key=lambda r: r.rank))
+
+
+def dates_only_in_warehouse(plan: Plan) -> set[date]:
+    """The dates whose facts come from no file that the lake has a receipt for."""
+    receipts, loads = plan.lake[EXPORTS].receipts, plan.warehouse.loads
+    known = {each.id for each in receipts}
+    withdrawn = {
+        each.snapshot_date
+        for each in receipts
+        if each.state in TAKEN_OUT and each.origin == "loaded by script"
+    }
+    unknown = {day for day, receipt_id in loads.items() if receipt_id and receipt_id not in known}
+    return unknown | plan.warehouse.script_dates.difference(withdrawn)
+
+
+def baseline_from_warehouse(installation: Installation, day: date) -> Baseline:
+    """A date's facts as a baseline. The columns that have values stand for its file's headers."""
+    warehouse = installation.warehouse
+    filled = warehouse.filled_columns(day)
+    headers = tuple(each for name, each in installation.schema.headers.items() if name in filled)
+    return Baseline(day, warehouse.read_positions(day, BASELINE_COLUMNS), headers)
+
+
+def baseline_from_archive(
+    installation: Installation, receipt: Receipt, day: date, options: ReadOptions
+) -> Baseline | None:
+    """One of the script's files as a baseline. None if unreadable: it must not block a new one."""
+    with suppress(PlatformError):
+        if entry := installation.lake.exports.locate(receipt):
+            check_size(entry.size)
+            content = installation.lake.store.read(entry.path)
+            export = read_export(installation.schema, content, options, day)
+            return Baseline(day, export.rows.select(BASELINE_COLUMNS), export.columns)
+    return None
+
+
+def was_loaded_by_script(installation: Installation, plan: Plan, receipt: Receipt) -> bool:
+    """Whether the script's facts for a date came from this file.
+
+    It kept no log, but it loaded each date's last file. So compare that one's Position IDs.
+    """
+    day, view = receipt.snapshot_date, plan.lake[EXPORTS]
+    if not (receipt.is_legacy and receipt.contents and day) or day in plan.warehouse.loads:
+        return False
+    rivals = (each for each in (*view.legacy, *view.receipts) if each.is_legacy)
+    if any(each.snapshot_date == day and each.rank > receipt.rank for each in rivals):
+        return False
+    file = baseline_from_archive(installation, receipt, day, receipt.contents.options)
+    stored = installation.warehouse.read_positions(day, ["PositionID"])["PositionID"]
+    return file is not None and set(stored) == set(file.rows["PositionID"])

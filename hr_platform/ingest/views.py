@@ -1,0 +1,94 @@
+"""Looks at the lake and at the warehouse, and hands the planner a view of each."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from hr_platform.config import Config
+from hr_platform.ingest.legacy_archive import legacy_receipts
+from hr_platform.ingest.plan import LakeView, Plan, SourceView, Span, WarehouseView, make_plan
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import Area, Lake
+from hr_platform.lake.store import MissingError
+from hr_platform.lake.uploads import arrivals
+from hr_platform.warehouse.facts import latest
+from hr_platform.warehouse.feed_tables import read_feed_log
+
+# The record in which each run leaves the warehouse's view, for the sensor.
+LAST_SEEN = "warehouse-as-last-seen"
+
+
+def current_plan(
+    installation: Installation, settled: Collection[str] | None = None, backfill: Span | None = None
+) -> Plan:
+    """The plan for the lake and the warehouse as they are now."""
+    # The lake first: whatever it calls loaded was committed before the warehouse is asked.
+    lake = view_lake(installation.lake, installation.config, settled)
+    return make_plan(lake, view_warehouse(installation), installation.config, backfill)
+
+
+def plan_from_lake(
+    lake: Lake, config: Config, settled: Collection[str] | None = None, backfill: Span | None = None
+) -> Plan:
+    """The plan for the warehouse as the last run saw it, made without connecting to it.
+
+    This only chooses the next job. That job plans again, from the warehouse itself.
+    """
+    last_seen = WarehouseView()
+    with suppress(MissingError, ValidationError):
+        last_seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
+    return make_plan(view_lake(lake, config, settled), last_seen, config, backfill)
+
+
+def note_warehouse(installation: Installation) -> None:
+    """Leave the warehouse's view in the lake, so that the sensor never has to connect."""
+    lake, view = installation.lake, view_warehouse(installation)
+    lake.store.write(lake.record_path(LAST_SEEN), view.model_dump_json().encode(), replace=True)
+
+
+def view_lake(lake: Lake, config: Config, settled: Collection[str] | None = None) -> LakeView:
+    """List each source's files and receipts. `settled` limits the new files to those IDs."""
+    areas = lake.areas(config)
+    return {name: _view_area(lake, area, config, settled) for name, area in areas.items()}
+
+
+def view_warehouse(installation: Installation) -> WarehouseView:
+    with installation.warehouse as warehouse, warehouse.inspected() as layout:
+        entries = warehouse.load_log()
+        loads = {day: load.receipt_id for day, load in latest(entries).items()}
+        refresh = warehouse.find_table("mart_refresh", in_marts=True)
+        built = refresh.rename(str.lower).to_dicts() if refresh is not None else []
+        return WarehouseView(
+            capacity=layout.capacity(),
+            loads=loads,
+            last_load_id=max(entries, default=0),
+            script_dates=frozenset(warehouse.snapshot_dates(besides=loads)),
+            feed_files={
+                name: frozenset(read_feed_log(warehouse, name)["ReceiptID"])
+                for name in installation.config.feeds
+            },
+            marts_built_from=(built[0]["last_load_id"], built[0].get("built_with", ""))
+            if built
+            else None,
+        )
+
+
+def _view_area(
+    lake: Lake, area: Area, config: Config, settled: Collection[str] | None
+) -> SourceView:
+    # Files first, so that one which another loader has just moved is found with its receipt.
+    waiting = area.waiting_files()
+    archived = [] if area.feed else area.store.files(area.processed)
+    receipts = area.ledger.read().values()
+    new = arrivals(lake, area, config, waiting, receipts)
+    ready = [each for each in new if settled is None or each.id in settled]
+    growing = {each.path for each in new} - {each.path for each in ready}
+    return SourceView(
+        receipts=tuple(receipts),
+        taken_away=frozenset(each.id for each in receipts if area.is_taken_away(each)),
+        arrivals=tuple(ready),
+        # An export that stays empty must not keep the marts waiting. A feed's batch does wait.
+        is_receiving=any(each.path in growing and (each.size or area.feed) for each in waiting),
+        legacy=legacy_receipts(archived, receipts, config),
+    )

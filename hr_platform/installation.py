@@ -1,0 +1,91 @@
+"""One installation: its settings and rules, its lake and its warehouse, its lock and its log."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import BaseFileLock, FileLock
+
+from hr_platform.adp.headers import check_aliases
+from hr_platform.config import Config, load_config
+from hr_platform.lake.lake import Area, Lake, open_lake
+from hr_platform.schema.tables import Schema, build_schema
+from hr_platform.settings import Settings
+
+if TYPE_CHECKING:
+    from hr_platform.warehouse.warehouse import Warehouse
+
+
+@dataclass(frozen=True)
+class Installation:
+    config: Config
+    lake: Lake
+    warehouse: "Warehouse"
+
+    @classmethod
+    def load(cls) -> "Installation":
+        """The installation that the settings describe. This neither writes nor connects."""
+        # Imported here, so that `status` starts without Polars or a warehouse's client.
+        from hr_platform.warehouse.warehouse import open_warehouse
+
+        lake, config = load_lake_and_rules()
+        return cls(config, lake, open_warehouse(lake.settings, build_schema(config), lake.store))
+
+    @property
+    def settings(self) -> Settings:
+        return self.lake.settings
+
+    @property
+    def schema(self) -> Schema:
+        return self.warehouse.schema
+
+    @property
+    def areas(self) -> dict[str, Area]:
+        return self.lake.areas(self.config)
+
+    @property
+    def feed_scratch(self) -> Path:
+        """Where a feed's rows lie on this machine between being read and being committed."""
+        return self.settings.home / "scratch" / "feed"
+
+
+def load_lake_and_rules() -> tuple[Lake, Config]:
+    """All that is needed by work that must not touch the warehouse, such as the sensor's."""
+    settings = Settings.load()
+    return open_lake(settings), load_rules(settings.config)
+
+
+def load_rules(path: Path | None) -> Config:
+    """Read hr.toml, and check its feeds and aliases against the schema."""
+    config = load_config(path)
+    check_aliases(build_schema(config), config.columns)
+    return config
+
+
+def writer_lock(settings: Settings) -> BaseFileLock:
+    """The lock that admits one writer on this machine. Whoever holds it can take it again."""
+    return FileLock(settings.make_home() / "writer.lock", is_singleton=True)
+
+
+def log_folder(settings: Settings) -> Path:
+    folder = settings.make_home() / "logs"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def start_log(settings: Settings) -> None:
+    """Send the platform's own log to its file under HR_HOME."""
+    handler = logging.FileHandler(
+        log_folder(settings) / "hr-platform.log", encoding="utf-8", delay=True
+    )
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    # A full disk must not print a traceback for each line that it loses.
+    logging.raiseExceptions = False
+    log = logging.getLogger("hr_platform")
+    for earlier in [each for each in log.handlers if isinstance(each, logging.FileHandler)]:
+        log.removeHandler(earlier)
+        earlier.close()
+    log.addHandler(handler)
+    log.setLevel(settings.log_level)
+    log.propagate = False

@@ -1,1 +1,0 @@
-"""The way of a file, from the lake to the warehouse, without Dagster."""

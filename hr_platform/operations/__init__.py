@@ -1,0 +1,1 @@
+"""What a user can ask for. Each operation returns its result, and prints nothing."""

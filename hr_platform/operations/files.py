@@ -1,0 +1,106 @@
+"""The operations that need no Dagster: uploading files, and a dry run of loading them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from pathlib import Path
+
+from hr_platform.config import Config
+from hr_platform.errors import PlatformError, UsageError
+from hr_platform.ingest.status import FileStatus, file_statuses
+from hr_platform.installation import Installation
+from hr_platform.lake import uploads
+from hr_platform.lake.lake import Lake, is_scratch
+from hr_platform.lake.receipts import EXPORTS
+from hr_platform.lake.store import DryRunStore
+from hr_platform.progress import tracked
+from hr_platform.readers.file_names import snapshot_time
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Files from this machine, with the date or the feed that the user gives for them."""
+
+    files: Sequence[Path] = ()
+    day: date | None = None
+    feed: str = EXPORTS
+
+
+@dataclass(frozen=True)
+class FileOutcome:
+    """What an operation did with one file, and the lines that say more about it."""
+
+    status: FileStatus
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an operation did or, in a dry run, would do."""
+
+    files: list[FileOutcome] = field(default_factory=list)
+    # Whether it held a file that was not held before, or was sent one that is.
+    has_new_hold: bool = False
+    days_loaded: list[date] = field(default_factory=list)
+    feeds_loaded: list[str] = field(default_factory=list)
+    has_refreshed_marts: bool = False
+    # What went wrong without stopping the rest.
+    failures: list[PlatformError] = field(default_factory=list)
+
+
+def upload(lake: Lake, config: Config, delivery: Delivery) -> list[str]:
+    """Copy files into the lake's unprocessed/, and return their paths there."""
+    areas = lake.areas(config)
+    if delivery.feed not in areas:
+        raise UsageError(
+            f"hr.toml has no [feeds.{delivery.feed}]. Declare it, or correct the name."
+        )
+    if delivery.feed and delivery.day:
+        raise UsageError("A feed's files have no snapshot date. Leave out --date.")
+    for file in delivery.files:
+        if is_scratch(file.name):
+            raise UsageError(f"{file.name} is named like a temporary file. Rename it, or skip it.")
+
+    def given_time(file: Path) -> datetime | None:
+        # A name that has this very date keeps its time of day.
+        named = snapshot_time(file.name, config.reading.name_pattern)
+        if delivery.day is None or (named and named.date() == delivery.day):
+            return None
+        return datetime.combine(delivery.day, time.min)
+
+    return [
+        uploads.upload(lake, areas[delivery.feed], file, given_time(file))
+        for file in tracked(delivery.files, "Uploading")
+    ]
+
+
+def dry_run(real: Installation, delivery: Delivery) -> Outcome:
+    """Validate the files as a load would, on a lake that forgets what is written to it."""
+    # Imported here, so that `upload` starts without Polars.
+    from hr_platform.ingest.corrections import open_source
+    from hr_platform.ingest.intake import validate_files
+
+    lake = Lake(DryRunStore(real.lake.store), real.settings)
+    installation = Installation(real.config, lake, real.warehouse)
+    held_before = {
+        (each.receipt.id, each.reason)
+        for each in file_statuses(lake, real.config)
+        if each.state == "held"
+    }
+    upload(lake, real.config, delivery)
+    failures = []
+    with installation.warehouse:
+        for name in installation.areas:
+            failures += validate_files(open_source(installation, name))[1]
+    statuses = file_statuses(lake, real.config)
+    pending = [
+        each
+        for each in statuses
+        if each.receipt.is_pending and (each.receipt.id, each.reason) not in held_before
+    ]
+    held = {each.receipt.id for each in statuses if each.state == "held"}
+    return Outcome(
+        files=[FileOutcome(each, each.worth_noting) for each in pending],
+        has_new_hold=any({each.receipt.id, each.receipt.repeat_of} & held for each in pending),
+        failures=list(map(PlatformError, failures)),
+    )

@@ -1,0 +1,263 @@
+"""The operations that change the lake and the warehouse.
+
+Each runs Dagster's jobs in this process, on the instance that the UI shows.
+"""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from datetime import date
+from typing import Any
+
+import dagster as dg
+from filelock import AcquireReturnProxy, Timeout
+
+from hr_platform import progress
+from hr_platform.defs.instance import open_instance
+from hr_platform.defs.jobs import core_definitions, run_requests
+from hr_platform.defs.runs import fail_killed_runs, failure_of
+from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
+from hr_platform.ingest.alerts import send_alert
+from hr_platform.ingest.plan import ALL_DATES, Span, Step
+from hr_platform.ingest.status import FileStatus, file_statuses, winners
+from hr_platform.ingest.views import plan_from_lake
+from hr_platform.installation import Installation, start_log, writer_lock
+from hr_platform.operations.files import Delivery, FileOutcome, Outcome, upload
+from hr_platform.privacy import erase as erasure
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def load(installation: Installation, delivery: Delivery, *, marts: bool = True) -> Outcome:
+    """Upload files, then do all that the lake calls for."""
+    with writing(installation) as runner:
+        upload(installation.lake, installation.config, delivery)
+        runner.follow_plan(marts=marts)
+        return runner.outcome()
+
+
+def backfill(
+    installation: Installation,
+    first: date | None = None,
+    last: date | None = None,
+    *,
+    marts: bool = True,
+) -> Outcome:
+    """Load a span of dates again from the archive or, without one, all dates and all feeds."""
+    span = (first or ALL_DATES[0], last or ALL_DATES[1])
+    if span[0] > span[1]:
+        raise UsageError("--from is later than --to. Swap them.")
+    with writing(installation) as runner:
+        runner.follow_plan(marts=marts, backfill=span)
+        return runner.outcome()
+
+
+def release(
+    installation: Installation,
+    name: str,
+    reason: str,
+    day: date | None = None,
+    without: Sequence[str] = (),
+    *,
+    marts: bool = True,
+) -> Outcome:
+    """Load a held file anyway, or bring a withdrawn one back."""
+    config = {"name": name, "reason": reason, "date": str(day or ""), "without": list(without)}
+    return _correct(installation, "release", config, marts)
+
+
+def withdraw(
+    installation: Installation, name: str, reason: str, *, delete: bool = False, marts: bool = True
+) -> Outcome:
+    """Take a file's rows out of the warehouse and, with `delete`, its bytes out of the lake."""
+    return _correct(
+        installation, "withdraw", {"name": name, "reason": reason, "delete": delete}, marts
+    )
+
+
+def erase(
+    installation: Installation, ids: Sequence[str], *, marts: bool = True
+) -> tuple[erasure.ErasureReport, Outcome]:
+    """Remove former employees' details from every table and file."""
+    config = {"associate_ids": list(ids), "yes": True}
+    with writing(installation) as runner:
+        report = runner.run("erase_people", {"ops": {"erase": {"config": config}}}).output_for_node(
+            "erase"
+        )
+        if marts:
+            runner.refresh_marts_if_stale()
+        return report, runner.outcome()
+
+
+def preview_erasure(installation: Installation, ids: Sequence[str]) -> erasure.ErasureReport:
+    """Find what `erase` would touch, and change nothing."""
+    return erasure.erase(installation, ids, by="", write=False)
+
+
+def _correct(
+    installation: Installation, action: str, config: Mapping[str, object], marts: bool
+) -> Outcome:
+    with writing(installation) as runner:
+        runner.run(f"{action}_file", {"ops": {action: {"config": config}}})
+        runner.follow_plan(marts=marts)
+        return runner.outcome()
+
+
+class Runner:
+    """Does for one operation what the sensor does for a server: it runs the plan's steps."""
+
+    def __init__(self, installation: Installation, instance: dg.DagsterInstance) -> None:
+        self._installation = installation
+        self._instance = instance
+        self._definitions = core_definitions(installation.schema)
+        self._before = self._statuses()
+        self._days_loaded: list[date] = []
+        self._feeds_loaded: list[str] = []
+        self._has_refreshed_marts = False
+        self._failures: list[PlatformError] = []
+
+    def run(
+        self,
+        job: str,
+        config: Mapping[str, Any] | None = None,
+        tags: Mapping[str, str] | None = None,
+    ) -> dg.ExecuteInProcessResult:
+        """Run one job, and raise the error that made it fail."""
+        progress.advance(job.replace("_", " ").capitalize())
+        # dagster-dbt echoes dbt's log, and Dagster prints each event that it cannot store.
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            result = self._definitions.resolve_job_def(job).execute_in_process(
+                run_config={**QUIET, **(config or {})},
+                instance=self._instance,
+                tags=tags,
+                raise_on_error=False,
+            )
+        if not result.success:
+            raise failure_of(self._instance, result.run_id) or PlatformError(
+                f"{job} failed. Its run in `hr-platform ui` says why."
+            )
+        return result
+
+    def follow_plan(self, *, marts: bool, backfill: Span | None = None) -> None:
+        """Run each step that the planner calls for, once. One that fails delays no other."""
+        # Intake always comes first: it looks at the warehouse, which the next plans then go by.
+        failure = self._attempt(Step("intake"), backfill)
+        if failure and not isinstance(failure, SomeFilesError):
+            return
+        for step in self._steps(backfill):
+            if step.kind in ("load", "feed"):
+                self._attempt(step, backfill)
+        if marts and (self._days_loaded or not self._failures):
+            self.refresh_marts_if_stale()
+
+    def refresh_marts_if_stale(self) -> None:
+        if any(step.kind == "marts" for step in self._steps()):
+            try:
+                self.refresh_marts()
+            except PlatformError as error:
+                self._failures.append(error)
+
+    def refresh_marts(self) -> None:
+        progress.advance("Preparing the marts")
+        from hr_platform.defs.assets.dbt import marts_definitions
+
+        marts = marts_definitions(self._installation)
+        self._definitions = dg.Definitions.merge(self._definitions, marts)
+        self.run("refresh_marts")
+        self._has_refreshed_marts = True
+
+    def outcome(self) -> Outcome:
+        """What has changed since this runner was made."""
+        statuses = self._statuses()
+        by_id = {each.receipt.id: each for each in statuses}
+        unchanged = set(map(_as_shown, self._before))
+        changed = [each for each in statuses if _as_shown(each) not in unchanged]
+        # A file that was held already, and only has its reason reworded, is no new hold.
+        held = {
+            (each.receipt.id, each.receipt.snapshot_time)
+            for each in self._before
+            if each.state == "held"
+        }
+        return Outcome(
+            files=[FileOutcome(each, self._notes(each, statuses)) for each in changed],
+            has_new_hold=any(
+                by_id.get(each.receipt.repeat_of or "", each).state == "held"
+                and (each.receipt.id, each.receipt.snapshot_time) not in held
+                for each in changed
+            ),
+            days_loaded=self._days_loaded,
+            feeds_loaded=self._feeds_loaded,
+            has_refreshed_marts=self._has_refreshed_marts,
+            failures=self._failures,
+        )
+
+    def _attempt(self, step: Step, backfill: Span | None) -> PlatformError | None:
+        failure = None
+        for request in run_requests(self._instance, step, backfill=backfill):
+            try:
+                self.run(request.job_name or "", request.run_config, request.tags)
+            except PlatformError as error:
+                self._failures.append(failure := error)
+        if not failure:
+            self._days_loaded += step.days
+            self._feeds_loaded += filter(None, [step.feed])
+        return failure
+
+    def _steps(self, backfill: Span | None = None) -> list[Step]:
+        return plan_from_lake(
+            self._installation.lake, self._installation.config, None, backfill
+        ).steps
+
+    def _statuses(self) -> list[FileStatus]:
+        return file_statuses(self._installation.lake, self._installation.config)
+
+    def _notes(self, status: FileStatus, everything: list[FileStatus]) -> list[str]:
+        lake, receipt, notes = self._installation.lake, status.receipt, status.worth_noting
+        if status.state == "withdrawn" and (day := receipt.snapshot_date):
+            winner = winners(each.receipt for each in everything).get(day)
+            notes.append(
+                f"{day} now comes from {winner.path}"
+                if winner
+                else f"no accepted file has {day} now"
+            )
+        if status.state == "held":
+            error_file = self._installation.areas[receipt.feed].error_file_of(receipt)
+            if lake.store.stat(error_file):
+                notes.append(f"error file: {lake.address(error_file)}")
+        return notes
+
+
+@contextmanager
+def writing(installation: Installation) -> Iterator[Runner]:
+    """A runner, for a block in which this process is the machine's one writer."""
+    settings = installation.settings
+    start_log(settings)
+    try:
+        with _our_turn(installation), open_instance(settings) as instance:
+            fail_killed_runs(instance, settings)
+            yield Runner(installation, instance)
+    except PlatformError:
+        raise
+    except Exception as error:
+        # A run sends its own alert, unless Dagster itself gives up, as on a full disk.
+        send_alert(settings, "a command failed", explain(error), is_problem=True)
+        raise
+
+
+def _our_turn(installation: Installation) -> AcquireReturnProxy:
+    lock = writer_lock(installation.settings)
+    try:
+        return lock.acquire(timeout=1)
+    except Timeout:
+        progress.notice("Waiting for another load on this machine to finish.")
+        return lock.acquire()
+
+
+def _as_shown(status: FileStatus) -> tuple[object, ...]:
+    receipt = status.receipt
+    return (
+        receipt.id,
+        status.state,
+        status.reason,
+        status.state == "withdrawn" and not receipt.path,
+    )

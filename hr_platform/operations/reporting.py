@@ -1,0 +1,50 @@
+"""The questions to the marts. None is answered from marts that are behind the lake."""
+
+from datetime import date
+
+from hr_platform.errors import PlatformError
+from hr_platform.ingest.views import current_plan
+from hr_platform.installation import Installation
+from hr_platform.lake.receipts import EXPORTS, State
+from hr_platform.report.figures import Figures, gather_figures
+
+
+def month_figures(installation: Installation, month: date | None = None) -> Figures:
+    """The figures of a month, by default the newest complete one. Stale marts are built first."""
+    with installation.warehouse as warehouse:
+        plan, stored = current_plan(installation), set(warehouse.snapshot_dates())
+    archived = {
+        day: file.id
+        for day, snapshot in plan.snapshots.items()
+        for file in snapshot.files
+        if file.state != State.ACCEPTED
+    }
+    behind = {
+        day
+        for day, file in archived.items()
+        if day not in stored or plan.warehouse.loads.get(day) != file
+    }
+    behind |= {
+        file.snapshot_date
+        for group in plan.work[EXPORTS].reopen
+        for file in group
+        if file.snapshot_date
+    }
+    if behind:
+        raise PlatformError(
+            f"The warehouse does not have {min(behind)} as the lake has it. "
+            "Run `hr-platform backfill`."
+        )
+    if not stored:
+        raise PlatformError(
+            "Nothing is loaded here. Run `hr-platform load FILE`, or change to the folder that "
+            "you loaded in, such as hr_demo."
+        )
+    if plan.stale_marts:
+        # Imported here, since fresh marts need no Dagster.
+        from hr_platform.operations.loading import writing
+
+        with writing(installation) as runner:
+            runner.refresh_marts()
+    with installation.warehouse as warehouse:
+        return gather_figures(warehouse.read_mart, month)

@@ -1,1 +1,0 @@
-"""Each table declared once, with key allocation and fact building on frames."""
