@@ -1,0 +1,171 @@
+"""Feeds share the exports' lifecycle: release, withdraw and backfill."""
+
+import shutil
+
+import duckdb
+import pytest
+
+from hr_platform_tests.cli.test_faults import killed_at_each_step, needs_posix
+from hr_platform_tests.leaks import files_holding
+from hr_platform_tests.roster import roster
+from hr_platform_tests.site import Site
+
+
+def declare(site, mode, more=""):
+    columns = 'key = ["Id"]\ntypes = { N = "integer" }'
+    site.configure(f'[feeds.T]\nfolder = "t"\nmode = "{mode}"\n{columns}\n{more}')
+
+
+def send(site, expect=0, **files):
+    paths = [
+        site.export(f"{name}.csv", "\n".join(["Id,N", *rows.split()]).encode())
+        for name, rows in files.items()
+    ]
+    return site.load("--feed", "T", *paths, expect=expect)
+
+
+def rows(site):
+    return " ".join(
+        f"{key},{number}" for key, number in site.query("SELECT Id, N FROM hr.T ORDER BY ALL")
+    )
+
+
+@pytest.mark.parametrize(
+    ("mode", "with_all", "without_b", "with_a_alone"),
+    [
+        ("append", "x,1 x,2 y,1 z,3", "x,1 y,1 z,3", "x,1 y,1"),
+        ("upsert", "x,2 y,1 z,3", "x,1 y,1 z,3", "x,1 y,1"),
+        ("replace", "z,3", "z,3", "x,1 y,1"),
+    ],
+)
+def test_a_withdrawal_leaves_the_table_as_if_the_file_had_never_come(
+    site, mode, with_all, without_b, with_a_alone
+):
+    declare(site, mode)
+    send(site, a="x,1 y,1")
+    send(site, b="x,2")
+    send(site, c="z,3")
+
+    for action, name, expected in (
+        ("withdraw", "b.csv", without_b),
+        ("withdraw", "c.csv", with_a_alone),
+        ("withdraw", "a.csv", ""),
+        ("release", "c.csv", "z,3"),
+        ("release", "a.csv", without_b),
+        ("release", "b.csv", with_all),
+    ):
+        site.change(action, name, "--reason", "checked")
+        assert rows(site) == expected
+    assert site.steps() == []
+
+
+def test_a_release_loads_the_whole_batch_with_bad_cells_blank(site):
+    declare(site, "upsert")
+    send(site, a="x,1", b="y,many ,5", expect=1)
+
+    output = site.change("release", "b.csv", "--reason", "unknown").output
+
+    assert "faults accepted by a release: line 2, N: not a whole number" in output
+    assert rows(site) == "x,1 y,None"
+    assert (site.states(), site.names("held/t")) == (["loaded", "loaded"], [])
+
+
+def test_releasing_a_good_file_does_not_let_a_faulty_one_in(site):
+    declare(site, "append")
+    send(site, first="w,0")
+    send(site, a="x,1", b="y,many", expect=1)
+
+    site.change("release", "a.csv", "--reason", "this one is fine", expect=None)
+
+    assert "y" not in rows(site)
+    assert site.states()[-1] == "held"
+
+
+@pytest.mark.parametrize("command", ["load", "backfill"])
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [("upsert", "x,11"), ("replace", "x,11"), ("append", " ".join(f"x,{n}" for n in range(12)))],
+)
+def test_a_new_warehouse_gets_the_files_in_the_order_of_arrival(site, command, mode, expected):
+    declare(site, mode)
+    for number in range(12):
+        send(site, same=f"x,{number}")
+    site.warehouse.unlink()
+
+    site.change(command)
+
+    assert rows(site) == expected
+
+
+def test_an_older_warehouse_catches_up_without_doubling(site):
+    declare(site, "append")
+    send(site, a="x,1")
+    send(site, b="y,2")
+    backup = shutil.copy(site.warehouse, site.folder / "backup")
+    send(site, c="z,3")
+    site.change("withdraw", "a.csv", "--reason", "wrong")
+    shutil.copy(backup, site.warehouse)
+
+    site.load()
+
+    assert rows(site) == "y,2 z,3"
+
+
+def test_a_rebuild_keeps_the_rows_that_the_table_had_from_elsewhere(site):
+    declare(site, "append")
+    send(site, a="x,1")
+    with duckdb.connect(site.warehouse) as connection:
+        connection.execute("INSERT INTO hr.T (Id, N) VALUES ('own', 9)")
+
+    site.change("backfill")
+    site.change("withdraw", "a.csv", "--reason", "wrong")
+
+    assert rows(site) == "own,9"
+
+
+def test_a_table_that_cannot_be_rebuilt_is_left_as_it_is(site):
+    declare(site, "append")
+    send(site, a="x,1")
+    send(site, b="y,2")
+    (site.lake / "processed/t/a.csv").unlink()
+
+    for command in (["backfill"], ["withdraw", "b.csv", "--reason", "wrong"]):
+        assert "T cannot be rebuilt" in site.change(*command, expect=1).output
+        assert rows(site) == "x,1 y,2"
+
+
+def test_a_rebuild_after_an_erasure_has_every_file_but_not_the_person(site):
+    declare(site, "append", 'person_column = "Id"')
+    left = {2: {"Position Status": "Terminated", "Termination Date": "01/15/2025"}}
+    site.load(site.export("0131", roster(3, left)))
+    send(site, a="A1,1 A2,987654321")
+    send(site, b="A2,987654321 A3,3")
+    site.change("erase", "A2", "--yes")
+
+    site.change("backfill")
+
+    assert rows(site) == "A1,1 A3,3"
+    assert files_holding(site.home, "987654321") == []
+
+
+@pytest.mark.parametrize("name", ["class", "release", "context"])
+def test_a_feed_can_have_a_name_that_python_or_a_job_uses(site, name):
+    site.configure(f'[feeds.{name}]\nfolder = "t"\nmode = "append"')
+    site.load("--feed", name, site.export("a.csv", b"Id\n1\n"))
+
+    assert site.query(f'SELECT Id FROM hr."{name}"') == [("1",)]
+
+
+@needs_posix
+def test_a_kill_at_any_step_of_a_withdrawal_leaves_the_table_old_or_new(tmp_path, blank_instance):
+    site = Site(tmp_path / "site", blank_instance)
+    declare(site, "append")
+    send(site, a="x,1")
+    send(site, b="y,2")
+    site.drop("c.csv", b"Id,N\nz,3", "unprocessed/t")
+    withdraw = ("withdraw", "a.csv", "--reason", "wrong", "--no-marts")
+
+    for killed in killed_at_each_step(site, *withdraw):
+        assert rows(killed) in ("x,1 y,2", "y,2 z,3")
+        killed.load()
+        assert rows(killed) == ("y,2 z,3" if killed.states()[0] == "withdrawn" else "x,1 y,2 z,3")
