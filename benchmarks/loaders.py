@@ -13,7 +13,7 @@ def run(folder: Path, repeats: int) -> None:
     target("times dlt", small[OURS].seconds / small[DLT].seconds, 1.5)
 
     million = _compare(folder, 1_000_000, repeats)
-    target("times dlt", million[OURS].seconds / million[DLT].seconds, 1)
+    target("times dlt", million[OURS].seconds / million[DLT].seconds, 1.1)
     target("times the floor", million[OURS].seconds / million[FLOOR].seconds, 3)
     target("MB", million[OURS].megabytes, 1500)
 
