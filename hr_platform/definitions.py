@@ -11,7 +11,7 @@ from hr_platform.installation import Installation
 
 def _definitions() -> dg.Definitions:
     environment.restore_shell_settings()
-    installation = Installation.load()
+    installation = Installation.from_settings()
     work = dg.Definitions.merge(
         core_definitions(installation.schema), marts_definitions(installation)
     )

@@ -24,7 +24,7 @@ class Installation:
     warehouse: "Warehouse"
 
     @classmethod
-    def load(cls) -> "Installation":
+    def from_settings(cls) -> "Installation":
         """The installation that the settings describe. This neither writes nor connects."""
         # Imported here, so that `status` starts without Polars or a warehouse's client.
         from hr_platform.warehouse.warehouse import open_warehouse

@@ -100,7 +100,7 @@ class Site:
     def steps(self):
         """What the planner would do next."""
         with chdir(self.folder):
-            return [step.kind for step in current_plan(Installation.load()).steps]
+            return [step.kind for step in current_plan(Installation.from_settings()).steps]
 
     def names(self, folder):
         return sorted(path.name for path in (self.lake / folder).glob("[!.]*") if path.is_file())

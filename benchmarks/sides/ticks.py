@@ -10,7 +10,7 @@ from hr_platform.defs.jobs import core_definitions
 from hr_platform.defs.sensors import data_lake_sensor
 from hr_platform.installation import Installation
 
-installation = Installation.load()
+installation = Installation.from_settings()
 sensor = data_lake_sensor(core_definitions(installation.schema), 1)
 seconds, cursor = [], None
 with open_instance(installation.settings) as instance:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hr_platform.adp.headers import Origin, Vocabulary, header_key
+from hr_platform.adp.headers import ColumnMapping, HeaderMatcher, header_key
 from hr_platform.readers.grid import (
     CELL_START,
     PAGE_NOTE,
@@ -26,7 +26,7 @@ _TEXT, _POSITION = pl.col("text"), pl.col("PositionID")
 class Body:
     """The rows below an export's header that stand for positions."""
 
-    # line, and a column of cells as written for each origin.
+    # line, and a column of cells as written for each mapping.
     cells: pl.DataFrame
     malformed_rows: pl.DataFrame
     # The numbers of employees that total lines state, from top to bottom.
@@ -34,18 +34,18 @@ class Body:
     bad_text: frozenset[str]
 
 
-def read_body(grid: Grid, origins: dict[str, Origin], vocabulary: Vocabulary) -> Body:
+def read_body(grid: Grid, mappings: dict[str, ColumnMapping], matcher: HeaderMatcher) -> Body:
     """Read the wanted columns, and set aside every row that is a total, a note or a header."""
-    indexes = sorted({index for origin in origins.values() for index in origin.indexes})
-    _check_titles(grid, origins["PositionID"].indexes[0])
+    indexes = sorted({index for mapping in mappings.values() for index in mapping.indexes})
+    _check_titles(grid, mappings["PositionID"].indexes[0])
     kept, malformed_rows, counts = [], [], []
     above = ""
     bad_text: frozenset[str] = frozenset()
     for block in grid.blocks(indexes):
-        _check_repeated_columns(block.rows, origins, vocabulary.schema.headers)
+        _check_repeated_columns(block.rows, mappings, matcher.schema.headers)
         bad_text |= block.bad_text
         rows = block.rows.select(
-            "line", "text", **{name: str(origin.indexes[0]) for name, origin in origins.items()}
+            "line", "text", **{name: str(mapping.indexes[0]) for name, mapping in mappings.items()}
         )
         # Nearly every row has a plain ID of its own, and needs no closer look.
         repeats_id = _POSITION.shift(fill_value=above) == _POSITION
@@ -58,7 +58,7 @@ def read_body(grid: Grid, origins: dict[str, Origin], vocabulary: Vocabulary) ->
                 [
                     _totals(doubtful, repeating),
                     malformed.filter(_is_note() & _is_sparse(grid)).select("line", "text"),
-                    _headers(doubtful, malformed, grid, vocabulary),
+                    _headers(doubtful, malformed, grid, matcher),
                 ]
             ).sort("line")
             counts += stated_counts(skipped["text"])
@@ -87,11 +87,11 @@ def _check_titles(grid: Grid, position_index: int) -> None:
 
 
 def _check_repeated_columns(
-    rows: pl.DataFrame, origins: dict[str, Origin], headers: dict[str, str]
+    rows: pl.DataFrame, mappings: dict[str, ColumnMapping], headers: dict[str, str]
 ) -> None:
     """Refuse a file that has one header twice, with different values under it."""
-    for name, origin in origins.items():
-        first, *others = map(str, origin.indexes)
+    for name, mapping in mappings.items():
+        first, *others = map(str, mapping.indexes)
         if any((rows[first] != rows[other]).any() for other in others):
             raise UnreadableFile(
                 f"it has two columns for {headers.get(name, 'the timestamp')}, with different "
@@ -135,10 +135,10 @@ def _headers(
     doubtful: pl.DataFrame,
     malformed_rows: pl.DataFrame,
     grid: Grid,
-    vocabulary: Vocabulary,
+    matcher: HeaderMatcher,
 ) -> pl.DataFrame:
     """Find repeats of the header. One with other columns is refused, as it shifts the rows."""
-    position_header = grid.header[vocabulary.origins(grid.header)["PositionID"].indexes[0]]
+    position_header = grid.header[matcher.mappings(grid.header)["PositionID"].indexes[0]]
     words = r"[\W_]*".join(re.findall(r"[^\W_]+", position_header) or [r"\W"])
     candidates = pl.concat(
         each.select("line", "text") for each in (doubtful, malformed_rows)
@@ -147,7 +147,7 @@ def _headers(
     for line, text in candidates.unique("text", keep="first", maintain_order=True).rows():
         if header_key(text) == header_key("".join(grid.header)):
             repeats.append(text)
-        elif vocabulary.score(re.split(r"[,;\t|]", text)) > 1:
+        elif matcher.score(re.split(r"[,;\t|]", text)) > 1:
             raise UnreadableFile(
                 f"line {line} is a second header, with other columns; export one table"
             )

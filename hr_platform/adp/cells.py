@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from hr_platform.adp.headers import Origin, Part
+from hr_platform.adp.headers import ColumnMapping, Part
 from hr_platform.readers.faults import FAULT_SCHEMA, text_problems
 from hr_platform.readers.values import Dates
 from hr_platform.schema.employment import normalise_statuses
@@ -18,20 +18,20 @@ _DASH = r"\s+[-–](?:\s+|$)"
 def clean_cells(
     schema: Schema,
     written: pl.DataFrame,
-    origins: dict[str, Origin],
+    mappings: dict[str, ColumnMapping],
     dates: Dates,
     capacity: Capacity,
     bad_text: Collection[str],
 ) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     """Convert the cells of each row. Returns `line` with the values, and the faults found."""
-    texts = [name for name in schema.snapshot.names_of("text") if name in origins]
-    days = [name for name in schema.snapshot.names_of("date") if name in origins]
-    flags = [name for name in schema.snapshot.names_of("boolean") if name in origins]
+    texts = [name for name in schema.snapshot.names_of("text") if name in mappings]
+    days = [name for name in schema.snapshot.names_of("date") if name in mappings]
+    flags = [name for name in schema.snapshot.names_of("boolean") if name in mappings]
     codes = [each.code.name for each in schema.dimensions]
     cells = written.select(
         "line",
         *(
-            _text(written[name], origins[name].part, name in codes, dates).alias(name)
+            _text(written[name], mappings[name].part, name in codes, dates).alias(name)
             for name in texts
         ),
     )

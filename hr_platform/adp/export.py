@@ -1,4 +1,4 @@
-"""An ADP export's bytes as one clean row for each position, and all that is wrong with the rest."""
+"""Parses an ADP export into one clean row for each position, and the faults that it has."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -8,7 +8,7 @@ import polars as pl
 
 from hr_platform.adp.body import Body, read_body
 from hr_platform.adp.cells import clean_cells, fault_rows, with_all_columns
-from hr_platform.adp.headers import Origin, ReadOptions, Vocabulary, header_key
+from hr_platform.adp.headers import ColumnMapping, HeaderMatcher, ReadOptions, header_key
 from hr_platform.config import DateOrder
 from hr_platform.readers.faults import FAULT_SCHEMA, describe_faults
 from hr_platform.readers.formats import open_grid
@@ -30,7 +30,7 @@ class Export:
     # line, column, reason, fingerprint, and the loaded columns as written, under ADP's headers.
     faults: pl.DataFrame
     # Reasons to hold the whole file that a release may override.
-    defects: tuple[str, ...]
+    file_faults: tuple[str, ...]
     # ADP's headers that the file has and lacks, and the file's own that are not loaded.
     columns: tuple[str, ...]
     missing: tuple[str, ...]
@@ -49,8 +49,8 @@ class _Positions:
 
 def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date: date) -> Export:
     """Read all that can be read. Raises UnreadableFile where that is nothing."""
-    vocabulary = Vocabulary(schema, options.aliases)
-    grid = open_grid(data, vocabulary.score)
+    matcher = HeaderMatcher(schema, options.aliases)
+    grid = open_grid(data, matcher.score)
     if grid is None:
         raise UnreadableFile(
             'it has no Position ID column; if yours has another name, add "Position ID" = '
@@ -60,9 +60,9 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
         )
     # The file is large, so each form of it is freed as soon as the next one is made.
     del data
-    origins = vocabulary.origins(grid.header)
-    wanted = origins | _timestamp_origin(grid.header, options.timestamp_column)
-    body = read_body(grid, wanted, vocabulary)
+    mappings = matcher.mappings(grid.header)
+    wanted = mappings | _timestamp_mapping(grid.header, options.timestamp_column)
+    body = read_body(grid, wanted, matcher)
     header = grid.header
     del grid
     stamps = _rival_stamps(body.cells)
@@ -72,11 +72,11 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
 
     outdated = _outdated_lines(stamps, dates.seconds(pl.col(_TIMESTAMP)))
     written = without_lines(body.cells.drop(_TIMESTAMP, strict=False), outdated)
-    cells, faults = clean_cells(schema, written, origins, dates, options.capacity, body.bad_text)
+    cells, faults = clean_cells(schema, written, mappings, dates, options.capacity, body.bad_text)
     positions = _one_row_each(schema, cells, written)
     malformed_rows = body.malformed_rows.filter(pl.col("problem") != CUT_SHORT)
     faults += [_without_id(schema, written), *positions.faults, _malformed_faults(malformed_rows)]
-    all_faults = _gather_faults(schema, faults, list(origins))
+    all_faults = _gather_faults(schema, faults, list(mappings))
     if positions.cells.is_empty():
         raise UnreadableFile(
             f"it has no rows that can be loaded: {describe_faults(all_faults)}"
@@ -84,13 +84,13 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
             else "it has no rows below its header; export it again"
         )
 
-    used = {index for origin in wanted.values() for index in origin.indexes}
-    unnamed = origins.keys() | {each.description.name for each in schema.dimensions}
+    used = {index for mapping in wanted.values() for index in mapping.indexes}
+    unnamed = mappings.keys() | {each.description.name for each in schema.dimensions}
     return Export(
         rows=with_all_columns(schema, positions.cells),
         faults=all_faults,
-        defects=_defects(body, positions.cells),
-        columns=tuple(schema.headers[name] for name in origins),
+        file_faults=_file_faults(body, positions.cells),
+        columns=tuple(schema.headers[name] for name in mappings),
         missing=tuple(header for name, header in schema.headers.items() if name not in unnamed),
         ignored=tuple(
             " ".join(name.split())
@@ -102,9 +102,9 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
     )
 
 
-def _timestamp_origin(header: tuple[str, ...], name: str | None) -> dict[str, Origin]:
+def _timestamp_mapping(header: tuple[str, ...], name: str | None) -> dict[str, ColumnMapping]:
     indexes = [i for i, cell in enumerate(header) if name and header_key(cell) == header_key(name)]
-    return {_TIMESTAMP: Origin(tuple(indexes))} if indexes else {}
+    return {_TIMESTAMP: ColumnMapping(tuple(indexes))} if indexes else {}
 
 
 def _days(schema: Schema, cells: pl.DataFrame) -> pl.Series:
@@ -121,10 +121,10 @@ def _rival_stamps(cells: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _defects(body: Body, positions: pl.DataFrame) -> tuple[str, ...]:
+def _file_faults(body: Body, positions: pl.DataFrame) -> tuple[str, ...]:
     """Signs that the file was cut short: an unfinished last row, or a count that is not met."""
     cut = body.malformed_rows.filter(problem=CUT_SHORT)
-    defects = [f"it ends in the middle of a row, on line {line}" for line in cut["line"]]
+    file_faults = [f"it ends in the middle of a row, on line {line}" for line in cut["line"]]
     if stated := body.stated_counts:
         rows = body.cells.height + body.malformed_rows.height
         # ADP does not say whether its employees are rows, positions or people.
@@ -132,10 +132,10 @@ def _defects(body: Body, positions: pl.DataFrame) -> tuple[str, ...]:
         if "AssociateID" in positions:
             counts.add(positions["AssociateID"].n_unique())
         if counts.isdisjoint({stated[-1], sum(stated)}):
-            defects.append(
+            file_faults.append(
                 f"its total line counts {stated[-1]:,} employees, but it has {rows:,} rows"
             )
-    return tuple(defects)
+    return tuple(file_faults)
 
 
 def _without_id(schema: Schema, written: pl.DataFrame) -> pl.DataFrame:

@@ -85,7 +85,7 @@ def check_aliases(schema: Schema, aliases: dict[str, str]) -> None:
 
 
 @dataclass(frozen=True)
-class Origin:
+class ColumnMapping:
     """Which of a file's columns fills one of ours, and with which part of its cells."""
 
     # More than one where the file has the same header twice.
@@ -93,7 +93,7 @@ class Origin:
     part: Part = "whole"
 
 
-class Vocabulary:
+class HeaderMatcher:
     """Every header that we know, with the user's aliases."""
 
     def __init__(self, schema: Schema, aliases: dict[str, str]) -> None:
@@ -119,15 +119,15 @@ class Vocabulary:
             self._choices[name] = choices
         self._position_keys = {key for key, _ in self._choices["PositionID"]}
 
-    def origins(self, header: Sequence[str]) -> dict[str, Origin]:
-        """The origin of each snapshot column that the file has, in the snapshot's order."""
+    def mappings(self, header: Sequence[str]) -> dict[str, ColumnMapping]:
+        """The mapping of each snapshot column that the file has, in the snapshot's order."""
         exact = [header_key(cell) for cell in header]
         bare = [_bare_key(cell) for cell in header]
-        found: dict[str, Origin] = {}
+        found: dict[str, ColumnMapping] = {}
         for name, choices in self._choices.items():
             for key, part in choices:
                 if indexes := _find(key, exact) or _find(key, bare):
-                    found[name] = Origin(indexes, part)
+                    found[name] = ColumnMapping(indexes, part)
                     break
         return found
 
@@ -136,8 +136,8 @@ class Vocabulary:
         row = "".join(cells)
         if not any(key in row or key in header_key(row) for key in self._position_keys):
             return 0
-        origins = self.origins(cells)
-        return len(origins) if "PositionID" in origins else 0
+        mappings = self.mappings(cells)
+        return len(mappings) if "PositionID" in mappings else 0
 
 
 def _bare_key(header: str) -> str:

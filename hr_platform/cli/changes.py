@@ -26,7 +26,7 @@ SnapshotDate = Annotated[
     datetime | None, day_option("--date", "The snapshot date, in place of the one in the name.")
 ]
 NoMarts = Annotated[bool, typer.Option("--no-marts", help="Leave the marts for a later run.")]
-EXPORTS = typer.Argument(exists=True, dir_okay=False, metavar="FILE...", help="ADP exports.")
+FILES = typer.Argument(exists=True, dir_okay=False, metavar="FILE...", help="ADP exports.")
 FeedName = Annotated[
     str | None, typer.Option("--feed", metavar="NAME", help="The files belong to this feed.")
 ]
@@ -35,7 +35,7 @@ Reason = Annotated[str, typer.Option(help="Why. It is kept with your account's n
 
 
 def upload(
-    files: Annotated[list[Path], EXPORTS], snapshot_date: SnapshotDate = None, feed: FeedName = None
+    files: Annotated[list[Path], FILES], snapshot_date: SnapshotDate = None, feed: FeedName = None
 ) -> None:
     """Copy files into the lake, where the sensor or `load` finds them.
 
@@ -55,7 +55,7 @@ def upload(
 
 
 def load(
-    files: Annotated[list[Path] | None, EXPORTS] = None,
+    files: Annotated[list[Path] | None, FILES] = None,
     snapshot_date: SnapshotDate = None,
     feed: FeedName = None,
     dry_run: Annotated[
@@ -184,7 +184,7 @@ def working(task: str) -> Iterator["Installation"]:
 
     try:
         with progress_bar(task):
-            yield Installation.load()
+            yield Installation.from_settings()
     except KeyboardInterrupt:
         complain("Stopped. Nothing is lost: `hr-platform load` finishes the work.")
         raise

@@ -71,7 +71,7 @@ def doctor() -> None:
     from hr_platform.operations.doctor import check_installation
 
     has_failed = False
-    for finding in check_installation(Installation.load()):
+    for finding in check_installation(Installation.from_settings()):
         line = f"{finding.outcome:<8}{finding.subject}: {finding.detail} {finding.fix}"
         say(line.strip(), STYLES[finding.outcome])
         has_failed |= finding.outcome == "failed"

@@ -44,7 +44,7 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
 
     if is_listening(port):
         raise UsageError(f"Port {port} is in use. Choose another with --port.")
-    installation = Installation.load()
+    installation = Installation.from_settings()
     settings = installation.settings
     log_path = log_folder(settings) / "dagster.log"
     with progress_bar("Starting Dagster"):

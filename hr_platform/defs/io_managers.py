@@ -7,14 +7,14 @@ import polars as pl
 from pydantic import PrivateAttr
 
 from hr_platform.defs.partitions import days_of
-from hr_platform.defs.runs import step
+from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import WarehouseError
 from hr_platform.ingest.snapshots import (
     ByDate,
     SnapshotFrames,
+    commit_guard,
     load_of,
-    parsed_rows,
-    still_due,
+    read_silver_or_reparse,
     write_silver,
 )
 from hr_platform.ingest.views import current_plan
@@ -30,17 +30,17 @@ class SilverIOManager(dg.ConfigurableIOManager):
     _frames: SnapshotFrames | None = PrivateAttr(None)
 
     def handle_output(self, context: dg.OutputContext, obj: SnapshotFrames) -> None:
-        with step():
+        with redact_errors():
             write_silver(self.installation, obj)
 
     def load_input(self, context: dg.InputContext) -> SnapshotFrames:
         installation = self.installation
         # Planned once a run, so that the dimensions and the facts agree on each date's file.
         if self._frames is None:
-            with step():
+            with redact_errors():
                 snapshots = dict(sorted(current_plan(installation).snapshots.items()))
             self._frames = SnapshotFrames(
-                snapshots, partial(parsed_rows, installation), installation.schema
+                snapshots, partial(read_silver_or_reparse, installation), installation.schema
             )
         return self._frames.only(set(days_of(context.asset_partition_keys)))
 
@@ -54,11 +54,11 @@ class WarehouseIOManager(dg.ConfigurableIOManager):
         installation = self.installation
         if context.asset_key.to_user_string() != installation.schema.facts.name:
             raise dg.Failure("This IO manager writes FactEmployee only. Give the asset another.")
-        with step():
+        with redact_errors():
             for day, snapshot in tracked(obj.snapshots.items(), "Loading dates"):
-                should_write = still_due(installation, snapshot)
+                should_write = commit_guard(installation, snapshot)
                 facts = obj[day] if snapshot.files else None
-                installation.warehouse.replace_facts(
+                installation.warehouse.replace_date(
                     load_of(snapshot, context.run_id), facts, should_write
                 )
 
@@ -66,7 +66,7 @@ class WarehouseIOManager(dg.ConfigurableIOManager):
         """A whole table or, of FactEmployee, the dates of the partitions that are asked for."""
         warehouse, name = self.installation.warehouse, context.asset_key.to_user_string()
         schema = warehouse.schema
-        with step():
+        with redact_errors():
             if table := next((each for each in schema.star if each.name == name), None):
                 keys = context.asset_partition_keys if context.has_asset_partitions else None
                 return warehouse.read_star(table, None if keys is None else days_of(keys))

@@ -17,7 +17,7 @@ from hr_platform.defs.resources import (
     RulesResource,
     WarehouseResource,
 )
-from hr_platform.defs.runs import ATTENDED, step
+from hr_platform.defs.runs import ATTENDED, redact_errors
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest import corrections
 from hr_platform.ingest.plan import Span, Step
@@ -50,14 +50,14 @@ class EraseConfig(dg.Config):
 
 @dg.op
 def release(config: ReleaseConfig, installation: dg.ResourceParam[Installation]) -> None:
-    with step():
+    with redact_errors():
         decision = corrections.decide("release", config.reason, config.by, config.without)
         corrections.release(installation, config.name, decision, _day(config.date))
 
 
 @dg.op
 def withdraw(config: WithdrawConfig, installation: dg.ResourceParam[Installation]) -> None:
-    with step():
+    with redact_errors():
         decision = corrections.decide(
             "delete" if config.delete else "withdraw", config.reason, config.by
         )
@@ -70,7 +70,7 @@ def erase(
     config: EraseConfig,
     installation: dg.ResourceParam[Installation],
 ) -> erasure.ErasureReport:
-    with step():
+    with redact_errors():
         by = config.by or getpass.getuser()
         report = erasure.erase(installation, config.associate_ids, by, write=config.yes)
         if report.uncleared:

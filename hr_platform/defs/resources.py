@@ -11,7 +11,7 @@ import dagster as dg
 from pydantic import Field
 
 from hr_platform.config import Config
-from hr_platform.defs.runs import finish_run, sign_of_life, step
+from hr_platform.defs.runs import finish_run, liveness_lock, redact_errors
 from hr_platform.installation import Installation, load_rules, start_log, writer_lock
 from hr_platform.lake.lake import Lake, open_lake
 from hr_platform.schema.tables import build_schema
@@ -25,7 +25,7 @@ class RulesResource(dg.ConfigurableResource):
     path: str | None = Field(None, description="The file, in place of HR_CONFIG.")
 
     def create_resource(self, context: dg.InitResourceContext) -> Config:
-        with step():
+        with redact_errors():
             return load_rules(_settings(config=_path(self.path)).config)
 
 
@@ -35,7 +35,7 @@ class LakeResource(dg.ConfigurableResource):
     path: str | None = Field(None, description="A local lake's folder, in place of HR_LAKE_PATH.")
 
     def create_resource(self, context: dg.InitResourceContext) -> Lake:
-        with step():
+        with redact_errors():
             return open_lake(_settings(lake_path=_path(self.path)))
 
 
@@ -49,7 +49,7 @@ class WarehouseResource(dg.ConfigurableResource):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Warehouse]:
-        with step():
+        with redact_errors():
             settings = _settings(warehouse=self.dialect, schema_name=self.schema_name)
             warehouse = open_warehouse(settings, build_schema(self.rules), self.lake.store)
         with warehouse:
@@ -70,7 +70,7 @@ class InstallationResource(dg.ConfigurableResource):
         settings = installation.settings
         start_log(settings)
         # Dagster's pools do not hold back runs from the command line; this lock does.
-        with sign_of_life(settings, context.run.run_id), writer_lock(settings):
+        with liveness_lock(settings, context.run.run_id), writer_lock(settings):
             try:
                 yield installation
             finally:

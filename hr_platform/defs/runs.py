@@ -13,7 +13,7 @@ from hr_platform import errors
 from hr_platform.defs.partitions import set_partitions
 from hr_platform.errors import PlatformError, WarehouseError, explain
 from hr_platform.ingest.alerts import send_alert, send_notifications
-from hr_platform.ingest.views import note_warehouse, plan_from_lake
+from hr_platform.ingest.views import note_warehouse, plan_from_last_seen
 from hr_platform.installation import Installation, writer_lock
 from hr_platform.lake.receipts import EXPORTS, digest_of
 from hr_platform.settings import Settings
@@ -36,7 +36,7 @@ ELSEWHERE_SECONDS = 3600
 
 
 @contextmanager
-def step() -> Iterator[None]:
+def redact_errors() -> Iterator[None]:
     """Turn any error into a failure that is safe to store, since a library's may quote a cell."""
     try:
         yield
@@ -74,7 +74,7 @@ def finish_run(
     except PlatformError as error:
         log.warning("The state of the warehouse could not be noted: %s", error)
     try:
-        plan = plan_from_lake(lake, installation.config)
+        plan = plan_from_last_seen(lake, installation.config)
         set_partitions(instance, plan.partitions)
         # A batch is one alert, sent once its last file is archived.
         if failure or not any(each.is_pending for each in plan.lake[EXPORTS].receipts):
@@ -84,7 +84,7 @@ def finish_run(
 
 
 @contextmanager
-def sign_of_life(settings: Settings, run_id: str) -> Iterator[None]:
+def liveness_lock(settings: Settings, run_id: str) -> Iterator[None]:
     """Mark a run as alive, with a lock that the system frees if its process dies."""
     marker = _folder(settings) / run_id
     with FileLock(marker.with_suffix(".lock")):

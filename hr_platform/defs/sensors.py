@@ -12,7 +12,7 @@ from hr_platform.defs.runs import ATTENDED, fail_killed_runs, is_busy
 from hr_platform.errors import PlatformError, explain
 from hr_platform.ingest.alerts import send_alert, send_notifications
 from hr_platform.ingest.plan import Step
-from hr_platform.ingest.views import LAST_SEEN, plan_from_lake
+from hr_platform.ingest.views import LAST_SEEN, plan_from_last_seen
 from hr_platform.installation import load_lake_and_rules, start_log
 from hr_platform.lake.lake import receipt_id
 from hr_platform.lake.receipts import digest_of
@@ -132,7 +132,10 @@ def silence_sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
 
 
 def _tick(instance: dg.DagsterInstance, cursor: SensorCursor) -> list[dg.RunRequest]:
-    """List the lake, and request the plan's next step. It opens no file, and no warehouse."""
+    """List the lake, and request the plan's next step.
+
+    It parses no file, and opens no warehouse.
+    """
     (lake, config), now = load_lake_and_rules(), time()
     if fail_killed_runs(instance, lake.settings):
         cursor.idle_at = ""
@@ -147,7 +150,7 @@ def _tick(instance: dg.DagsterInstance, cursor: SensorCursor) -> list[dg.RunRequ
     seen = digest_of(f"{waiting} {settled} {last_run} {config!r} {now // FULL_LOOK_SECONDS}")
     if seen == cursor.idle_at:
         return []
-    steps = plan_from_lake(lake, config, settled).steps
+    steps = plan_from_last_seen(lake, config, settled).steps
     cursor.idle_at = "" if steps else seen
     step = cursor.next_step(steps, config.sensor, now)
     return run_requests(instance, step, settled) if step else []

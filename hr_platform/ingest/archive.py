@@ -1,4 +1,4 @@
-"""The last step for every file: move it to where it belongs, and give it its final state."""
+"""The last step for every file: move it to processed/ or held/, and give it its final state."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -9,11 +9,11 @@ from hr_platform.config import Config
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.alerts import queue_notification
 from hr_platform.ingest.snapshots import repair_silver
-from hr_platform.ingest.status import status_of, winners
+from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import Area, reserved_paths
-from hr_platform.lake.receipts import EXPORTS, GOOD, NEXT_STATE, Receipt, State
+from hr_platform.lake.receipts import EXPORTS, GOOD, NEXT_STATE, Receipt, State, winners
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, folder_of
 from hr_platform.lake.uploads import forget_given_time
@@ -47,13 +47,13 @@ def archive_files(installation: Installation, area: Area, files: Collection[Rece
         # Whoever changed the receipt or the file meanwhile finishes the work, or the next run does.
         with suppress(ChangedError):
             if area.ledger.get(receipt.id) == receipt:
-                moved = _file_away(installation, area, receipt, known, reserved)
+                moved = _move_or_delete(installation, area, receipt, known, reserved)
                 _finish(
                     installation, area, reapply_erasures(installation, area, moved, erased), winning
                 )
 
 
-def _file_away(
+def _move_or_delete(
     installation: Installation,
     area: Area,
     receipt: Receipt,
@@ -61,7 +61,7 @@ def _file_away(
     reserved: Collection[str],
 ) -> Receipt:
     """Move or delete the file and its error file, and return the receipt that says where it is."""
-    if receipt.state != State.REJECTED:
+    if receipt.state != State.HOLD_PENDING:
         area.delete_error_file(receipt)
     entry = area.locate(receipt)
     original = known.get(receipt.repeat_of or receipt.id)
@@ -73,7 +73,7 @@ def _file_away(
             receipt = area.move(receipt, area.processed, name, reserved)
         elif folder_of(entry.path) != area.held:
             receipt = area.move(receipt, area.held, receipt.name, reserved)
-    if receipt.state == State.REJECTED:
+    if receipt.state == State.HOLD_PENDING:
         area.place_error_file(receipt)
     return receipt
 

@@ -10,10 +10,10 @@ from hr_platform.ingest.export_source import ExportSource
 from hr_platform.ingest.feed_source import FeedSource
 from hr_platform.ingest.intake import Source, save_verdict, upgrade_lake
 from hr_platform.ingest.plan import Plan
-from hr_platform.ingest.status import FileStatus, status_of, winners
+from hr_platform.ingest.status import FileStatus, status_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import Action, Decision, Receipt, State
+from hr_platform.lake.receipts import Action, Decision, Receipt, State, winners
 
 
 def open_source(installation: Installation, name: str) -> Source:
@@ -70,7 +70,7 @@ def _find(installation: Installation, name: str, action: Action) -> tuple[Plan, 
         each
         for view in plan.lake.values()
         for each in (*view.receipts, *view.arrivals, *view.legacy)
-        if each.id not in view.taken_away or each.state not in (State.HELD, State.REJECTED)
+        if each.id not in view.taken_away or each.state not in (State.HELD, State.HOLD_PENDING)
     ]
     receipt = _choose(receipts, name, action)
     return plan, open_source(installation, receipt.feed), receipt

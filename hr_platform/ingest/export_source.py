@@ -23,8 +23,8 @@ from hr_platform.errors import PlatformError
 from hr_platform.ingest import legacy_archive
 from hr_platform.ingest.intake import Source
 from hr_platform.ingest.plan import Files, Plan, Snapshot
-from hr_platform.ingest.snapshots import parsed_rows
-from hr_platform.ingest.status import status_of, winners
+from hr_platform.ingest.snapshots import read_silver_or_reparse
+from hr_platform.ingest.status import status_of
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import (
@@ -36,6 +36,7 @@ from hr_platform.lake.receipts import (
     Decision,
     Receipt,
     State,
+    winners,
 )
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import LakeError
@@ -57,7 +58,7 @@ class ExportSource(Source):
     def validate(self, plan: Plan, files: Files, known: Known) -> list[Receipt]:
         (receipt,) = files
         if receipt.id not in known and not receipt.is_legacy:
-            # A file's own time orders one batch. Only the clock orders it after earlier ones.
+            # Stamped now, so that it sorts after every known receipt whatever its file's time.
             earlier = (each.arrived_at + timedelta(microseconds=1) for each in known.values())
             receipt = receipt.changed(arrived_at=max([datetime.now(UTC), *earlier]))
         if receipt.snapshot_time is None:
@@ -114,20 +115,20 @@ class Validator:
 
     def validate(self, receipt: Receipt) -> Receipt:
         """The receipt with its verdict. An accepted file's rows are staged for its load."""
-        receipt, export = self._read(receipt.changed(rules=self._plan.rules))
+        receipt, export = self._read(receipt.changed(rules=self._plan.rules_digest))
         if original := self._original_of(receipt):
             return _as_repeat(receipt, original)
         if isinstance(export, UnreadableFile):
-            return self._reject(receipt, [str(export)], None)
+            return self._hold(receipt, [str(export)], None)
         faults = self._without_waived(export.faults)
         with ThreadPoolExecutor(1) as thread:
             # Few files fail the comparison, which leaves a core free to stage the rows meanwhile.
-            is_sound = faults.is_empty() and not export.defects
+            is_sound = faults.is_empty() and not export.file_faults
             staging = thread.submit(self._stage, receipt, export) if is_sound else None
             receipt, comparisons = self._compare(receipt, export)
-        reasons = [*export.defects, *(each for one in comparisons for each in one.reasons)]
+        reasons = [*export.file_faults, *(each for one in comparisons for each in one.reasons)]
         if reasons or staging is None:
-            return self._reject(receipt, list(dict.fromkeys(reasons)), faults)
+            return self._hold(receipt, list(dict.fromkeys(reasons)), faults)
         staging.result()
         return _as_accepted(receipt, export)
 
@@ -200,7 +201,7 @@ class Validator:
         return receipt.changed(contents=contents), comparisons
 
     def _baselines(self, receipt: Receipt, day: date) -> list[Baseline]:
-        """The newest snapshot on or before `day`, and for one of the script's files one more."""
+        """The newest snapshot up to `day` and, for a legacy file, the one before that too."""
         newest = next(self._snapshots_until(day, receipt), None)
         if newest is None:
             return []
@@ -223,7 +224,7 @@ class Validator:
         for earlier in sorted((each for each in days if each <= day), reverse=True):
             if (file := winning.get(earlier)) and file.contents:
                 with suppress(LostFileError):
-                    rows = parsed_rows(installation, Snapshot(earlier, (file,)))
+                    rows = read_silver_or_reparse(installation, Snapshot(earlier, (file,)))
                     yield Baseline(
                         earlier, rows.select(BASELINE_COLUMNS).collect(), file.contents.columns
                     )
@@ -234,14 +235,15 @@ class Validator:
             ):
                 yield baseline
 
-    def _reject(
+    def _hold(
         self, receipt: Receipt, reasons: Sequence[str], faults: pl.DataFrame | None
     ) -> Receipt:
+        """Mark the file to be held, and write its error file. `archive.py` moves both to held/."""
         self._area.stage_error_file(receipt, error_file(faults, reasons))
         if faults is not None and not faults.is_empty():
             reasons = [*reasons, describe_faults(faults)]
         reason = "; ".join(each.removesuffix(".") for each in reasons)
-        return receipt.changed(state=State.REJECTED, reason=reason)
+        return receipt.changed(state=State.HOLD_PENDING, reason=reason)
 
     def _stage(self, receipt: Receipt, export: Export) -> None:
         lake, table = self._installation.lake, self._installation.schema.snapshot
@@ -301,7 +303,7 @@ def _as_repeat(receipt: Receipt, original: Receipt) -> Receipt:
     reason = f"the same bytes and timestamp as {original.name}"
     if original.state not in GOOD:
         reason += f", which was {status_of(original, {}).state} (`release` loads it)"
-    return receipt.changed(state=State.REPEATED, reason=reason, repeat_of=original.id)
+    return receipt.changed(state=State.DUPLICATE_PENDING, reason=reason, repeat_of=original.id)
 
 
 def _digests(faults: pl.DataFrame) -> pl.Series:

@@ -63,13 +63,15 @@ class FeedSource(Source):
         receipts, faulty = [], None
         for _, (receipt, file) in zip(tracked(files, "Reading files"), verdicts, strict=True):
             receipts.append(receipt)
-            faulty = faulty or (receipt if receipt.state == State.REJECTED else None)
+            faulty = faulty or (receipt if receipt.state == State.HOLD_PENDING else None)
             if rows and file and not faulty:
                 rows.add(file)
         accepted = [each for each in receipts if each.state == State.ACCEPTED]
         if faulty:
             reason = f"it came with {faulty.name}, which is held"
-            held = {each.id: each.changed(state=State.REJECTED, reason=reason) for each in accepted}
+            held = {
+                each.id: each.changed(state=State.HOLD_PENDING, reason=reason) for each in accepted
+            }
             return [held.get(each.id, each) for each in receipts]
         if rows:
             self._rows[_ids(accepted)] = rows
@@ -157,7 +159,7 @@ class FeedSource(Source):
             receipt, checksum = receipt.with_checksum_of(content), checksum_of(content)
             if (receipt.name, checksum) in seen:
                 repeat = receipt.changed(
-                    state=State.REPEATED,
+                    state=State.DUPLICATE_PENDING,
                     reason="the same name and bytes as an earlier file",
                     repeat_of=seen[receipt.name, checksum],
                     contents=Contents(rows=0),
@@ -166,11 +168,11 @@ class FeedSource(Source):
             file = read_feed_file(content, receipt.name, options)
         except UnreadableFile as error:
             self.area.stage_error_file(receipt, error_file(None, [str(error)]))
-            return receipt.changed(state=State.REJECTED, reason=str(error)), None
+            return receipt.changed(state=State.HOLD_PENDING, reason=str(error)), None
         faults = describe_faults(file.faults)
         if faults and not receipt.is_released:
             self.area.stage_error_file(receipt, error_file(file.faults))
-            return receipt.changed(state=State.REJECTED, reason=faults), None
+            return receipt.changed(state=State.HOLD_PENDING, reason=faults), None
         contents = Contents(
             rows=file.rows,
             options=ReadOptions(date_order=file.date_order or "month-first"),

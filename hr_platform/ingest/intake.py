@@ -52,7 +52,7 @@ class Source(ABC):
 
     @abstractmethod
     def validate(self, plan: Plan, files: Files, known: Mapping[str, Receipt]) -> list[Receipt]:
-        """Read a group of files, and give each its state: accepted, rejected or repeated."""
+        """Read a group of files, and give each its state: accepted, to be held, or a duplicate."""
 
     @abstractmethod
     def check_reload(self, plan: Plan, files: Files) -> None:
@@ -69,7 +69,7 @@ class Source(ABC):
         """The receipt with all that its withdrawal needs to know. Raises if it cannot be made."""
 
 
-def take_in(
+def run_intake(
     source: Source, settled: Collection[str] | None = None, backfill: Span | None = None
 ) -> list[str]:
     """Validate new files, reopen those that the warehouse lacks, and archive what needs no load.
@@ -123,10 +123,14 @@ def validate_files(
 def save_verdict(source: Source, old: Receipt | None, new: Receipt) -> Receipt:
     """Store a file's new state, and queue an alert if that is a new hold or a repeat."""
     is_held_still = old and old.state == State.HELD and old.snapshot_time == new.snapshot_time
-    if new.state == State.REPEATED or (new.state == State.REJECTED and not is_held_still):
+    if new.state == State.DUPLICATE_PENDING or (
+        new.state == State.HOLD_PENDING and not is_held_still
+    ):
         queue_notification(source.installation.lake, status_of(new, {}))
     saved = source.area.ledger.replace(old, new) if old else source.area.ledger.add(new)
-    log.info("%s is %s%s", saved.name, saved.state, saved.reason and f": {saved.reason}")
+    log.info(
+        "%s is %s%s", saved.name, status_of(saved, {}).state, saved.reason and f": {saved.reason}"
+    )
     return saved
 
 

@@ -1,7 +1,7 @@
 """The planner: from a view of the lake and one of the warehouse to the work between them.
 
-The lake says what should be, and the warehouse says what is. So a crash, a restore and a
-withdrawal need no handling of their own: each leaves a difference, and the plan is that difference.
+The lake holds the desired state, and the plan is what the warehouse lacks of it. A crash, a restore
+and a withdrawal each leave such a difference, so none needs handling of its own.
 Nothing here reads or writes anything.
 """
 
@@ -15,8 +15,16 @@ from pydantic import BaseModel
 
 from hr_platform.config import Config
 from hr_platform.lake.lake import as_sent
-from hr_platform.lake.receipts import AT_FAULT, EXPORTS, GOOD, TAKEN_OUT, Receipt, State, digest_of
-from hr_platform.marts.project import build_mark
+from hr_platform.lake.receipts import (
+    EXPORTS,
+    GOOD,
+    HELD_STATES,
+    TAKEN_OUT,
+    Receipt,
+    State,
+    digest_of,
+    winners,
+)
 from hr_platform.readers.file_names import snapshot_time
 from hr_platform.schema.tables import Capacity
 
@@ -106,7 +114,7 @@ class Step:
     """One job to run. Two steps are equal if running the second would only repeat the first."""
 
     kind: Literal["intake", "load", "feed", "marts"]
-    cause: str = ""
+    fingerprint: str = ""
     feed: str = ""
     days: tuple[date, ...] = ()
 
@@ -116,7 +124,7 @@ class Plan:
     lake: LakeView
     warehouse: WarehouseView
     # A digest of all that decides whether an export is held.
-    rules: str
+    rules_digest: str
     work: Mapping[str, Work]
     # What each date with an accepted or withdrawn export should hold.
     snapshots: Mapping[date, Snapshot]
@@ -142,24 +150,31 @@ class Plan:
         for name, work in self.work.items():
             files = [each for group in (*work.validate, *work.reopen) for each in group]
             files += [*work.forget, *work.archive, *work.load]
-            cause = digest_of(f"{self.rules} {[(each.id, each.state) for each in files]}")
+            fingerprint = digest_of(
+                f"{self.rules_digest} {[(each.id, each.state) for each in files]}"
+            )
             if name != EXPORTS and (work.needs_intake or work.load):
-                steps.append(Step("feed", cause, feed=name))
+                steps.append(Step("feed", fingerprint, feed=name))
             if name == EXPORTS and work.needs_intake:
-                steps.append(Step("intake", cause))
+                steps.append(Step("intake", fingerprint))
             if name == EXPORTS and work.load:
-                steps.append(Step("load", cause, days=tuple(self.days_to_load)))
+                steps.append(Step("load", fingerprint, days=tuple(self.days_to_load)))
         if self.stale_marts and not self.lake[EXPORTS].is_receiving:
             steps.append(Step("marts", str(self.stale_marts)))
         return steps
 
 
 def make_plan(
-    lake: LakeView, warehouse: WarehouseView, config: Config, backfill: Span | None = None
+    lake: LakeView,
+    warehouse: WarehouseView,
+    config: Config,
+    build_mark: str,
+    backfill: Span | None = None,
 ) -> Plan:
     """Work out what would make the warehouse say what the lake says.
 
-    With `backfill`, the dates in that span are loaded again even where the two agree.
+    `build_mark` stands for today's dbt project. With `backfill`, the dates in that span
+    are loaded again even where the two agree.
     """
     exports = lake[EXPORTS]
     # A release or a withdrawal changes what held files are compared with.
@@ -174,7 +189,7 @@ def make_plan(
         if write:
             feed_writes[name] = write
 
-    wanted = (warehouse.last_load_id, build_mark(config.metrics))
+    wanted = (warehouse.last_load_id, build_mark)
     is_stale = (warehouse.loads or warehouse.script_dates) and warehouse.marts_built_from != wanted
     return Plan(lake, warehouse, rules, work, snapshots, feed_writes, wanted if is_stale else None)
 
@@ -203,7 +218,7 @@ def _plan_exports(
     }
     queue = [
         *view.arrivals,
-        *(each for each in receipts if each.state in AT_FAULT and each.rules != rules),
+        *(each for each in receipts if each.state in HELD_STATES and each.rules != rules),
         *(
             one
             for one in view.legacy
@@ -223,7 +238,7 @@ def _plan_date(
     backfill: Span | None,
 ) -> Snapshot:
     """Add one date's work, and return what it should hold. `loaded` is the receipt in force."""
-    winner = next((each for each in reversed(files) if each.state in GOOD), None)
+    winner = winners(files).get(day)
     outgoing = [
         each
         for each in files
@@ -255,7 +270,7 @@ def _plan_date(
         work.load += waiting
         if winner and loaded == winner.id:
             work.committed += waiting
-    # A winner that intake could not reopen has lost its bytes. Withdrawn rows must go even so.
+    # If the file to fall back to is lost, intake leaves it finished. Withdrawn rows still go.
     is_usable = winner and (winner.is_pending or not outgoing)
     return Snapshot(day, (winner,) if winner and is_usable else ())
 
@@ -331,7 +346,7 @@ def _batches_to_validate(
     undecided = [
         each
         for each in files
-        if each.state in AT_FAULT | {State.WAITING}
+        if each.state in HELD_STATES | {State.WAITING}
         or (each.state == State.ACCEPTED and each.id not in committed)
     ]
     unfinished = {each.batch for each in undecided if each.state != State.HELD}

@@ -12,10 +12,9 @@ import polars as pl
 from hr_platform.adp.export import read_export
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.plan import Snapshot
-from hr_platform.ingest.status import winners
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
-from hr_platform.lake.receipts import GOOD, TAKEN_OUT, Receipt, State
+from hr_platform.lake.receipts import GOOD, TAKEN_OUT, Receipt, State, winners
 from hr_platform.lake.silver import Silver
 from hr_platform.privacy.people import blanked, erased_people
 from hr_platform.progress import tracked
@@ -32,7 +31,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ByDate(Mapping[date, T]):
-    """A value for each snapshot, made when it is asked for: many dates need the memory of one."""
+    """A value for each snapshot, made when it is asked for, so that one is in memory at a time."""
 
     snapshots: Mapping[date, Snapshot]
     make: Callable[[Snapshot], T]
@@ -71,19 +70,19 @@ class SnapshotFrames(ByDate[pl.LazyFrame]):
         return self._codes[day]
 
 
-def parsed_rows(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
-    """A snapshot's rows without the erased: as intake parsed them, or else out of the archive."""
+def read_silver_or_reparse(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
+    """A snapshot's rows as intake parsed them, or else from its file, with the erased blanked."""
     if not snapshot.files:
         return pl.LazyFrame(schema=dtypes_of(installation.schema.snapshot.columns))
     (file,) = snapshot.files
     stored = Silver(installation.lake).scan(file)
     if stored is None:
-        return archived_rows(installation, snapshot)
+        return reparse_file(installation, snapshot)
     return blanked(installation.schema.snapshot, stored, erased_people(installation.lake))
 
 
-def archived_rows(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
-    """Read a snapshot's file again, as it was read when it was accepted, without the erased.
+def reparse_file(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
+    """Parse a snapshot's file with the options that it was accepted with, and blank the erased.
 
     Where the archive has lost the file, as to a retention rule, the silver layer serves instead.
     """
@@ -126,7 +125,7 @@ def repair_silver(installation: Installation, day: date, winner: Receipt | None)
     silver.remove(day)
     if winner:
         with suppress(LostFileError):
-            silver.stage(winner, archived_rows(installation, Snapshot(day, (winner,))).collect())
+            silver.stage(winner, reparse_file(installation, Snapshot(day, (winner,))).collect())
             silver.publish(winner)
 
 
@@ -138,7 +137,7 @@ def load_of(snapshot: Snapshot, run_id: str) -> Load:
     return Load(snapshot.day, run_id, file.id, file.name, file.checksum, file.rows)
 
 
-def still_due(installation: Installation, snapshot: Snapshot) -> ShouldWrite:
+def commit_guard(installation: Installation, snapshot: Snapshot) -> ShouldWrite:
     """The test that a snapshot must pass under the write lock.
 
     While it was being prepared, another machine may have loaded a later file, withdrawn this one,

@@ -1,13 +1,13 @@
 """What has become of each file, in the words that operators see. It needs the lake alone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 from hr_platform.config import Config
 from hr_platform.lake.lake import Lake
-from hr_platform.lake.receipts import GOOD, Receipt, State
+from hr_platform.lake.receipts import GOOD, Receipt, State, winners
 from hr_platform.lake.uploads import arrivals
 
 Shown = Literal["waiting", "loaded", "held", "duplicate", "superseded", "withdrawn"]
@@ -17,9 +17,9 @@ _SHOWN: dict[State, Shown] = {
     State.ACCEPTED: "waiting",
     State.RELOADING: "waiting",
     State.LOADED: "loaded",
-    State.REJECTED: "held",
+    State.HOLD_PENDING: "held",
     State.HELD: "held",
-    State.REPEATED: "duplicate",
+    State.DUPLICATE_PENDING: "duplicate",
     State.DUPLICATE: "duplicate",
 }
 
@@ -66,15 +66,6 @@ class FileStatus:
         if contents.missing_columns:
             notes.append(f"missing columns: {', '.join(contents.missing_columns)}")
         return notes
-
-
-def winners(receipts: Iterable[Receipt]) -> dict[date, Receipt]:
-    """The export that each date's rows should come from: the last of its good ones."""
-    return {
-        each.snapshot_date: each
-        for each in sorted(receipts, key=lambda each: each.rank)
-        if each.state in GOOD and each.snapshot_date
-    }
 
 
 def status_of(receipt: Receipt, winning: Mapping[date, Receipt]) -> FileStatus:

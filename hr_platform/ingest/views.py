@@ -12,6 +12,7 @@ from hr_platform.installation import Installation
 from hr_platform.lake.lake import Area, Lake
 from hr_platform.lake.store import MissingError
 from hr_platform.lake.uploads import arrivals
+from hr_platform.marts.project import build_mark
 from hr_platform.warehouse.facts import latest
 from hr_platform.warehouse.feed_tables import read_feed_log
 
@@ -24,11 +25,14 @@ def current_plan(
 ) -> Plan:
     """The plan for the lake and the warehouse as they are now."""
     # The lake first: whatever it calls loaded was committed before the warehouse is asked.
-    lake = view_lake(installation.lake, installation.config, settled)
-    return make_plan(lake, view_warehouse(installation), installation.config, backfill)
+    config = installation.config
+    lake = view_lake(installation.lake, config, settled)
+    return make_plan(
+        lake, view_warehouse(installation), config, build_mark(config.metrics), backfill
+    )
 
 
-def plan_from_lake(
+def plan_from_last_seen(
     lake: Lake, config: Config, settled: Collection[str] | None = None, backfill: Span | None = None
 ) -> Plan:
     """The plan for the warehouse as the last run saw it, made without connecting to it.
@@ -38,7 +42,9 @@ def plan_from_lake(
     last_seen = WarehouseView()
     with suppress(MissingError, ValidationError):
         last_seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
-    return make_plan(view_lake(lake, config, settled), last_seen, config, backfill)
+    return make_plan(
+        view_lake(lake, config, settled), last_seen, config, build_mark(config.metrics), backfill
+    )
 
 
 def note_warehouse(installation: Installation) -> None:

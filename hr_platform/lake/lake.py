@@ -103,7 +103,7 @@ class Area:
     def is_taken_away(self, receipt: Receipt) -> bool:
         """Whether somebody replaced or removed the file while it waited or was held."""
         waits = folder_of(receipt.moving_from or receipt.path) == self.unprocessed
-        is_undecided = receipt.state in (State.WAITING, State.REJECTED, State.HELD)
+        is_undecided = receipt.state in (State.WAITING, State.HOLD_PENDING, State.HELD)
         is_exposed = is_undecided or (waits and receipt.state not in TAKEN_OUT)
         return is_exposed and self.locate(receipt) is None
 

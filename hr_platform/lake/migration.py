@@ -8,8 +8,8 @@ from hr_platform.lake.receipts import GOOD, NEXT_STATE, UNSEARCHED, Contents, Re
 
 _PENDING_STATES = {
     "accepted": State.ACCEPTED,
-    "held": State.REJECTED,
-    "duplicate": State.REPEATED,
+    "held": State.HOLD_PENDING,
+    "duplicate": State.DUPLICATE_PENDING,
     "withdrawn": State.WITHDRAWING,
 }
 

@@ -1,6 +1,7 @@
 """A receipt is the record of one file: what it is, where it lies, and its state."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Literal
@@ -30,11 +31,11 @@ class State(StrEnum):
     LOADED = "loaded"
 
     # Found at fault, and on its way to held/.
-    REJECTED = "rejected"
+    HOLD_PENDING = "hold pending"
     HELD = "held"
 
     # Found to repeat another file, and on its way to that file's folder.
-    REPEATED = "repeated"
+    DUPLICATE_PENDING = "duplicate pending"
     DUPLICATE = "duplicate"
 
     # Taken out by an operator. The warehouse may still have its rows.
@@ -52,13 +53,13 @@ class State(StrEnum):
 NEXT_STATE = {
     State.ACCEPTED: State.LOADED,
     State.RELOADING: State.LOADED,
-    State.REJECTED: State.HELD,
-    State.REPEATED: State.DUPLICATE,
+    State.HOLD_PENDING: State.HELD,
+    State.DUPLICATE_PENDING: State.DUPLICATE,
     State.WITHDRAWING: State.WITHDRAWN,
     State.DELETING: State.DELETED,
 }
 GOOD = frozenset([State.ACCEPTED, State.RELOADING, State.LOADED])
-AT_FAULT = frozenset([State.REJECTED, State.HELD])
+HELD_STATES = frozenset([State.HOLD_PENDING, State.HELD])
 TAKEN_OUT = frozenset([State.WITHDRAWING, State.WITHDRAWN, State.DELETING, State.DELETED])
 
 
@@ -177,6 +178,15 @@ class Receipt(Record):
 
     def decided(self, decision: Decision, **fields: object) -> "Receipt":
         return self.changed(decisions=(*self.decisions, decision), **fields)
+
+
+def winners(receipts: Iterable[Receipt]) -> dict[date, Receipt]:
+    """The export that each date's rows should come from: the last of its good ones."""
+    return {
+        each.snapshot_date: each
+        for each in sorted(receipts, key=lambda each: each.rank)
+        if each.state in GOOD and each.snapshot_date
+    }
 
 
 def checksum_of(content: bytes) -> str:

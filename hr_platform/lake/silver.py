@@ -11,7 +11,7 @@ from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import Receipt
 from hr_platform.lake.store import MissingError
 
-# As many rows as the warehouse takes in one batch, so that no group is decoded twice.
+# One row group of DuckDB. The warehouse takes batches of this size, so none is decoded twice.
 ROW_GROUP = 122_880
 RECEIPT_KEY = "hr_platform.receipt"
 

@@ -1,6 +1,5 @@
 """Makes the dbt project ready to run: a profile, the settings and a parsed manifest."""
 
-import hashlib
 import json
 import os
 import subprocess
@@ -18,6 +17,7 @@ from filelock import FileLock
 from hr_platform import __version__
 from hr_platform.config import Metrics
 from hr_platform.errors import PlatformError
+from hr_platform.lake.receipts import digest_of
 from hr_platform.settings import Settings
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -54,7 +54,11 @@ class MartsProject:
 
 def build_mark(metrics: Metrics) -> str:
     """A digest of all that shapes the marts, bar the facts. `mart_refresh` keeps it."""
-    return hashlib.sha256(f"{__version__} {metrics.model_dump_json()}".encode()).hexdigest()[:16]
+    files = [PROJECT_DIR / "dbt_project.yml"]
+    for folder in ("macros", "models", "tests"):
+        files += sorted((PROJECT_DIR / folder).rglob("[!.]*.*"), key=Path.as_posix)
+    project = [(each.name, each.read_text(encoding="utf-8")) for each in files]
+    return digest_of(f"{__version__} {metrics.model_dump_json()} {project}")
 
 
 def prepare_project(
@@ -90,7 +94,8 @@ def prepare_project(
     )
     target = output | {"schema": f"{schema}_marts"}
     profile = yaml.safe_dump({"dbt_hr": {"target": "hr", "outputs": {"hr": target}}})
-    fingerprint = _fingerprint(project, profile)
+    # All that the parse depends on. The environment has the build mark, which covers the models.
+    fingerprint = digest_of(repr((version("dbt-core"), profile, project.environment))).encode()
     project = replace(project, environment={**project.environment, **secrets})
     stamp = folder / "parsed"
     with FileLock(folder / "parse.lock"):
@@ -107,17 +112,6 @@ def _dbt_executable() -> Path:
     name = "dbt.exe" if os.name == "nt" else "dbt"
     beside = Path(sys.executable).with_name(name)
     return beside if beside.exists() else Path(sysconfig.get_path("scripts")) / name
-
-
-def _fingerprint(project: MartsProject, profile: str) -> bytes:
-    """A digest of all that the parse depends on."""
-    digest = hashlib.sha256(repr((version("dbt-core"), profile, project.environment)).encode())
-    sources = [PROJECT_DIR / "dbt_project.yml"]
-    for folder in ("macros", "models", "tests"):
-        sources += sorted((PROJECT_DIR / folder).rglob("*.*"))
-    for path in sources:
-        digest.update(path.name.encode() + path.read_bytes())
-    return digest.digest()
 
 
 def _parse(project: MartsProject, profile: str) -> None:

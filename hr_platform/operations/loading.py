@@ -19,9 +19,10 @@ from hr_platform.defs.runs import fail_killed_runs, failure_of
 from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
 from hr_platform.ingest.alerts import send_alert
 from hr_platform.ingest.plan import ALL_DATES, Span, Step
-from hr_platform.ingest.status import FileStatus, file_statuses, winners
-from hr_platform.ingest.views import plan_from_lake
+from hr_platform.ingest.status import FileStatus, file_statuses
+from hr_platform.ingest.views import plan_from_last_seen
 from hr_platform.installation import Installation, start_log, writer_lock
+from hr_platform.lake.receipts import winners
 from hr_platform.operations.files import Delivery, FileOutcome, Outcome, upload
 from hr_platform.privacy import erase as erasure
 
@@ -29,7 +30,7 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def load(installation: Installation, delivery: Delivery, *, marts: bool = True) -> Outcome:
-    """Upload files, then do all that the lake calls for."""
+    """Upload files, then run intake, the loads and the marts for all that waits."""
     with writing(installation) as runner:
         upload(installation.lake, installation.config, delivery)
         runner.follow_plan(marts=marts)
@@ -204,7 +205,7 @@ class Runner:
         return failure
 
     def _steps(self, backfill: Span | None = None) -> list[Step]:
-        return plan_from_lake(
+        return plan_from_last_seen(
             self._installation.lake, self._installation.config, None, backfill
         ).steps
 
@@ -233,7 +234,7 @@ def writing(installation: Installation) -> Iterator[Runner]:
     settings = installation.settings
     start_log(settings)
     try:
-        with _our_turn(installation), open_instance(settings) as instance:
+        with _acquire_writer_lock(installation), open_instance(settings) as instance:
             fail_killed_runs(instance, settings)
             yield Runner(installation, instance)
     except PlatformError:
@@ -244,7 +245,7 @@ def writing(installation: Installation) -> Iterator[Runner]:
         raise
 
 
-def _our_turn(installation: Installation) -> AcquireReturnProxy:
+def _acquire_writer_lock(installation: Installation) -> AcquireReturnProxy:
     lock = writer_lock(installation.settings)
     try:
         return lock.acquire(timeout=1)

@@ -9,7 +9,7 @@ from typing import Literal
 import polars as pl
 
 from hr_platform.adp.export import read_export
-from hr_platform.adp.headers import ReadOptions, Vocabulary, header_key
+from hr_platform.adp.headers import HeaderMatcher, ReadOptions, header_key
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
 from hr_platform.privacy.people import (
     EVIDENCE,
@@ -56,8 +56,8 @@ class ExportFile:
         self, schema: Schema, data: bytes, options: ReadOptions, day: date, role: Role
     ) -> None:
         """Raises UnreadableFile where the file has no header to go by."""
-        vocabulary = Vocabulary(schema, options.aliases)
-        grid = open_grid(data, vocabulary.score)
+        matcher = HeaderMatcher(schema, options.aliases)
+        grid = open_grid(data, matcher.score)
         if grid is None:
             raise UnreadableFile("it has no Position ID column")
         self._schema = schema
@@ -67,8 +67,8 @@ class ExportFile:
         self._grid = grid
         self._role = role
         self._details = details_in(schema.snapshot)
-        self._origins = vocabulary.origins(grid.header)
-        self._loaded = self._indexes(*self._origins)
+        self._mappings = matcher.mappings(grid.header)
+        self._loaded = self._indexes(*self._mappings)
         self._about_managers = self._unloaded(_ABOUT_A_MANAGER.search)
         whole_names = self._unloaded(_WHOLE_NAME.fullmatch)
         blocks = list(grid.blocks(sorted(self._loaded | self._about_managers | whole_names)))
@@ -143,12 +143,12 @@ class ExportFile:
             kept=(self._loaded - details) | self._unloaded(also_kept.__contains__),
             manager=self._indexes("ManagerName") | self._unloaded(_DIRECT_MANAGERS_DETAIL.search),
             about_managers=self._about_managers,
-            has_associates="AssociateID" in self._origins,
+            has_associates="AssociateID" in self._mappings,
             may_have_slid=self._role != "accepted",
         )
 
     def _indexes(self, *names: str) -> set[int]:
-        return {i for name in names if name in self._origins for i in self._origins[name].indexes}
+        return {i for name in names if name in self._mappings for i in self._mappings[name].indexes}
 
     def _unloaded(self, matches: Callable[[str], object]) -> set[int]:
         keys = enumerate(map(header_key, self._grid.header))

@@ -26,7 +26,7 @@ class Members:
 
     rows: pl.DataFrame
     # The dimensions whose codes are stored as integers.
-    numbered: Collection[str] = ()
+    integer_coded: Collection[str] = ()
 
     @classmethod
     def of(cls, tables: dict[str, pl.DataFrame]) -> "Members":
@@ -40,8 +40,10 @@ class Members:
             )
             for subject, table in tables.items()
         )
-        numbered = [subject for subject, table in tables.items() if table.dtypes[1].is_integer()]
-        return cls(rows.drop_nulls("Key"), numbered)
+        integer_coded = [
+            subject for subject, table in tables.items() if table.dtypes[1].is_integer()
+        ]
+        return cls(rows.drop_nulls("Key"), integer_coded)
 
 
 @dataclass(frozen=True)
@@ -79,14 +81,14 @@ def look_up_keys(codes: pl.DataFrame, members: Members) -> pl.DataFrame:
     known = (
         members.rows.lazy()
         .filter((pl.col("Code") != "") | (pl.col("Key") == UNDEFINED_KEY))
-        .with_columns(Folded=_folded(members.numbered))
+        .with_columns(Folded=_folded(members.integer_coded))
     )
     # Key 0 goes before the negative keys that some tables have.
     first = pl.when((pl.col("Key") == UNDEFINED_KEY).any()).then(UNDEFINED_KEY)
     key = first.otherwise(pl.col("Key").min())
     return (
         codes.lazy()
-        .with_columns(Folded=_folded(members.numbered))
+        .with_columns(Folded=_folded(members.integer_coded))
         .join(known.group_by("Dimension", "Code").agg(Exact=key), ["Dimension", "Code"], "left")
         .join(known.group_by("Dimension", "Folded").agg(Key=key), ["Dimension", "Folded"], "left")
         .with_columns(Key=pl.coalesce("Exact", "Key"))
@@ -123,7 +125,7 @@ def join_keys(schema: Schema, snapshot: pl.LazyFrame, date_key: int, codes: pl.D
     return Facts(date_key, rows, codes)
 
 
-def choose_wording(codes: pl.DataFrame, identity: str) -> pl.DataFrame:
+def pick_code_and_description(codes: pl.DataFrame, identity: str) -> pl.DataFrame:
     """One row for each member, with the oldest spelling of its code and its newest description."""
     described = pl.col("Description") != ""
     newest = pl.col("SnapshotDate") == pl.col("SnapshotDate").filter(described).max()
@@ -137,20 +139,20 @@ def choose_wording(codes: pl.DataFrame, identity: str) -> pl.DataFrame:
     )
 
 
-def is_undefined(numbered: Collection[str]) -> pl.Expr:
+def is_undefined(integer_coded: Collection[str]) -> pl.Expr:
     """Whether a code is blank or UNDF, which both mean the undefined member."""
-    return _folded(numbered) == undefined_code(numbered)
+    return _folded(integer_coded) == undefined_code(integer_coded)
 
 
-def undefined_code(numbered: Collection[str]) -> pl.Expr:
-    in_numbered = pl.col("Dimension").is_in(list(numbered))
-    return pl.when(in_numbered).then(pl.lit(UNDEFINED_NUMBER)).otherwise(pl.lit(UNDEFINED_CODE))
+def undefined_code(integer_coded: Collection[str]) -> pl.Expr:
+    is_integer = pl.col("Dimension").is_in(list(integer_coded))
+    return pl.when(is_integer).then(pl.lit(UNDEFINED_NUMBER)).otherwise(pl.lit(UNDEFINED_CODE))
 
 
-def _folded(numbered: Collection[str]) -> pl.Expr:
+def _folded(integer_coded: Collection[str]) -> pl.Expr:
     code = pl.col("Code").str.to_uppercase()
     return (
         pl.when(code.is_in(["", UNDEFINED_CODE]))
-        .then(undefined_code(numbered))
+        .then(undefined_code(integer_coded))
         .otherwise(code.str.replace(r"^0+([0-9]+)$", "$1"))
     )

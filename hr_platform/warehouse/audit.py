@@ -9,7 +9,7 @@ import polars as pl
 from hr_platform.config import Kind
 from hr_platform.schema.tables import DATE_KEY
 from hr_platform.warehouse.database import one_of
-from hr_platform.warehouse.facts import in_force, read_load_log
+from hr_platform.warehouse.facts import current_loads, read_load_log
 from hr_platform.warehouse.keys import read_date_keys, read_members
 from hr_platform.warehouse.layout import Layout
 
@@ -34,7 +34,7 @@ def audit(layout: Layout, days: Sequence[date]) -> list[DateAudit]:
     groups = [each for each in keys_of.values() if each]
     positions = count_positions(layout, groups)
     references = _count_references(layout, [key for each in groups for key in each])
-    logged = in_force(read_load_log(layout))
+    logged = current_loads(read_load_log(layout))
     audits = []
     for day in days:
         used = [key for key in keys_of[day] if key in references]

@@ -9,7 +9,7 @@ from datetime import date
 import polars as pl
 
 from hr_platform.config import Kind
-from hr_platform.schema.members import choose_wording
+from hr_platform.schema.members import pick_code_and_description
 from hr_platform.schema.tables import UNDEFINED_KEY, Dimension
 from hr_platform.warehouse.database import Database, date_sql, one_of
 from hr_platform.warehouse.keys import as_rows
@@ -41,7 +41,7 @@ def update_descriptions(
     history = layout[MEMBER_HISTORY]
     on_day = f"{history['SnapshotDate']} = {date_sql(day)}"
     is_ours = pl.col("Dimension").is_in([each.subject for each in ours])
-    said = choose_wording(keyed.filter(is_ours, pl.col("Key") != UNDEFINED_KEY), "Key")
+    said = pick_code_and_description(keyed.filter(is_ours, pl.col("Key") != UNDEFINED_KEY), "Key")
     said = said.with_columns(SnapshotDate=day).select(list(_HISTORY))
     before = _read(layout.database, f"SELECT {_columns(history)} FROM {history} WHERE {on_day}")
     if not before.is_empty():
@@ -66,7 +66,7 @@ def _changes(
     current: pl.DataFrame, said: pl.DataFrame, before: pl.DataFrame, others: pl.DataFrame
 ) -> pl.DataFrame:
     """The `current` members whose wording must change, with their new wording."""
-    chosen = choose_wording(pl.concat([others, said]), "Key")
+    chosen = pick_code_and_description(pl.concat([others, said]), "Key")
     # Where no snapshot gives a description, one that somebody typed in stays. Any other came from
     # this date's earlier file, or from a file that added the member and was never loaded.
     typed_in = (

@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime
 import polars as pl
 
 from hr_platform.errors import WarehouseError
+from hr_platform.lake.silver import ROW_GROUP
 from hr_platform.schema.members import Facts
 from hr_platform.schema.tables import DATE_KEY, LOAD_LOG, TEXT_LENGTH, Column, dtypes_of
 from hr_platform.warehouse.database import Database, date_sql, one_of
@@ -17,9 +18,6 @@ from hr_platform.warehouse.keys import read_date_keys, read_members
 from hr_platform.warehouse.layout import Layout
 from hr_platform.warehouse.staging import staged
 from hr_platform.warehouse.stored import StoredTable
-
-# One row group of DuckDB.
-BATCH_ROWS = 122_880
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ ShouldWrite = Callable[[Load | None], bool]
 def replace_date(
     layout: Layout, load: Load, facts: Facts | None, should_write: ShouldWrite
 ) -> bool:
-    """Make `facts` those of their date, or with None take the date out, in one transaction.
+    """Delete a date's facts and insert `facts`, if any, in one transaction.
 
     Returns False, and changes nothing, if `should_write` declines.
     """
@@ -54,7 +52,7 @@ def replace_date(
         if any((one.run_id, one.receipt_id) == (load.run_id, load.receipt_id) for one in sent):
             # An earlier attempt was committed, and only the answer was lost.
             return True
-        if not should_write(in_force(entries).get(day)):
+        if not should_write(current_loads(entries).get(day)):
             return False
         own_keys = read_date_keys(layout).own(day)
         database.execute(f"DELETE FROM {table} WHERE {one_of(table[DATE_KEY.name], own_keys)}")
@@ -130,7 +128,7 @@ def latest(entries: dict[int, Load]) -> dict[date, Load]:
     return dict(sorted({load.snapshot_date: load for load in entries.values()}.items()))
 
 
-def in_force(entries: dict[int, Load]) -> dict[date, Load]:
+def current_loads(entries: dict[int, Load]) -> dict[date, Load]:
     """The load that each date's facts came from. A date that was taken out has none."""
     return {day: load for day, load in latest(entries).items() if load.checksum}
 
@@ -153,8 +151,8 @@ def _append_to_log(database: Database, log: StoredTable, load: Load) -> int:
 
 def _batches(rows: pl.LazyFrame) -> Iterator[pl.DataFrame]:
     """Collect the rows in slices, since Polars' own batches read far ahead of a slow warehouse."""
-    for start in itertools.count(step=BATCH_ROWS):
-        batch = rows.slice(start, BATCH_ROWS).collect(engine="in-memory")
+    for start in itertools.count(step=ROW_GROUP):
+        batch = rows.slice(start, ROW_GROUP).collect(engine="in-memory")
         yield batch
-        if batch.height < BATCH_ROWS:
+        if batch.height < ROW_GROUP:
             return

@@ -9,9 +9,9 @@ from hr_platform.errors import WarehouseError
 from hr_platform.schema.members import (
     UNDEFINED_DESCRIPTION,
     Members,
-    choose_wording,
     is_undefined,
     look_up_keys,
+    pick_code_and_description,
     undefined_code,
 )
 from hr_platform.schema.tables import (
@@ -85,7 +85,7 @@ def read_members(layout: Layout) -> Members:
     tidy = rows.with_columns(
         pl.col("Code").fill_null("").str.strip_chars(), pl.col("Description").fill_null("")
     )
-    return Members(tidy, layout.numbered)
+    return Members(tidy, layout.integer_coded)
 
 
 def add_dates(layout: Layout, days: Collection[date]) -> None:
@@ -114,7 +114,7 @@ def add_members(layout: Layout, dimensions: Collection[Dimension], codes: pl.Dat
     def add() -> None:
         for dimension in _with_key_0_free(layout, dimensions, read_members(layout)):
             _add_undefined(layout.database, dimension, layout[dimension.table])
-        new = choose_wording(unseen(read_members(layout)), "Folded").sort("Folded")
+        new = pick_code_and_description(unseen(read_members(layout)), "Folded").sort("Folded")
         for dimension in dimensions:
             if (own := new.filter(Dimension=dimension.subject)).height:
                 rows = as_rows(dimension, layout[dimension.table], own)
@@ -137,9 +137,9 @@ def as_rows(dimension: Dimension, table: StoredTable, members: pl.DataFrame) -> 
         return pl.when(table.column(name).holds(text)).then(text).otherwise(pl.lit(""))
 
     code, description = dimension.code.name, dimension.description.name
-    numbered = [dimension.subject] if table.column(code).kind == "integer" else []
-    undefined = pl.when(is_undefined(numbered))
-    named = undefined.then(if_room(code, undefined_code(numbered)))
+    integer_coded = [dimension.subject] if table.column(code).kind == "integer" else []
+    undefined = pl.when(is_undefined(integer_coded))
+    named = undefined.then(if_room(code, undefined_code(integer_coded)))
     described = undefined.then(if_room(description, pl.lit(UNDEFINED_DESCRIPTION)))
     rows = members.select(
         named.otherwise("Code").alias(code), described.otherwise("Description").alias(description)

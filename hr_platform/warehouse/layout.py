@@ -80,7 +80,7 @@ class Layout:
         return {each: self[each.table] for each in self.schema.dimensions if each.table in self}
 
     @property
-    def numbered(self) -> list[str]:
+    def integer_coded(self) -> list[str]:
         """The dimensions whose codes are integers."""
         return [
             dimension.subject

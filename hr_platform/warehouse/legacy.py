@@ -117,7 +117,7 @@ def filled_columns(
     The script kept no record of a file's headers, so this is all that tells which it had.
     """
     filled = {column.name: _is_filled(facts, column) for column in schema.position_columns}
-    undefined = members.rows.filter(is_undefined(members.numbered))
+    undefined = members.rows.filter(is_undefined(members.integer_coded))
     for each in schema.dimensions:
         keys = {UNDEFINED_KEY, *undefined.filter(Dimension=each.subject)["Key"]}
         filled[each.code.name] = f"NOT {one_of(facts[each.key.name], keys)}"

@@ -21,7 +21,7 @@ from hr_platform.warehouse.dialects import find_dialect
 from hr_platform.warehouse.facts import (
     Load,
     ShouldWrite,
-    in_force,
+    current_loads,
     latest,
     read_load_log,
     replace_date,
@@ -103,8 +103,8 @@ class Warehouse:
         with self.prepared() as layout:
             keys.add_members(layout, dimensions, codes)
 
-    def replace_facts(self, load: Load, facts: Facts | None, should_write: ShouldWrite) -> bool:
-        """Make `facts` those of their date, or with None take the date out, in one transaction."""
+    def replace_date(self, load: Load, facts: Facts | None, should_write: ShouldWrite) -> bool:
+        """Delete a date's facts and insert `facts`, if any, in one transaction."""
         with self.prepared() as layout:
             self._dates_written += 1
             if self._dates_written % DATES_PER_CONNECTION == 0:
@@ -125,7 +125,7 @@ class Warehouse:
             return read_load_log(layout)
 
     def current_loads(self) -> dict[date, Load]:
-        return in_force(self.load_log())
+        return current_loads(self.load_log())
 
     def snapshot_dates(self, besides: Collection[date] = ()) -> list[date]:
         """The dates that have facts, whether we or the old script loaded them."""
@@ -155,7 +155,7 @@ class Warehouse:
                 if each.name.lower() in stored.columns
             }
             for dimension in self.schema.dimensions:
-                if dimension.table == table and dimension.subject in layout.numbered:
+                if dimension.table == table and dimension.subject in layout.integer_coded:
                     kinds[dimension.code.name] = "integer"
             where = "" if days is None else f" WHERE {self._on_days(layout, days)}"
             return self.database.query(

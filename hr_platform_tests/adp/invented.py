@@ -118,4 +118,4 @@ def loaded(export):
 
 
 def objections(export):
-    return "; ".join(filter(None, [*export.defects, describe_faults(export.faults)]))
+    return "; ".join(filter(None, [*export.file_faults, describe_faults(export.faults)]))

@@ -40,7 +40,7 @@ def test_an_older_lake_reverts_no_correction(site):
 
 def test_load_mends_the_marts_after_one_model_was_materialised_alone(site):
     site.run("load", site.export("0131", roster(10)))
-    installation = Installation.load()
+    installation = Installation.from_settings()
     everything = dg.Definitions.merge(
         core_definitions(installation.schema), marts_definitions(installation)
     )

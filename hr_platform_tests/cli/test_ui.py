@@ -10,7 +10,7 @@ from urllib.request import Request, urlopen
 import dagster as dg
 import pytest
 
-from hr_platform.ingest.views import plan_from_lake
+from hr_platform.ingest.views import plan_from_last_seen
 from hr_platform.installation import load_lake_and_rules
 from hr_platform_tests.cli.test_faults import needs_posix, sql_client
 from hr_platform_tests.roster import roster
@@ -70,7 +70,7 @@ def test_a_dropped_file_is_loaded_and_the_browser_loads_dates_again(site, runs, 
     with ui(site) as (server, address):
         site.drop("0331", roster(12))
         wait_until(lambda: len(site.names("processed")) == 3)
-        wait_until(lambda: not plan_from_lake(*load_lake_and_rules()).steps)
+        wait_until(lambda: not plan_from_last_seen(*load_lake_and_rules()).steps)
         wait_until(lambda: runs("refresh_marts")[-1] == "SUCCESS")
         assert site.query(
             "SELECT closing_headcount FROM hr_marts.fct_workforce_month ORDER BY month_start"

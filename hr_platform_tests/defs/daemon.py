@@ -30,7 +30,8 @@ class Daemon:
         self.now = 0
         self.cursor = None
         self.definitions = dg.Definitions.merge(
-            core_definitions(Installation.load().schema), dg.Definitions(jobs=[refresh_marts])
+            core_definitions(Installation.from_settings().schema),
+            dg.Definitions(jobs=[refresh_marts]),
         )
         self.sensor = sensors.data_lake_sensor(self.definitions, 1)
         monkeypatch.setattr(sensors, "time", lambda: self.now)

@@ -94,7 +94,7 @@ def test_an_asset_of_the_users_own_gets_tables_as_inputs(site, daemon):
         codes = facts.join(departments, "DepartmentAutoID")["DepartmentCode"]
         return sorted(codes), sorted(units["Code"])
 
-    ours = core_definitions(Installation.load().schema)
+    ours = core_definitions(Installation.from_settings().schema)
     result = dg.materialize(
         [*ours.assets, own],
         selection=[own],

@@ -89,7 +89,7 @@ def test_the_archive_launched_alone_moves_nothing(site, daemon):
 def test_a_failed_check_keeps_the_file_from_the_archive(site, daemon, monkeypatch):
     site.drop("0131", roster(5))
     daemon.run("intake_files")
-    commit = Warehouse.replace_facts
+    commit = Warehouse.replace_date
 
     def commit_and_damage(warehouse, *arguments):
         commit(warehouse, *arguments)
@@ -99,7 +99,7 @@ def test_a_failed_check_keeps_the_file_from_the_archive(site, daemon, monkeypatc
             "INSERT INTO warehouse.hr.DimCostCenter FROM warehouse.hr.DimCostCenter"
         )
 
-    monkeypatch.setattr(Warehouse, "replace_facts", commit_and_damage)
+    monkeypatch.setattr(Warehouse, "replace_date", commit_and_damage)
     result = daemon.run("load_snapshots", partition_key="2025-01-31")
 
     assert [each.passed for each in result.get_asset_check_evaluations()] == [False] * 4

@@ -7,10 +7,9 @@ import pytest
 from hr_platform.config import Config, Feed
 from hr_platform.ingest.plan import ALL_DATES, SourceView, WarehouseView, make_plan
 from hr_platform.lake.receipts import EXPORTS, Contents, Receipt, State
-from hr_platform.marts.project import build_mark
 
 DAY = date(2025, 1, 31)
-FRESH = (0, build_mark(Config().metrics))
+FRESH = (0, "today's project")
 
 
 def receipt(key, state, hour=6, **fields):
@@ -25,7 +24,9 @@ def export(key, state, hour=6):
 def plan_for(receipts, loaded=None, backfill=None, marts=FRESH, **view):
     loads = {} if loaded is None else {DAY: loaded}
     warehouse = WarehouseView(loads=loads, marts_built_from=marts)
-    return make_plan({EXPORTS: SourceView(tuple(receipts), **view)}, warehouse, Config(), backfill)
+    return make_plan(
+        {EXPORTS: SourceView(tuple(receipts), **view)}, warehouse, Config(), FRESH[1], backfill
+    )
 
 
 def ids(files):
@@ -73,7 +74,7 @@ def test_a_date_from_a_file_that_the_lake_does_not_know_is_left_until_a_backfill
 
 def test_a_held_file_is_validated_again_only_under_other_rules():
     held = export("a", State.HELD)
-    rules = plan_for([held]).rules
+    rules = plan_for([held]).rules_digest
 
     assert plan_for([held.changed(rules=rules)]).steps == []
     assert list(map(ids, plan_for([held]).work[EXPORTS].validate)) == ["a"]
@@ -108,5 +109,5 @@ def test_a_feed_is_added_to_at_its_end_and_otherwise_rebuilt(
     warehouse = WarehouseView(feed_files={"T": frozenset(committed)})
 
     for backfill in (None, ALL_DATES):
-        write = make_plan(lake, warehouse, config, backfill).feed_writes["T"]
+        write = make_plan(lake, warehouse, config, FRESH[1], backfill).feed_writes["T"]
         assert (ids(write.read), write.rebuild) == (read, rebuild)

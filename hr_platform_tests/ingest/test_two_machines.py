@@ -9,7 +9,7 @@ from hr_platform_tests.privacy.planted import LEFT, staff
 from hr_platform_tests.roster import roster
 from hr_platform_tests.site import file_name
 
-STEPS = {"silver": (Silver, "publish"), "facts": (Warehouse, "replace_facts")}
+STEPS = {"silver": (Silver, "publish"), "facts": (Warehouse, "replace_date")}
 
 
 @pytest.fixture

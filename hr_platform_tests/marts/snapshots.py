@@ -68,7 +68,7 @@ class Installation:
             for when, rows in snapshots.items():
                 entry = Load(day(when), "run", "r", f"export_{when}.csv", f"sum-{when}", len(rows))
                 facts = keyed(self.warehouse, day(when), as_frame(rows))
-                self.warehouse.replace_facts(entry, facts, always)
+                self.warehouse.replace_date(entry, facts, always)
 
     def execute(self, sql):
         with duckdb.connect(self.settings.make_home() / "warehouse.duckdb") as connection:

@@ -1,9 +1,12 @@
 """mart_refresh has its row only after a build of the whole project."""
 
 import json
+import shutil
 
 import pytest
 
+from hr_platform.config import Metrics
+from hr_platform.marts import project
 from hr_platform_tests.marts.snapshots import Installation, day, row
 
 
@@ -50,3 +53,14 @@ def test_partial_build_leaves_it_empty(installation, command):
     installation.execute("insert into hr_marts.mart_refresh values (null, 0, 0, 'earlier')")
 
     assert refresh_after(installation, *command.split()) == []
+
+
+def test_a_changed_model_makes_the_marts_stale(tmp_path, monkeypatch):
+    copy = shutil.copytree(project.PROJECT_DIR, tmp_path / "dbt_hr")
+    before = project.build_mark(Metrics())
+    monkeypatch.setattr(project, "PROJECT_DIR", copy)
+    assert project.build_mark(Metrics()) == before
+
+    (copy / "models/marts/fct_own.sql").write_text("select 1 as one", encoding="utf-8")
+
+    assert project.build_mark(Metrics()) != before

@@ -43,7 +43,7 @@ def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser,
     )
     # Not in this process, whose event loop belongs to the browser.
     site.spawn("load", *paths).communicate()
-    figures = month_figures(Installation.load())
+    figures = month_figures(Installation.from_settings())
     source, workbook = render_page(figures), render_workbook(figures)
 
     (tmp_path / "report.html").write_text(source, encoding="utf-8")

@@ -74,7 +74,7 @@ def test_no_export_would_be_held(tmp_path, people, snapshots):
     for path in write_exports(tmp_path, people=people, snapshots=snapshots, seed=people):
         export = read_export(SCHEMA, path.read_bytes(), ReadOptions(), taken(path))
 
-        assert (export.faults.height, export.defects, export.ignored) == (0, (), ())
+        assert (export.faults.height, export.file_faults, export.ignored) == (0, (), ())
         assert compare(SCHEMA, export, taken(path), baseline, Holds()).reasons == ()
         baseline = Baseline(taken(path), export.rows, export.columns)
 

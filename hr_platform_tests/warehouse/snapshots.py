@@ -57,11 +57,11 @@ def keyed(warehouse, day, rows):
 def load(warehouse, day, rows, receipt="first", should_write=always):
     with warehouse:
         facts = keyed(warehouse, day, rows)
-        return warehouse.replace_facts(entry(day, rows.height, receipt), facts, should_write)
+        return warehouse.replace_date(entry(day, rows.height, receipt), facts, should_write)
 
 
 def remove(warehouse, day, should_write=always):
-    return warehouse.replace_facts(Load(day, "run"), None, should_write)
+    return warehouse.replace_date(Load(day, "run"), None, should_write)
 
 
 def positions(warehouse, day):

@@ -109,7 +109,7 @@ def test_rows_that_a_killed_process_spilled_are_removed(warehouse):
 
 
 def test_a_misfit_in_a_later_batch_undoes_the_earlier_ones(warehouse, monkeypatch):
-    monkeypatch.setattr("hr_platform.warehouse.facts.BATCH_ROWS", 2)
+    monkeypatch.setattr("hr_platform.warehouse.facts.ROW_GROUP", 2)
     load(warehouse, MARCH, snapshot(4))
 
     with pytest.raises(WarehouseError, match="LastName holds 255"):

@@ -97,7 +97,7 @@ def test_a_local_lake_sends_100_000_rows_in_at_most_30_statements(fabric):
         keyed_rows = keyed(warehouse, MARCH, rows)
         warehouse.dialect.sent.clear()
 
-        warehouse.replace_facts(entry(MARCH, rows.height), keyed_rows, always)
+        warehouse.replace_date(entry(MARCH, rows.height), keyed_rows, always)
 
     assert len(texts(warehouse)) <= 30
     assert re.fullmatch(r"UPDATE .*Lock\] SET \[Writes\] = \[Writes\] \+ 1", texts(warehouse)[0])
@@ -110,7 +110,7 @@ def test_a_local_lake_sends_100_000_rows_in_at_most_30_statements(fabric):
     [("caller", ""), ("workspace", ", CREDENTIAL = (IDENTITY = 'Workspace Identity')")],
 )
 def test_an_azure_lake_sends_one_parquet_file(fabric, monkeypatch, copy_as, credential):
-    monkeypatch.setattr("hr_platform.warehouse.facts.BATCH_ROWS", 2)
+    monkeypatch.setattr("hr_platform.warehouse.facts.ROW_GROUP", 2)
     with fabric(ADLS, HR_FABRIC_COPY_AS=copy_as) as warehouse:
         load(warehouse, MARCH, snapshot(5, HireDate=date(1969, 7, 20)))
         assert facts(warehouse)["HireDate"].to_list() == [date(1969, 7, 20)] * 5

@@ -85,7 +85,7 @@ def test_a_load_that_no_longer_wins_writes_nothing(warehouse):
         newer = keyed(warehouse, MARCH, snapshot(3, DepartmentCode="NEW"))
         before = members(warehouse), table(warehouse, "PlatformMember").rows()
 
-        assert not warehouse.replace_facts(entry(MARCH, 3, "late"), newer, seen.append)
+        assert not warehouse.replace_date(entry(MARCH, 3, "late"), newer, seen.append)
         assert not remove(warehouse, MARCH, lambda _: False)
 
         assert (seen[0], seen[-1]) == (None, entry(MARCH, 2))
@@ -99,7 +99,7 @@ def test_a_failed_load_leaves_the_old_date_and_names_no_value(warehouse):
     with warehouse:
         load(warehouse, MARCH, snapshot(3))
         with pytest.raises(WarehouseError, match="2 rows for 2025-03-31, but 5 were accepted"):
-            warehouse.replace_facts(entry(MARCH, 5), keyed(warehouse, MARCH, snapshot(2)), always)
+            warehouse.replace_date(entry(MARCH, 5), keyed(warehouse, MARCH, snapshot(2)), always)
         with pytest.raises(WarehouseError, match=r"(?i)LastName holds 255 characters") as failure:
             load(warehouse, MARCH, too_long)
 
@@ -116,7 +116,7 @@ def test_facts_whose_key_has_gone_are_not_written(warehouse, emptied):
         run(warehouse, f"DELETE FROM {name_of(warehouse, emptied)}")
 
         with pytest.raises(WarehouseError, match="key for 2025-03-31 has gone"):
-            warehouse.replace_facts(entry(MARCH, 3), march, always)
+            warehouse.replace_date(entry(MARCH, 3), march, always)
 
         assert warehouse.count_rows(SCHEMA.facts) == 2
 

@@ -181,7 +181,7 @@ def test_a_date_with_two_keys_loses_the_rows_of_both(warehouse):
         march = keyed(warehouse, MARCH, snapshot(1))
         assert warehouse.audit([MARCH]) == [DateAudit(MARCH, 4, 2, 0, 1, None)]
 
-        warehouse.replace_facts(entry(MARCH, 1), march, always)
+        warehouse.replace_date(entry(MARCH, 1), march, always)
 
         assert positions_by_key(warehouse) == {1: ["A"], 2: ["P0"]}
         assert warehouse.audit([MARCH]) == [DateAudit(MARCH, 1, 0, 0, 0, 1)]

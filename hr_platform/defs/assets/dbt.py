@@ -13,7 +13,7 @@ from dagster_dbt import (
 )
 
 from hr_platform import environment
-from hr_platform.defs.runs import step
+from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
 from hr_platform.installation import Installation
 from hr_platform.marts.project import MartsProject, prepare_project
@@ -61,7 +61,7 @@ def _models(manifest: Path) -> dg.AssetsDefinition:
     def models(
         context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
     ) -> Iterator[Any]:
-        with step():
+        with redact_errors():
             # Waits for a locked warehouse, and says who holds it, better than dbt would.
             installation.warehouse.prepare()
             # dbt is another process, and DuckDB admits one at a time.
@@ -106,7 +106,7 @@ def workforce_report(
     lake = installation.lake
     path = f"{lake.settings.reports_folder}/{REPORT_NAME}"
     warehouse = installation.warehouse
-    with step():
+    with redact_errors():
         if not warehouse.snapshot_dates():
             lake.store.delete(path)
             return

@@ -7,17 +7,17 @@ from typing import Any
 import dagster as dg
 
 from hr_platform.defs.partitions import BY_DATE, days_of
-from hr_platform.defs.runs import step
+from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError, SomeFilesError
 from hr_platform.ingest.archive import archive_dates
 from hr_platform.ingest.export_source import ExportSource
 from hr_platform.ingest.feed_source import FeedSource
-from hr_platform.ingest.intake import take_in
+from hr_platform.ingest.intake import run_intake
 from hr_platform.ingest.plan import Span
-from hr_platform.ingest.snapshots import SnapshotFrames, archived_rows
+from hr_platform.ingest.snapshots import SnapshotFrames, reparse_file
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import AT_FAULT, Receipt
+from hr_platform.lake.receipts import HELD_STATES, Receipt
 from hr_platform.schema.tables import Schema, Table
 from hr_platform.warehouse.feed_tables import describe_table
 
@@ -77,10 +77,10 @@ def export_intake(
     config: IntakeConfig, installation: dg.ResourceParam[Installation]
 ) -> dg.MaterializeResult:
     source = ExportSource(installation)
-    with step():
-        _raise_if_any(take_in(source, config.settled, config.backfill))
+    with redact_errors():
+        _raise_if_any(run_intake(source, config.settled, config.backfill))
         receipts = source.area.ledger.read().values()
-    held = [each for each in receipts if each.state in AT_FAULT]
+    held = [each for each in receipts if each.state in HELD_STATES]
     return dg.MaterializeResult(
         metadata={
             "dagster/row_count": len(receipts),
@@ -104,12 +104,13 @@ def silver_asset(schema: Schema) -> dg.AssetsDefinition:
         context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
     ) -> SnapshotFrames:
         days = days_of(context.partition_keys)
-        with step():
+        with redact_errors():
             snapshots = current_plan(installation).snapshots
             if unknown := [day for day in days if day not in snapshots]:
                 raise PlatformError(f"No accepted file has {unknown[0]}. Choose other dates.")
+        # The frames are lazy. Intake has staged a new file's rows, so only a reload parses again.
         frames = SnapshotFrames(
-            {day: snapshots[day] for day in days}, partial(archived_rows, installation), schema
+            {day: snapshots[day] for day in days}, partial(reparse_file, installation), schema
         )
         show_rows(context, frames)
         return frames
@@ -128,7 +129,7 @@ def archive_asset(schema: Schema) -> dg.AssetsDefinition:
     def archived_exports(
         context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
     ) -> None:
-        with step():
+        with redact_errors():
             archive_dates(installation, set(days_of(context.partition_keys)))
 
     return archived_exports
@@ -159,8 +160,8 @@ def feed_asset(table: Table) -> dg.AssetsDefinition:
         installation: dg.ResourceParam[Installation],
     ) -> dg.MaterializeResult:
         source = FeedSource(installation, table.name)
-        with step(), source.keeping_rows():
-            failures = take_in(source, config.settled, config.backfill)
+        with redact_errors(), source.keeping_rows():
+            failures = run_intake(source, config.settled, config.backfill)
             written = source.load(context.run.run_id, config.settled)
             _raise_if_any(failures)
             columns, rows = describe_table(installation.warehouse, table.name)
@@ -174,7 +175,7 @@ def feed_asset(table: Table) -> dg.AssetsDefinition:
                 "dagster/column_schema": dg.TableSchema.from_name_type_dict(columns),
             },
             check_results=[
-                _none_held([e for e in batched if e.batch == last and e.state in AT_FAULT])
+                _none_held([e for e in batched if e.batch == last and e.state in HELD_STATES])
             ],
         )
 

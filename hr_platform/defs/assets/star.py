@@ -11,7 +11,7 @@ import polars as pl
 
 from hr_platform.defs.assets.ingestion import described, show_rows
 from hr_platform.defs.partitions import BY_DATE, days_of
-from hr_platform.defs.runs import step
+from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.plan import Snapshot
 from hr_platform.ingest.snapshots import ByDate, SnapshotFrames
@@ -38,7 +38,7 @@ def dim_date(
     employee_snapshot: SnapshotFrames,
     installation: dg.ResourceParam[Installation],
 ) -> dg.MaterializeResult:
-    with step():
+    with redact_errors():
         frames = _in_this_run(context, employee_snapshot, installation)
         installation.warehouse.add_dates(frames.days_with_rows)
         return _materialised(installation.warehouse, DIM_DATE)
@@ -64,7 +64,7 @@ def dimension_assets(schema: Schema) -> dg.AssetsDefinition:
             for one in schema.dimensions
             if dg.AssetKey(one.table.name) in context.selected_asset_keys
         ]
-        with step():
+        with redact_errors():
             frames = _in_this_run(context, employee_snapshot, installation)
             if codes := [frames.codes(day) for day in frames.days_with_rows]:
                 warehouse.add_members(chosen, pl.concat(codes))
@@ -95,7 +95,7 @@ def fact_asset(schema: Schema) -> dg.AssetsDefinition:
         members, known_dates = Members.of(dimensions), DateKeys(dates.drop_nulls().iter_rows())
         date_keys, codes = {}, {}
         # Every date's keys are looked up first, so that a missing one fails before any write.
-        with step():
+        with redact_errors():
             for day in employee_snapshot.days_with_rows:
                 if (key := known_dates.to_write(day)) is None:
                     raise PlatformError(
@@ -112,7 +112,7 @@ def fact_asset(schema: Schema) -> dg.AssetsDefinition:
         show_rows(context, employee_snapshot)
         # The IO manager commits during this yield, so the checks read what it stored.
         yield dg.Output(ByDate(employee_snapshot.snapshots, facts))
-        with step():
+        with redact_errors():
             results = _check_results(installation.warehouse, employee_snapshot)
         yield from results
 
