@@ -87,8 +87,9 @@ def load(
         outcome = loading.load(installation, delivery, marts=not no_marts)
     if outcome.files or outcome.failures:
         show(outcome)
-    elif outcome.days_loaded:
-        show(outcome, f"Dates loaded from the archive: {len(outcome.days_loaded)}.")
+    elif outcome.days_loaded or outcome.feeds_loaded:
+        dates = f"Dates loaded from the archive: {len(outcome.days_loaded)}."
+        show(outcome, "\n".join([dates, *_feeds_line(outcome)]))
     else:
         show(outcome, "No file was waiting.")
 
@@ -106,7 +107,7 @@ def backfill(
 
     with working("Loading") as installation:
         outcome = loading.backfill(installation, _day(first), _day(last), marts=not no_marts)
-    lines = [f"Feeds loaded: {', '.join(outcome.feeds_loaded)}."] if outcome.feeds_loaded else []
+    lines = _feeds_line(outcome)
     if days := outcome.days_loaded:
         lines.insert(0, f"Dates loaded: {len(days)}, from {days[0]} to {days[-1]}.")
     if not lines and not outcome.failures:
@@ -216,6 +217,10 @@ def _show_file(file: "FileOutcome", dry_run: bool) -> None:
     say(f"{receipt.name}: {', '.join(filter(None, [verb, detail]))}", STYLES.get(state))
     for note in file.notes:
         say(f"  {note}", "dim")
+
+
+def _feeds_line(outcome: "Outcome") -> list[str]:
+    return [f"Feeds loaded: {', '.join(outcome.feeds_loaded)}."] if outcome.feeds_loaded else []
 
 
 def _day(moment: datetime | None) -> date | None:

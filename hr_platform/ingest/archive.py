@@ -47,6 +47,9 @@ def archive_files(installation: Installation, area: Area, files: Collection[Rece
         # Whoever changed the receipt or the file meanwhile finishes the work, or the next run does.
         with suppress(ChangedError):
             if area.ledger.get(receipt.id) == receipt:
+                # Its rows are still staged if FactEmployee was materialised by itself.
+                if winning.get(receipt.snapshot_date or date.min) == receipt:
+                    Silver(installation.lake).publish(receipt)
                 moved = _move_or_delete(installation, area, receipt, known, reserved)
                 _finish(
                     installation, area, reapply_erasures(installation, area, moved, erased), winning

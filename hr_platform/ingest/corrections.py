@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from hr_platform.errors import UsageError
 from hr_platform.ingest.export_source import ExportSource
 from hr_platform.ingest.feed_source import FeedSource
-from hr_platform.ingest.intake import Source, save_verdict, upgrade_lake
+from hr_platform.ingest.intake import Source, prepare_for_planning, save_verdict
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.status import FileStatus, status_of
 from hr_platform.ingest.views import current_plan
@@ -63,8 +63,7 @@ def withdraw(installation: Installation, name: str, decision: Decision) -> FileS
 
 
 def _find(installation: Installation, name: str, action: Action) -> tuple[Plan, Source, Receipt]:
-    installation.warehouse.prepare()
-    upgrade_lake(installation)
+    prepare_for_planning(installation)
     plan = current_plan(installation)
     receipts = [
         each
@@ -98,6 +97,9 @@ def _choose(receipts: list[Receipt], name: str, action: Action) -> Receipt:
     # A repeat or an earlier withdrawal is meant only if nothing else has that name.
     for state in ("duplicate", "withdrawn"):
         fitting = [each for each in fitting if each.state != state] or fitting
+    # A corrected file has the faulty one's name. In a feed, releasing that could double its rows.
+    if action == "release" and fitting[-1].receipt.feed:
+        fitting += [each for each in named if each.state == "loaded"]
     # Of versions of one date the latest is meant, but not where one is held and another loaded.
     kinds = {(each.receipt.snapshot_date, each.state == "held") for each in fitting}
     can_be_undone = action != "delete" and fitting[0].receipt.snapshot_date

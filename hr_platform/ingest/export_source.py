@@ -66,7 +66,7 @@ class ExportSource(Source):
             receipt = receipt.changed(snapshot_time=snapshot_time(receipt.name, pattern))
         return [Validator(self, plan, known).validate(receipt)]
 
-    def check_reload(self, plan: Plan, files: Files) -> None:
+    def before_reload(self, plan: Plan, files: Files) -> Files:
         (receipt,) = files
         try:
             if receipt.state in GOOD and Silver(self.installation.lake).scan(receipt) is None:
@@ -74,6 +74,7 @@ class ExportSource(Source):
         except LostFileError as error:
             withdraw = f"hr-platform withdraw {receipt.id} --reason TEXT"
             raise LostFileError(f"{error} Restore it, or run `{withdraw}`.") from None
+        return files
 
     def release(
         self, plan: Plan, receipt: Receipt, decision: Decision, day: date | None

@@ -14,7 +14,14 @@ from hr_platform.adp.headers import ReadOptions
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest.archive import archive_files
 from hr_platform.ingest.intake import Source
-from hr_platform.ingest.plan import Files, Plan, files_in_force, identities, in_feed_order
+from hr_platform.ingest.plan import (
+    ALL_DATES,
+    Files,
+    Plan,
+    files_in_force,
+    identities,
+    in_feed_order,
+)
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
@@ -24,11 +31,12 @@ from hr_platform.privacy.warehouse_rows import blank_person
 from hr_platform.progress import tracked
 from hr_platform.readers.faults import describe_faults, error_file
 from hr_platform.readers.feed_file import FeedFile, FeedOptions, read_feed_file
-from hr_platform.readers.grid import one_ahead
+from hr_platform.readers.grid import column_key, one_ahead
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.schema.tables import TEXT_LENGTH
 from hr_platform.warehouse.feed_tables import FeedLoad, FeedRows, feed_options, read_feed_log
 
+CAME_WITH = "it came with"
 # The ID of the file that has a name and checksum. None where only FeedLog knows that file.
 Seen = dict[tuple[str, str], str | None]
 
@@ -40,6 +48,7 @@ class FeedSource(Source):
         super().__init__(installation, installation.areas[name])
         self._name = name
         self._feed = installation.config.feeds[name]
+        self._applied_as = " ".join([self._feed.mode, *map(column_key, self._feed.key)])
         self._scratch: Path | None = None
         # The rows of each group that has been read, by its files' IDs, so that it is read once.
         self._rows: dict[tuple[str, ...], FeedRows] = {}
@@ -68,7 +77,7 @@ class FeedSource(Source):
                 rows.add(file)
         accepted = [each for each in receipts if each.state == State.ACCEPTED]
         if faulty:
-            reason = f"it came with {faulty.name}, which is held"
+            reason = f"{CAME_WITH} {faulty.name}, which is held"
             held = {
                 each.id: each.changed(state=State.HOLD_PENDING, reason=reason) for each in accepted
             }
@@ -77,9 +86,18 @@ class FeedSource(Source):
             self._rows[_ids(accepted)] = rows
         return receipts
 
-    def check_reload(self, plan: Plan, files: Files) -> None:
-        if any(each.state in GOOD for each in files):
-            self._read_again(plan, files)
+    def before_reload(self, plan: Plan, files: Files) -> Files:
+        if not any(each.state in GOOD for each in files):
+            return files
+        if plan.backfill == ALL_DATES:
+            # Only a backfill applies old files under a changed mode or key.
+            update = {"applied_as": self._applied_as}
+            files = tuple(
+                each.changed(contents=each.contents and each.contents.model_copy(update=update))
+                for each in files
+            )
+        self._read_again(plan, files)
+        return files
 
     def release(
         self, plan: Plan, receipt: Receipt, decision: Decision, day: date | None
@@ -88,9 +106,18 @@ class FeedSource(Source):
         if day:
             raise UsageError("A feed's files have no snapshot date. Leave out --date.")
         try:
-            read_feed_file(self.read(receipt), receipt.name, self._options())
+            file = read_feed_file(self.read(receipt), receipt.name, self._options())
         except UnreadableFile as error:
             raise PlatformError(f"{receipt.name} cannot be released: {error}") from None
+        view = plan.lake[self._name]
+        for other in view.receipts if file.faults.is_empty() else ():
+            is_faulty = other.state == State.HELD and not other.reason.startswith(CAME_WITH)
+            is_there = other.id != receipt.id and other.id not in view.taken_away
+            if is_faulty and is_there and other.batch == receipt.batch:
+                raise PlatformError(
+                    f"{receipt.name} is held with {other.name}, which is at fault. First withdraw "
+                    f"or release that one, whose ID is {other.id}."
+                )
         return receipt.decided(decision, state=State.WAITING, reason="", repeat_of=None)
 
     def before_withdrawal(self, plan: Plan, receipt: Receipt) -> Receipt:
@@ -99,9 +126,9 @@ class FeedSource(Source):
         if receipt.id not in committed:
             return receipt
         try:
-            self.area.read_original(receipt)
-        except LostFileError:
-            # Withdrawing the lost files, one by one, is the way out of any such refusal.
+            self._read_archived(receipt, self._options())
+        except PlatformError:
+            # Withdrawing the lost and unfit files, one by one, is the way out of any such refusal.
             return receipt
         others = [each for each in plan.lake[self._name].receipts if each.id != receipt.id]
         in_order = in_feed_order(others, self.installation.config)
@@ -112,10 +139,12 @@ class FeedSource(Source):
         """Write what the plan calls for to the table, archive its files, and return them."""
         installation = self.installation
         plan = current_plan(installation, settled)
-        write, waiting = plan.feed_writes.get(self._name), plan.work[self._name].load
+        write, work = plan.feed_writes.get(self._name), plan.work[self._name]
+        waiting = work.load
         validated = {each for ids in self._rows for each in ids}
-        # A batch that this run could not validate may be only half accepted.
-        if not write or any(e.state == State.ACCEPTED and e.id not in validated for e in waiting):
+        is_half_accepted = any(e.state == State.ACCEPTED and e.id not in validated for e in waiting)
+        # Intake has failed on a batch or on files that the table lacks, so it would get a gap.
+        if not write or is_half_accepted or work.reopen:
             return []
         rows = self._rows.get(_ids(write.read)) or self._read_again(plan, write.read)
         assert rows
@@ -179,6 +208,7 @@ class FeedSource(Source):
             ignored_columns=file.ignored,
             missing_columns=file.missing,
             accepted_faults=faults,
+            applied_as=self._applied_as,
         )
         return receipt.changed(state=State.ACCEPTED, reason="", contents=contents), file
 
@@ -201,22 +231,29 @@ class FeedSource(Source):
         options = self._options()
         rows, batches = self._new_rows(options), {each.batch: n for n, each in enumerate(files)}
         for receipt in tracked(files, "Reading the archive"):
-            order = receipt.contents and receipt.contents.options.date_order
-            options = replace(options, date_order=order or options.date_order)
-            try:
-                file = read_feed_file(self.area.read_original(receipt), receipt.name, options)
-            except LostFileError as error:
-                raise self._refusal(f"{error} Restore it, or withdraw {receipt.id}") from None
-            except UnreadableFile as error:
-                raise self._no_longer_fits(receipt, str(error)) from None
-            if file.faults.height and not receipt.is_released:
-                raise self._no_longer_fits(receipt, describe_faults(file.faults))
+            file = self._read_archived(receipt, options)
             options = replace(options, date_order=file.date_order)
             if rows:
                 rows.add(file, batches[receipt.batch])
         if rows:
             self._rows[_ids(files)] = rows
         return rows
+
+    def _read_archived(self, receipt: Receipt, options: FeedOptions) -> FeedFile:
+        order = receipt.contents and receipt.contents.options.date_order
+        options = replace(options, date_order=order or options.date_order)
+        try:
+            file = read_feed_file(self.area.read_original(receipt), receipt.name, options)
+            if file.faults.height and not receipt.is_released:
+                raise UnreadableFile(describe_faults(file.faults))
+        except LostFileError as error:
+            raise self._refusal(f"{error} Restore it, or withdraw {receipt.id}") from None
+        except UnreadableFile as error:
+            raise self._refusal(
+                f"{receipt.path} no longer fits the feed ({error}). Put the feed in hr.toml back "
+                f"as it was, or withdraw {receipt.id}"
+            ) from None
+        return file
 
     def _check_history(self, plan: Plan, files: Files) -> None:
         """Refuse where the lake does not know enough to make the table again."""
@@ -225,6 +262,12 @@ class FeedSource(Source):
             raise self._refusal(
                 "It has rows from files that the lake has no receipt for. Restore the newer lake"
             )
+        for file in files:
+            if file.contents and file.contents.applied_as not in ("", self._applied_as):
+                raise self._refusal(
+                    f"{file.name} was loaded under another mode or key. Put those back in hr.toml, "
+                    "or run `hr-platform backfill` to apply all its files under the new ones"
+                )
         unplaced = [each for each in receipts if each.batch is None and each.state in GOOD]
         if (
             self._feed.mode == "replace"
@@ -235,12 +278,6 @@ class FeedSource(Source):
                 "An earlier release loaded its files, and did not record which came together. "
                 f"Send the current ones again with `hr-platform load --feed {self._name} FILE...`"
             )
-
-    def _no_longer_fits(self, receipt: Receipt, reason: str) -> PlatformError:
-        return self._refusal(
-            f"{receipt.path} no longer fits the feed ({reason}). Put the feed in hr.toml back as "
-            f"it was, or withdraw {receipt.id}"
-        )
 
     def _refusal(self, why: str) -> PlatformError:
         return PlatformError(f"{self._name} cannot be rebuilt, so it is left as it is. {why}.")

@@ -22,7 +22,7 @@ from hr_platform.lake.receipts import Decision, Receipt, State, checksum_of
 from hr_platform.lake.store import ChangedError, MissingError
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import check_size
-from hr_platform.warehouse.feed_tables import read_feed_log
+from hr_platform.warehouse.feed_tables import forget_dropped_table, read_feed_log
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +55,8 @@ class Source(ABC):
         """Read a group of files, and give each its state: accepted, to be held, or a duplicate."""
 
     @abstractmethod
-    def check_reload(self, plan: Plan, files: Files) -> None:
-        """Raise a PlatformError if a group of archived files cannot be loaded again."""
+    def before_reload(self, plan: Plan, files: Files) -> Files:
+        """The receipts of a group of archived files, to load again. Raises if that cannot be."""
 
     @abstractmethod
     def release(
@@ -77,16 +77,14 @@ def run_intake(
     Returns a message for each group that failed. Such a group stays as it is, and delays no other.
     """
     installation, area = source.installation, source.area
-    installation.warehouse.prepare()
-    upgrade_lake(installation)
+    prepare_for_planning(installation)
     plan, failures = validate_files(source, settled, backfill)
     work = plan.work[area.feed]
 
     for group in tracked(work.reopen, "Checking the archive"):
         with _isolated(failures, ""):
-            source.check_reload(plan, group)
-            for receipt in (each for each in group if each.state in _REOPENED):
-                area.ledger.replace(receipt, receipt.changed(state=_REOPENED[receipt.state]))
+            for old, new in zip(group, source.before_reload(plan, group), strict=True):
+                area.ledger.replace(old, new.changed(state=_REOPENED.get(old.state, old.state)))
     if work.reopen:
         work = current_plan(installation, settled, backfill).work[area.feed]
 
@@ -134,16 +132,19 @@ def save_verdict(source: Source, old: Receipt | None, new: Receipt) -> Receipt:
     return saved
 
 
-def upgrade_lake(installation: Installation) -> None:
-    """Add to the lake what format 1 kept only in the warehouse: which feed files came together."""
+def prepare_for_planning(installation: Installation) -> None:
+    """Create the tables, and make the feeds' records true, since the plan goes by them."""
+    installation.warehouse.prepare()
     for area in (each for each in installation.areas.values() if each.feed):
         receipts = area.ledger.read()
+        # Format 1 kept only in the warehouse which files came together.
         if any(each.batch is None for each in receipts.values()):
             logged = read_feed_log(installation.warehouse, area.feed)
             committed_at = dict(logged.select("ReceiptID", "LoadedAt").iter_rows())
             for key, batch in recover_batches(receipts.values(), committed_at).items():
                 with suppress(ChangedError):
                     area.ledger.replace(receipts[key], receipts[key].changed(batch=batch))
+        forget_dropped_table(installation.warehouse, area.feed)
 
 
 def _find_touched_files(area: Area) -> None:

@@ -58,6 +58,8 @@ class WarehouseView(BaseModel, frozen=True):
     capacity: Capacity = Capacity()
     # The receipt behind each date that we have written, blank where we took the date out.
     loads: dict[date, str] = {}
+    # The receipts that are anywhere in LoadLog, in force or not.
+    ever_loaded: frozenset[str] = frozenset()
     last_load_id: int = 0
     # The dates whose facts the old script loaded, and we have never written.
     script_dates: frozenset[date] = frozenset()
@@ -101,6 +103,8 @@ class Work:
     # Pending files that wait for a load, and those of them that the warehouse has by now.
     load: list[Receipt] = field(default_factory=list)
     committed: list[Receipt] = field(default_factory=list)
+    # Dates that the warehouse has from a file which has since been given another date.
+    misdated: list[date] = field(default_factory=list)
     # Where the warehouse knows something that the lake does not. Nothing is done about those.
     conflicts: list[str] = field(default_factory=list)
 
@@ -123,6 +127,7 @@ class Step:
 class Plan:
     lake: LakeView
     warehouse: WarehouseView
+    backfill: Span | None
     # A digest of all that decides whether an export is held.
     rules_digest: str
     work: Mapping[str, Work]
@@ -134,9 +139,9 @@ class Plan:
 
     @property
     def days_to_load(self) -> list[date]:
-        return sorted(
-            {each.snapshot_date for each in self.work[EXPORTS].load if each.snapshot_date}
-        )
+        work = self.work[EXPORTS]
+        waiting = {each.snapshot_date for each in work.load if each.snapshot_date}
+        return sorted(waiting.union(work.misdated))
 
     @property
     def partitions(self) -> set[date]:
@@ -157,7 +162,7 @@ class Plan:
                 steps.append(Step("feed", fingerprint, feed=name))
             if name == EXPORTS and work.needs_intake:
                 steps.append(Step("intake", fingerprint))
-            if name == EXPORTS and work.load:
+            if name == EXPORTS and self.days_to_load:
                 steps.append(Step("load", fingerprint, days=tuple(self.days_to_load)))
         if self.stale_marts and not self.lake[EXPORTS].is_receiving:
             steps.append(Step("marts", str(self.stale_marts)))
@@ -180,7 +185,7 @@ def make_plan(
     # A release or a withdrawal changes what held files are compared with.
     decided = sum(one.action != "erase" for each in exports.receipts for one in each.decisions)
     rules = digest_of(f"{config.validation_rules} {warehouse.capacity.model_dump_json()} {decided}")
-    export_work, snapshots = _plan_exports(exports, warehouse.loads, rules, backfill)
+    export_work, snapshots = _plan_exports(exports, warehouse, rules, backfill)
 
     work, feed_writes = {EXPORTS: export_work}, {}
     for name in config.feeds:
@@ -191,22 +196,24 @@ def make_plan(
 
     wanted = (warehouse.last_load_id, build_mark)
     is_stale = (warehouse.loads or warehouse.script_dates) and warehouse.marts_built_from != wanted
-    return Plan(lake, warehouse, rules, work, snapshots, feed_writes, wanted if is_stale else None)
+    stale_marts = wanted if is_stale else None
+    return Plan(lake, warehouse, backfill, rules, work, snapshots, feed_writes, stale_marts)
 
 
 def _plan_exports(
-    view: SourceView, loads: Mapping[date, str], rules: str, backfill: Span | None
+    view: SourceView, warehouse: WarehouseView, rules: str, backfill: Span | None
 ) -> tuple[Work, dict[date, Snapshot]]:
-    work, receipts = _without_taken_away(view, set(loads.values()))
+    work, receipts = _without_taken_away(view, set(warehouse.loads.values()))
     by_date = defaultdict(list)
     for receipt in receipts:
         by_date[receipt.snapshot_date].append(receipt)
-    known = {"", *(each.id for each in receipts)}
+    dates = {each.id: each.snapshot_date for each in receipts}
+    work.misdated = [day for day, key in warehouse.loads.items() if dates.get(key, day) != day]
 
-    snapshots = {}
+    snapshots = {day: Snapshot(day, ()) for day in work.misdated}
     for day, files in by_date.items():
         if day and any(each.state in GOOD | TAKEN_OUT for each in files):
-            snapshots[day] = _plan_date(work, day, files, loads.get(day), known, backfill)
+            snapshots[day] = _plan_date(work, day, files, warehouse, backfill)
     waiting = {each.id for each in work.load}
     work.archive = [each for each in receipts if each.is_pending and each.id not in waiting]
 
@@ -230,15 +237,10 @@ def _plan_exports(
 
 
 def _plan_date(
-    work: Work,
-    day: date,
-    files: Sequence[Receipt],
-    loaded: str | None,
-    known: Collection[str],
-    backfill: Span | None,
+    work: Work, day: date, files: Sequence[Receipt], warehouse: WarehouseView, backfill: Span | None
 ) -> Snapshot:
-    """Add one date's work, and return what it should hold. `loaded` is the receipt in force."""
-    winner = winners(files).get(day)
+    """Add the work for one date's `files`, and return what the date should hold."""
+    winner, loaded = winners(files).get(day), warehouse.loads.get(day)
     outgoing = [
         each
         for each in files
@@ -248,16 +250,15 @@ def _plan_date(
     work.reopen += [(each,) for each in outgoing if not each.is_pending]
 
     if winner and winner.state == State.LOADED:
-        is_behind = loaded != winner.id
-        if _within(day, backfill):
-            work.reopen.append((winner,))
-        elif is_behind and loaded is not None and loaded not in known:
+        is_behind, is_named = loaded != winner.id, _within(day, backfill) and backfill != ALL_DATES
+        may_be_newer = is_behind and not is_named and day not in work.misdated
+        if may_be_newer and _is_warehouse_newer(warehouse, loaded, winner, files):
             work.conflicts.append(
-                f"The warehouse has {day} from a file that the lake has no receipt for, so that "
-                "date is left alone. Restore the newer lake, or load the lake's own file with "
-                f"`hr-platform backfill --from {day} --to {day}`."
+                f"The warehouse has {day} from a file or a decision that the lake has no record "
+                "of, so that date is left alone. Restore the newer lake, or load the lake's own "
+                f"file with `hr-platform backfill --from {day} --to {day}`."
             )
-        elif is_behind and (backfill is None or outgoing):
+        elif _within(day, backfill) or (is_behind and (backfill is None or outgoing)):
             work.reopen.append((winner,))
 
     if any(each.is_pending for each in filter(None, [winner, *outgoing])):
@@ -275,6 +276,17 @@ def _plan_date(
     return Snapshot(day, (winner,) if winner and is_usable else ())
 
 
+def _is_warehouse_newer(
+    warehouse: WarehouseView, loaded: str | None, winner: Receipt, files: Sequence[Receipt]
+) -> bool:
+    """Whether a date's load, which is not the lake's winner, shows that the lake is an old copy."""
+    if loaded and loaded not in {each.id for each in files if each.state in GOOD | TAKEN_OUT}:
+        return True
+    # It has had the winner and moved on, which only a withdrawal would explain.
+    actions = {decision.action for each in files for decision in each.decisions}
+    return winner.id in warehouse.ever_loaded and actions.isdisjoint(["withdraw", "delete"])
+
+
 def _plan_feed(
     view: SourceView, committed: Collection[str], config: Config, name: str, is_backfill: bool
 ) -> tuple[Work, FeedWrite | None]:
@@ -287,9 +299,9 @@ def _plan_feed(
     work.validate = [in_feed_order(batch, config) for batch in batches]
 
     wanted = files_in_force(files, committed, config.feeds[name].mode)
-    newest = max((place for place, each in enumerate(files) if each.id in committed), default=-1)
-    later = {each.id for each in files[newest + 1 :]}
-    behind = tuple(each for each in wanted if each.state == State.LOADED and each.id in later)
+    behind = tuple(
+        each for each in wanted if each.state == State.LOADED and each.id not in committed
+    )
     outgoing = [each for each in files if each.state in TAKEN_OUT and each.id in committed]
     finished = tuple(each for each in outgoing if not each.is_pending)
     work.reopen = list(filter(None, [wanted if is_backfill else behind, finished]))
@@ -307,7 +319,8 @@ def _plan_feed(
     if not work.load:
         return work, None
     # Files can be added at the end. Any other change means starting again.
-    rebuild = not later.issuperset(waiting)
+    newest = max((place for place, each in enumerate(files) if each.id in committed), default=-1)
+    rebuild = any(each.id in waiting for each in files[: newest + 1])
     read = tuple(each for each in wanted if rebuild or each.id in waiting)
     log = tuple({each.id: each for each in (*read, *incoming)}.values())
     return work, FeedWrite(read, log, rebuild)

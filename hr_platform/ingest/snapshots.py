@@ -14,7 +14,7 @@ from hr_platform.errors import PlatformError
 from hr_platform.ingest.plan import Snapshot
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
-from hr_platform.lake.receipts import GOOD, TAKEN_OUT, Receipt, State, winners
+from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, Receipt, State, winners
 from hr_platform.lake.silver import Silver
 from hr_platform.privacy.people import blanked, erased_people
 from hr_platform.progress import tracked
@@ -146,6 +146,9 @@ def commit_guard(installation: Installation, snapshot: Snapshot) -> ShouldWrite:
     lake, ledger = installation.lake, installation.lake.exports.ledger
     erased = erased_people(lake)
 
+    def is_gone(loaded: Receipt) -> bool:
+        return loaded.state not in GOOD or loaded.snapshot_date != snapshot.day
+
     def may_replace(in_force: Load | None) -> bool:
         if erased_people(lake) != erased:
             raise PlatformError("Somebody was erased during this load. Run it again.")
@@ -158,13 +161,13 @@ def commit_guard(installation: Installation, snapshot: Snapshot) -> ShouldWrite:
             # A new file that is committed already only waits for its checks and the archive.
             return snapshot.files[0].state != State.ACCEPTED
         theirs = ledger.get(in_force.receipt_id)
-        return theirs is None or theirs.state not in GOOD or mine.rank > theirs.rank
+        return theirs is None or is_gone(theirs) or mine.rank > theirs.rank
 
     def may_remove(in_force: Load | None) -> bool:
         if in_force is None:
             files = (each for each in ledger.read().values() if each.snapshot_date == snapshot.day)
             return any(one.state in TAKEN_OUT and one.origin == "loaded by script" for one in files)
         theirs = ledger.get(in_force.receipt_id)
-        return theirs is not None and theirs.state in TAKEN_OUT
+        return theirs is not None and theirs.state not in HELD_STATES and is_gone(theirs)
 
     return may_replace if snapshot.files else may_remove

@@ -68,6 +68,7 @@ def view_warehouse(installation: Installation) -> WarehouseView:
         return WarehouseView(
             capacity=layout.capacity(),
             loads=loads,
+            ever_loaded=frozenset(each.receipt_id for each in entries.values()),
             last_load_id=max(entries, default=0),
             script_dates=frozenset(warehouse.snapshot_dates(besides=loads)),
             feed_files={

@@ -33,7 +33,7 @@ def from_format_1(old: dict[str, Any], is_open: bool) -> dict[str, Any]:
     if old["unsearched"]:
         new["warning"] = UNSEARCHED
     if old["rows"] is not None:
-        new["contents"] = {name: old[name] for name in Contents.model_fields}
+        new["contents"] = {name: old[name] for name in Contents.model_fields if name in old}
     return new
 
 

@@ -98,6 +98,8 @@ class Contents(Record):
     ignored_columns: tuple[str, ...] = ()
     accepted_faults: str = ""
     changes: Changes | None = None
+    # For a feed's file: the mode and the key that it was applied with. Format 1 did not say.
+    applied_as: str = ""
 
 
 class Receipt(Record):

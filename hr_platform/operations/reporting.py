@@ -1,6 +1,7 @@
 """The questions to the marts. None is answered from marts that are behind the lake."""
 
 from datetime import date
+from itertools import chain
 
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.views import current_plan
@@ -8,28 +9,22 @@ from hr_platform.installation import Installation
 from hr_platform.lake.receipts import EXPORTS, State
 from hr_platform.report.figures import Figures, gather_figures
 
+_NEW = (State.ACCEPTED, State.DUPLICATE_PENDING)
+
 
 def month_figures(installation: Installation, month: date | None = None) -> Figures:
     """The figures of a month, by default the newest complete one. Stale marts are built first."""
     with installation.warehouse as warehouse:
         plan, stored = current_plan(installation), set(warehouse.snapshot_dates())
-    archived = {
-        day: file.id
-        for day, snapshot in plan.snapshots.items()
-        for file in snapshot.files
-        if file.state != State.ACCEPTED
-    }
-    behind = {
-        day
-        for day, file in archived.items()
-        if day not in stored or plan.warehouse.loads.get(day) != file
-    }
-    behind |= {
-        file.snapshot_date
-        for group in plan.work[EXPORTS].reopen
-        for file in group
-        if file.snapshot_date
-    }
+    work = plan.work[EXPORTS]
+    if work.conflicts:
+        raise PlatformError(work.conflicts[0])
+    # A new file that waits is no reason to refuse. A correction that waits is.
+    corrected = [each for each in chain(work.load, *work.reopen) if each.state not in _NEW]
+    behind = {each.snapshot_date for each in corrected if each.snapshot_date}.union(work.misdated)
+    for day, snapshot in plan.snapshots.items():
+        if day not in stored and any(each.state == State.LOADED for each in snapshot.files):
+            behind.add(day)
     if behind:
         raise PlatformError(
             f"The warehouse does not have {min(behind)} as the lake has it. "

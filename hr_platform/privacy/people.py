@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import digest_of
 from hr_platform.lake.store import Entry
+from hr_platform.readers.faults import ungarbled
 from hr_platform.schema.employment import HAS_DATED_EXIT, START, has_leavers_status
 from hr_platform.schema.tables import Table
 
@@ -70,7 +71,7 @@ def _read(lake: Lake, entry: Entry) -> Erased:
 
 
 def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
+    return re.findall(r"[^\W_]+", ungarbled(text).casefold())
 
 
 def mark_of(words: Collection[str]) -> str:

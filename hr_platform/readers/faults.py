@@ -3,6 +3,7 @@
 A frame of faults has the columns line, column and reason, and then the cells of the row.
 """
 
+import re
 from collections.abc import Collection, Sequence
 
 import polars as pl
@@ -19,7 +20,7 @@ NUL = r"\x00"
 # The second and later bytes of a UTF-8 letter, as Windows-1252 shows them.
 _TAIL = "[" + bytes(range(0x80, 0xC0)).decode("cp1252", "ignore") + "]"
 # Letters in UTF-8 that were read as Windows-1252, such as `Ã©` and `â€™`.
-GARBLED = f"[Â-Å]{_TAIL}|[à-ð]{_TAIL}{{2}}|[Â-ï]{_TAIL}[Â-ß]{_TAIL}"
+GARBLED = f"[Â-Æ]{_TAIL}|È[˜™š›]|[à-ð]{_TAIL}{{2}}|[Â-ï]{_TAIL}[Â-ß]{_TAIL}"
 BAD_TEXT = {
     NUL: "holds a NUL character",
     GARBLED: "garbled, since the file mixes UTF-8 with another encoding",
@@ -33,6 +34,13 @@ def bad_text_in(rows: pl.Series, encoding: str = "utf_8") -> frozenset[str]:
     """
     patterns = [NUL, GARBLED] if encoding == "cp1252" else [NUL]
     return frozenset(each for each in patterns if rows.str.contains(each).any())
+
+
+def ungarbled(text: str) -> str:
+    """The text with its garbled letters put right, so that an erasure knows a name in it."""
+    if not re.search(GARBLED, text):
+        return text
+    return re.sub(f"[Â-ð]{_TAIL}+", lambda m: m[0].encode("cp1252").decode(errors="ignore"), text)
 
 
 def text_problems(

@@ -99,7 +99,7 @@ def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
     if not is_kept.all():
         values = [each.filter(is_kept) for each in values]
     all_faults = pl.concat(faults, how="diagonal").sort("line", maintain_order=True)
-    missing = tuple(key for key in options.kinds if key not in map(column_key, texts))
+    missing = tuple(key for key in options.kinds if key not in map(column_key, [*texts, *ignored]))
     return FeedFile(columns, values, all_faults, ignored, missing, options.date_order)
 
 
@@ -124,7 +124,10 @@ def _check_header(cells: Cells, named: Collection[str], stored: Collection[str])
     if not set(map(column_key, cells.header)).isdisjoint([*named, *stored]):
         return
     if stored:
-        raise UnreadableFile("it shares no column with the feed's table; check its header")
+        raise UnreadableFile(
+            "it shares no column with the feed's table; check its header, or drop a table that a "
+            "wrong file made"
+        )
     has_values = any(map(_LIKE_A_VALUE.fullmatch, cells.header))
     if cells.is_header_a_guess and (has_values or (cells.has_titles and cells.rows.is_empty())):
         raise UnreadableFile(

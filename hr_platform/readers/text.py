@@ -1,6 +1,6 @@
 """Bytes as text, and the grammar of delimited text as patterns that Python and Polars both read."""
 
-import math
+import json
 from dataclasses import dataclass
 
 import charset_normalizer
@@ -12,7 +12,6 @@ NOT_TEXT = (
     "it is not a workbook, nor text in one encoding (UTF-8, UTF-16 or Windows-1252), or it is cut "
     "in the middle of a letter; export it again as CSV or .xlsx"
 )
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
@@ -23,16 +22,12 @@ _WIDTH_OF_ONE_PATTERN = 120
 def decode(data: bytes) -> charset_normalizer.CharsetMatch:
     """Decode a file as UTF-8, UTF-16 or Windows-1252.
 
-    An encoding must fit every byte. Among those that do, only the first few bytes are weighed,
-    since unusual names further down would mislead the choice.
+    The first bytes name a Unicode encoding, and Windows-1252 serves if that does not fit them all.
+    No text is weighed (`chunk_size`), since a title or an unusual name would mislead the choice.
     """
+    unicode = json.detect_encoding(data).removesuffix("-sig")
     match = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=_ENCODINGS,
-        steps=1,
-        chunk_size=16,
-        threshold=math.inf,
-        preemptive_behaviour=False,
+        data, cp_isolation=[unicode, "cp1252"], steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
     if match is None:
         raise UnreadableFile(NOT_TEXT)

@@ -160,8 +160,8 @@ def describe_table(warehouse: Warehouse, name: str) -> tuple[dict[str, str], int
 
 
 def read_feed_log(warehouse: Warehouse, name: str) -> pl.DataFrame:
-    """ReceiptID, FileName, Checksum and LoadedAt of each file that the feed has committed."""
-    columns = FEED_LOG.select(["ReceiptID", "FileName", "Checksum", "LoadedAt"])
+    """FeedLog's row for each file that the feed has committed."""
+    columns = FEED_LOG.select(["ReceiptID", "FileName", "Checksum", "RowsRead", "LoadedAt"])
     with warehouse:
         log = catalog.read_tables(warehouse.database).get(FEED_LOG.name.lower())
         if log is None:
@@ -169,6 +169,19 @@ def read_feed_log(warehouse: Warehouse, name: str) -> pl.DataFrame:
         kinds = {each.name: each.kind for each in columns}
         sql = f"SELECT {log.listed(list(kinds))} FROM {log} WHERE {log['FeedName']} = ?"
         return warehouse.database.query(sql, kinds, [name.lower()])
+
+
+def forget_dropped_table(warehouse: Warehouse, name: str) -> None:
+    """Clear a feed's FeedLog if somebody has dropped its table, so that it is filled again."""
+    database = warehouse.database
+    with warehouse:
+        # Read first, since another machine creates the table before it logs a file.
+        logged = read_feed_log(warehouse, name)
+        tables = catalog.read_tables(database)
+        if logged["RowsRead"].sum() and name.lower() not in tables:
+            log = tables[FEED_LOG.name.lower()]
+            sql = f"DELETE FROM {log} WHERE {log['FeedName']} = ?"
+            warehouse.transact(lambda: database.execute(sql, [name.lower()]))
 
 
 class FeedLoad:

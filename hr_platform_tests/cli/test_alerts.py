@@ -91,7 +91,7 @@ def test_planted_details_reach_no_log_alert_terminal_or_dagster_storage(site, ma
     def fail_quoting_a_cell(*_):
         raise ValueError(f"cannot convert '{NAME}' or '{SSN}'")
 
-    monkeypatch.setattr("hr_platform.warehouse.facts.Replacement.run", fail_quoting_a_cell)
+    monkeypatch.setattr("hr_platform.warehouse.warehouse.replace_date", fail_quoting_a_cell)
     said += [site.change("backfill", expect=1), site.run("status"), site.run("status", "--json")]
 
     texts = [result.output for result in said] + mail.bodies + mail.subjects

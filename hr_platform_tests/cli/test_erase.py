@@ -8,7 +8,7 @@ import polars as pl
 from hr_platform_tests.cli.test_faults import killed_at_each_step, needs_posix
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.privacy.planted import DETAILS, LEFT, as_xls, as_xlsx, staff
-from hr_platform_tests.roster import roster
+from hr_platform_tests.roster import as_csv, roster
 from hr_platform_tests.site import Site, file_name
 
 FEED = '[feeds.Contact]\nfolder = "contact"\nmode = "append"\nperson_column = "Who"'
@@ -133,3 +133,17 @@ def test_it_can_be_killed_at_any_step_and_run_again(tmp_path, blank_instance):
         assert killed.names("processed") == ["Staff_20250228.xlsx"]
         killed.change("backfill")
         assert killed.query(IMPERSONAL) == facts
+
+
+def test_a_name_that_is_garbled_in_a_held_file_is_erased_too(site):
+    leaver = {"Legal First Name": "Zoë", "Last Name": "Müllerhof", "Termination Date": "01/15/2025"}
+    rows = roster(3, {1: leaver, 2: {"Reports To Name": "Müllerhof, Zoë"}})
+    site.load(site.export("0131", rows))
+    header, own, *others = as_csv(rows).decode().splitlines(keepends=True)
+    site.load(
+        site.export("0228", (header + own).encode("cp1252") + "".join(others).encode()), expect=1
+    )
+
+    site.change("erase", "A1", "--yes")
+
+    assert files_holding(site.home, "llerhof") == []

@@ -70,31 +70,101 @@ def test_a_release_loads_the_whole_batch_with_bad_cells_blank(site):
     assert (site.states(), site.names("held/t")) == (["loaded", "loaded"], [])
 
 
-def test_releasing_a_good_file_does_not_let_a_faulty_one_in(site):
+def test_a_batch_that_was_corrected_in_part_is_never_loaded_twice(site):
     declare(site, "append")
-    send(site, first="w,0")
-    send(site, a="x,1", b="y,many", expect=1)
+    send(site, a="x,1", b="y,many z,3", expect=1)
+    send(site, b="y,2 z,3")
+    faulty = site.status()[1]["id"]
 
-    site.change("release", "a.csv", "--reason", "this one is fine", expect=None)
+    assert faulty in site.change("release", "a.csv", "--reason", "fine", expect=1).output
+    assert "Give one's ID" in site.change("release", "b.csv", "--reason", "fine", expect=2).output
+    site.change("withdraw", faulty, "--reason", "corrected")
+    site.change("release", "a.csv", "--reason", "fine")
 
-    assert "y" not in rows(site)
-    assert site.states()[-1] == "held"
+    assert rows(site) == "x,1 y,2 z,3"
 
 
-@pytest.mark.parametrize("command", ["load", "backfill"])
+def test_only_a_backfill_applies_old_files_under_a_new_mode(site):
+    declare(site, "replace")
+    send(site, a="x,1")
+    send(site, b="x,2")
+    declare(site, "append")
+    send(site, c="y,3")
+
+    assert "another mode" in site.change("withdraw", "c.csv", "--reason", "wrong", expect=1).output
+    assert rows(site) == "x,2 y,3"
+    site.change("backfill")
+    site.change("withdraw", "c.csv", "--reason", "wrong")
+    assert rows(site) == "x,1 x,2"
+
+
+def test_a_dropped_table_is_filled_again(site):
+    declare(site, "append")
+    send(site, a="x,1")
+    with duckdb.connect(site.warehouse) as connection:
+        connection.execute("DROP TABLE hr.T")
+
+    send(site, b="y,2")
+
+    assert rows(site) == "x,1 y,2"
+
+
+def test_a_new_warehouse_gets_no_file_while_an_earlier_one_is_lost(site):
+    declare(site, "append")
+    send(site, a="x,1")
+    send(site, b="y,2")
+    (site.lake / "processed/t/a.csv").unlink()
+    site.warehouse.unlink()
+
+    assert "a.csv is gone" in send(site, c="z,3", expect=1).output
+    assert "T" not in site.tables()
+    site.change("withdraw", "a.csv", "--reason", "lost")
+
+    assert rows(site) == "y,2 z,3"
+
+
+def test_a_warehouse_from_before_a_release_gets_the_file_in_its_place(site):
+    declare(site, "upsert")
+    for name, content in (("a", "x,1"), ("b", "x,2 y,2"), ("c", "y,3")):
+        send(site, **{name: content})
+    site.change("withdraw", "b.csv", "--reason", "wrong")
+    backup = shutil.copy(site.warehouse, site.folder / "backup")
+    site.change("release", "b.csv", "--reason", "right")
+    shutil.copy(backup, site.warehouse)
+
+    assert "Feeds loaded: T" in site.load().output
+    assert rows(site) == "x,2 y,3"
+
+
+def test_files_that_no_longer_fit_can_be_withdrawn_one_by_one(site):
+    declare(site, "append")
+    send(site, a="x,1")
+    send(site, b="y,2")
+    declare(site, "append", 'split_email = "Mail"')
+
+    assert (
+        "b.csv no longer fits"
+        in site.change("withdraw", "a.csv", "--reason", "old", expect=1).output
+    )
+    site.change("withdraw", "b.csv", "--reason", "old")
+
+    assert rows(site) == ""
+
+
 @pytest.mark.parametrize(
     ("mode", "expected"),
     [("upsert", "x,11"), ("replace", "x,11"), ("append", " ".join(f"x,{n}" for n in range(12)))],
+    ids=["upsert", "replace", "append"],
 )
-def test_a_new_warehouse_gets_the_files_in_the_order_of_arrival(site, command, mode, expected):
+def test_a_new_warehouse_gets_the_files_in_the_order_of_arrival(site, mode, expected):
     declare(site, mode)
     for number in range(12):
         send(site, same=f"x,{number}")
-    site.warehouse.unlink()
 
-    site.change(command)
-
-    assert rows(site) == expected
+    for command in ("load", "backfill"):
+        site.warehouse.unlink()
+        site.change(command)
+        assert rows(site) == expected
 
 
 def test_an_older_warehouse_catches_up_without_doubling(site):

@@ -190,7 +190,7 @@ def test_a_given_date_lasts_as_long_as_its_file_and_no_longer(site, monkeypatch)
     assert site.counts() == {"0131": 10}
 
     with monkeypatch.context() as patched:
-        patched.setattr("hr_platform.warehouse.facts.Replacement.run", lambda *_: 1 / 0)
+        patched.setattr("hr_platform.warehouse.warehouse.replace_date", lambda *_: 1 / 0)
         site.load(site.export("0131_12", roster(11)), "--date", "2025-02-28", expect=1)
     (site.lake / "unprocessed" / file_name("0131_12")).touch()
     site.load()

@@ -133,3 +133,13 @@ def test_a_column_and_a_dimension_need_only_their_declarations(site, monkeypatch
     assert site.query(
         "SELECT UnionCode, Reviewed::TEXT FROM hr.FactEmployee JOIN hr.DimUnion USING (UnionAutoID)"
     ) == [("L42", "2024-03-01")]
+
+
+def test_the_silver_file_follows_facts_that_were_materialised_without_it(site, daemon):
+    site.load(site.export("0131", roster(5)))
+    site.drop("0131_09", roster(6))
+    daemon.run("intake_files")
+
+    assert materialise(daemon, "2025-01-31", "FactEmployee", "archived_exports").success
+
+    assert pl.read_parquet(site.lake / "silver/employee_snapshot/2025-01-31.parquet").height == 6
