@@ -23,7 +23,7 @@ def test_a_missing_extra_is_named(monkeypatch):
         connect()
 
 
-def test_a_dtypes_of_three_parts_is_refused(monkeypatch):
+def test_a_schema_of_three_parts_is_refused(monkeypatch):
     monkeypatch.setenv("HR_SCHEMA", "server.database.schema")
 
     with pytest.raises(UsageError, match="HR_SCHEMA"):
