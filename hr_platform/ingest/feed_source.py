@@ -97,7 +97,8 @@ class FeedSource(Source):
                 for each in files
             )
         self._read_again(plan, files)
-        return files
+        # A file of format 1 without a batch must not take the time of this reload for one.
+        return tuple(each.changed(batch=each.batch or each.arrived_at) for each in files)
 
     def release(
         self, plan: Plan, receipt: Receipt, decision: Decision, day: date | None
@@ -235,6 +236,8 @@ class FeedSource(Source):
             options = replace(options, date_order=file.date_order)
             if rows:
                 rows.add(file, batches[receipt.batch])
+        # Last, since its advice is no use while a file is lost or unfit.
+        self._check_mode(plan, files)
         if rows:
             self._rows[_ids(files)] = rows
         return rows
@@ -262,12 +265,6 @@ class FeedSource(Source):
             raise self._refusal(
                 "It has rows from files that the lake has no receipt for. Restore the newer lake"
             )
-        for file in files:
-            if file.contents and file.contents.applied_as not in ("", self._applied_as):
-                raise self._refusal(
-                    f"{file.name} was loaded under another mode or key. Put those back in hr.toml, "
-                    "or run `hr-platform backfill` to apply all its files under the new ones"
-                )
         unplaced = [each for each in receipts if each.batch is None and each.state in GOOD]
         if (
             self._feed.mode == "replace"
@@ -278,6 +275,16 @@ class FeedSource(Source):
                 "An earlier release loaded its files, and did not record which came together. "
                 f"Send the current ones again with `hr-platform load --feed {self._name} FILE...`"
             )
+
+    def _check_mode(self, plan: Plan, files: Files) -> None:
+        """Refuse to apply files under another mode or key than they were loaded with."""
+        committed = plan.warehouse.feed_files[self._name]
+        for file in (each for each in files if each.id in committed or not committed):
+            if file.contents and file.contents.applied_as not in ("", self._applied_as):
+                raise self._refusal(
+                    f"{file.name} was loaded under another mode or key. Put those back in hr.toml, "
+                    "or run `hr-platform backfill` to apply all its files under the new ones"
+                )
 
     def _refusal(self, why: str) -> PlatformError:
         return PlatformError(f"{self._name} cannot be rebuilt, so it is left as it is. {why}.")

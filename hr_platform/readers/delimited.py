@@ -163,13 +163,13 @@ class DelimitedGrid:
             .when(~overflow.str.contains(self.grammar.blank))
             .then(pl.lit(PAST_THE_HEADER))
         )
-        judged = (
+        checked = (
             records.lazy()
             .with_columns(cells=(_TEXT + separator).str.extract_all(self.grammar.cell))
             .with_columns(problem=problem)
             .collect()
         )
-        rows = judged.filter(pl.col("problem").is_null()).select(
+        rows = checked.filter(pl.col("problem").is_null()).select(
             "line",
             "text",
             *(
@@ -180,7 +180,7 @@ class DelimitedGrid:
         rows = rows.with_columns(pl.exclude("line", "text").str.strip_chars(PADDING))
         return (
             rows.with_columns(_unquote(pl.col(str(index))) for index in indexes),
-            judged.drop_nulls("problem").select(MALFORMED_SCHEMA.names()),
+            checked.drop_nulls("problem").select(MALFORMED_SCHEMA.names()),
         )
 
     def _swallows_rows(self) -> pl.Expr:

@@ -20,7 +20,7 @@ NUL = r"\x00"
 # The second and later bytes of a UTF-8 letter, as Windows-1252 shows them.
 _TAIL = "[" + bytes(range(0x80, 0xC0)).decode("cp1252", "ignore") + "]"
 # Letters in UTF-8 that were read as Windows-1252, such as `Ã©` and `â€™`.
-GARBLED = f"[Â-Æ]{_TAIL}|È[˜™š›]|[à-ð]{_TAIL}{{2}}|[Â-ï]{_TAIL}[Â-ß]{_TAIL}"
+GARBLED = f"[Â-Å]{_TAIL}|Æ[¡°]|È[˜™š›]|[à-ð]{_TAIL}{{2}}|[Â-ï]{_TAIL}[Â-ß]{_TAIL}"
 BAD_TEXT = {
     NUL: "holds a NUL character",
     GARBLED: "garbled, since the file mixes UTF-8 with another encoding",

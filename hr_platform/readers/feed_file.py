@@ -125,8 +125,8 @@ def _check_header(cells: Cells, named: Collection[str], stored: Collection[str])
         return
     if stored:
         raise UnreadableFile(
-            "it shares no column with the feed's table; check its header, or drop a table that a "
-            "wrong file made"
+            "it shares no column with the feed's table; check its header. If a wrong file made the "
+            "table, withdraw that file and then drop the table"
         )
     has_values = any(map(_LIKE_A_VALUE.fullmatch, cells.header))
     if cells.is_header_a_guess and (has_values or (cells.has_titles and cells.rows.is_empty())):

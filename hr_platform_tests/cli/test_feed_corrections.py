@@ -98,6 +98,18 @@ def test_only_a_backfill_applies_old_files_under_a_new_mode(site):
     assert rows(site) == "x,1 x,2"
 
 
+def test_after_a_backfill_under_a_new_mode_a_replace_feed_falls_back(site):
+    declare(site, "upsert")
+    send(site, a="x,1")
+    send(site, b="y,2")
+    declare(site, "replace")
+
+    site.change("backfill")
+    site.change("withdraw", "b.csv", "--reason", "wrong")
+
+    assert rows(site) == "x,1"
+
+
 def test_a_dropped_table_is_filled_again(site):
     declare(site, "append")
     send(site, a="x,1")
@@ -137,18 +149,17 @@ def test_a_warehouse_from_before_a_release_gets_the_file_in_its_place(site):
 
 
 def test_files_that_no_longer_fit_can_be_withdrawn_one_by_one(site):
-    declare(site, "append")
+    declare(site, "upsert")
     send(site, a="x,1")
     send(site, b="y,2")
-    declare(site, "append", 'split_email = "Mail"')
+    site.configure('[feeds.T]\nfolder = "t"\nmode = "upsert"\nkey = ["Id", "Year"]')
+    site.load("--feed", "T", site.export("c.csv", b"Id,Year,N\nz,2025,3"))
 
-    assert (
-        "b.csv no longer fits"
-        in site.change("withdraw", "a.csv", "--reason", "old", expect=1).output
-    )
+    output = site.change("withdraw", "a.csv", "--reason", "old", expect=1).output
+    assert "b.csv no longer fits" in output
     site.change("withdraw", "b.csv", "--reason", "old")
 
-    assert rows(site) == ""
+    assert rows(site) == "z,3"
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,15 @@ def test_without_the_old_warehouse_only_a_replace_feed_has_to_be_sent_again(site
     assert feeds(site) == FEEDS
 
 
+def test_a_feed_keeps_its_order_when_it_is_first_loaded_into_a_new_warehouse(site):
+    site.warehouse.unlink()
+    site.load("--feed", "Contact", site.export("c3.csv", b"Id,Desk\nA1,west\n"), expect=1)
+
+    site.change("backfill", expect=1)
+
+    assert site.query("SELECT Desk FROM hr.Contact ORDER BY Id") == [("west",), ("east",)]
+
+
 def test_its_files_can_be_released_and_withdrawn(site):
     site.change("release", file_name("0228_09"), "--reason", "right after all")
     site.change("release", file_name("0430"), "--reason", "sold")
