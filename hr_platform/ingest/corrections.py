@@ -13,7 +13,7 @@ from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.status import FileStatus, status_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import Action, Decision, Receipt, State, winners
+from hr_platform.lake.receipts import HELD_STATES, Action, Decision, Receipt, State, winners
 
 
 def open_source(installation: Installation, name: str) -> Source:
@@ -36,15 +36,13 @@ def decide(action: Action, reason: str, by: str = "", without: Collection[str] =
 
 def release(
     installation: Installation, name: str, decision: Decision, day: date | None = None
-) -> FileStatus:
+) -> None:
     """Have a held or withdrawn file loaded, under `day` if one is given."""
     plan, source, receipt = _find(installation, name, decision.action)
-    return status_of(
-        save_verdict(source, receipt, source.release(plan, receipt, decision, day)), {}
-    )
+    save_verdict(source, receipt, source.release(plan, receipt, decision, day))
 
 
-def withdraw(installation: Installation, name: str, decision: Decision) -> FileStatus:
+def withdraw(installation: Installation, name: str, decision: Decision) -> None:
     """Have a file taken out. Deleting it deletes its duplicates too."""
     plan, source, receipt = _find(installation, name, decision.action)
     ledger, stored = source.area.ledger, plan.lake[receipt.feed].receipts
@@ -59,7 +57,6 @@ def withdraw(installation: Installation, name: str, decision: Decision) -> FileS
         ledger.replace(receipt, withdrawn)
     elif (theirs := ledger.add(withdrawn)) != withdrawn:
         ledger.replace(theirs, theirs.decided(decision, state=state, reason=decision.reason))
-    return status_of(withdrawn, {})
 
 
 def _find(installation: Installation, name: str, action: Action) -> tuple[Plan, Source, Receipt]:
@@ -69,7 +66,7 @@ def _find(installation: Installation, name: str, action: Action) -> tuple[Plan, 
         each
         for view in plan.lake.values()
         for each in (*view.receipts, *view.arrivals, *view.legacy)
-        if each.id not in view.taken_away or each.state not in (State.HELD, State.HOLD_PENDING)
+        if each.id not in view.taken_away or each.state not in HELD_STATES
     ]
     receipt = _choose(receipts, name, action)
     return plan, open_source(installation, receipt.feed), receipt

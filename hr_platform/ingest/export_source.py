@@ -36,6 +36,7 @@ from hr_platform.lake.receipts import (
     Decision,
     Receipt,
     State,
+    checksum_of,
     winners,
 )
 from hr_platform.lake.silver import Silver
@@ -158,7 +159,7 @@ class Validator:
         try:
             # In a list, so that it can be handed over and the reader can free the bytes early.
             content = [self._source.read(receipt)]
-            receipt = receipt.with_checksum_of(content[0])
+            receipt = receipt.with_checksum(checksum_of(content[0]))
             schema, day = self._installation.schema, _usable_date(receipt)
             return receipt, read_export(schema, content.pop(), self._options, day)
         except UnreadableFile as error:

@@ -98,7 +98,7 @@ class FeedSource(Source):
             )
         self._read_again(plan, files)
         # A file of format 1 without a batch must not take the time of this reload for one.
-        return tuple(each.changed(batch=each.batch or each.arrived_at) for each in files)
+        return tuple(each.changed(batch=each.batch_time) for each in files)
 
     def release(
         self, plan: Plan, receipt: Receipt, decision: Decision, day: date | None
@@ -186,7 +186,8 @@ class FeedSource(Source):
     ) -> tuple[Receipt, FeedFile | None]:
         try:
             content = self.read(receipt)
-            receipt, checksum = receipt.with_checksum_of(content), checksum_of(content)
+            checksum = checksum_of(content)
+            receipt = receipt.with_checksum(checksum)
             if (receipt.name, checksum) in seen:
                 repeat = receipt.changed(
                     state=State.DUPLICATE_PENDING,

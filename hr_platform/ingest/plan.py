@@ -334,8 +334,8 @@ def files_in_force(files: Sequence[Receipt], committed: Collection[str], mode: s
         if each.state in GOOD or (each.state == State.DISCARDED and each.id in committed)
     ]
     if mode == "replace":
-        last = next((_batch_of(each) for each in reversed(good) if each.rows), None)
-        return tuple(each for each in good if _batch_of(each) == last)
+        last = next((each.batch_time for each in reversed(good) if each.rows), None)
+        return tuple(each for each in good if each.batch_time == last)
     if mode == "upsert":
         return tuple(good)
     # Under format 1 a new warehouse was filled by sending files again, so one can be here twice.
@@ -384,13 +384,9 @@ def in_feed_order(files: Sequence[Receipt], config: Config) -> Files:
 
     def place(receipt: Receipt) -> tuple[datetime, datetime, datetime, str]:
         named = snapshot_time(receipt.name, config.reading.name_pattern) or datetime.min
-        return (_batch_of(receipt), named, receipt.arrived_at, receipt.name)
+        return (receipt.batch_time, named, receipt.arrived_at, receipt.name)
 
     return tuple(sorted(files, key=place))
-
-
-def _batch_of(receipt: Receipt) -> datetime:
-    return receipt.batch or receipt.arrived_at
 
 
 def _without_taken_away(view: SourceView, committed: Collection[str]) -> tuple[Work, list[Receipt]]:

@@ -146,6 +146,11 @@ class Receipt(Record):
         return (self.snapshot_time or datetime.max, self.arrived_at, self.id)
 
     @property
+    def batch_time(self) -> datetime:
+        """The order of a feed's files. One whose batch is not known goes by its arrival."""
+        return self.batch or self.arrived_at
+
+    @property
     def checksums(self) -> set[str]:
         return {self.checksum, *self.rewritten}
 
@@ -173,9 +178,8 @@ class Receipt(Record):
     def changed(self, **fields: object) -> "Receipt":
         return self.model_copy(update=fields)
 
-    def with_checksum_of(self, content: bytes) -> "Receipt":
-        """The receipt for these bytes, since somebody may correct a held file where it lies."""
-        checksum = checksum_of(content)
+    def with_checksum(self, checksum: str) -> "Receipt":
+        """The receipt for the file's present bytes, since a held one may be corrected in place."""
         return self if checksum in self.checksums else self.changed(checksum=checksum)
 
     def decided(self, decision: Decision, **fields: object) -> "Receipt":

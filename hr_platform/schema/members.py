@@ -35,15 +35,23 @@ class Members:
             table.select(
                 Dimension=pl.lit(subject),
                 Key=pl.nth(0),
-                Code=pl.nth(1).cast(pl.String).fill_null("").str.strip_chars(),
-                Description=pl.last().fill_null(""),
+                Code=pl.nth(1).cast(pl.String),
+                Description=pl.last(),
             )
             for subject, table in tables.items()
         )
         integer_coded = [
             subject for subject, table in tables.items() if table.dtypes[1].is_integer()
         ]
-        return cls(rows.drop_nulls("Key"), integer_coded)
+        return cls.tidied(rows, integer_coded)
+
+    @classmethod
+    def tidied(cls, rows: pl.DataFrame, integer_coded: Collection[str]) -> "Members":
+        """Members from stored rows, in which others' tables may have NULLs and padded codes."""
+        tidy = rows.drop_nulls("Key").with_columns(
+            pl.col("Code").fill_null("").str.strip_chars(), pl.col("Description").fill_null("")
+        )
+        return cls(tidy, integer_coded)
 
 
 @dataclass(frozen=True)

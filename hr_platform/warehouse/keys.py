@@ -81,11 +81,8 @@ def read_members(layout: Layout) -> Members:
     if not selects:
         return Members(pl.DataFrame(schema=dtypes_of(_MEMBER_COLUMNS)))
     kinds = {column.name: column.kind for column in _MEMBER_COLUMNS}
-    rows = layout.database.query(" UNION ALL ".join(selects), kinds).drop_nulls("Key")
-    tidy = rows.with_columns(
-        pl.col("Code").fill_null("").str.strip_chars(), pl.col("Description").fill_null("")
-    )
-    return Members(tidy, layout.integer_coded)
+    rows = layout.database.query(" UNION ALL ".join(selects), kinds)
+    return Members.tidied(rows, layout.integer_coded)
 
 
 def add_dates(layout: Layout, days: Collection[date]) -> None:
