@@ -31,6 +31,7 @@ class Section(BaseModel):
 class Reading(Section):
     date_order: DateOrder | None = None
     timestamp_column: str | None = None
+    sheet: str | None = None
     # A regular expression with the groups year, month and day, and perhaps hour, minute, second.
     name_pattern: re.Pattern[str] | None = None
 
@@ -102,6 +103,7 @@ class Feed(Section):
     person_column: str | None = None
     archive_pattern: ArchivePattern | None = None
     separator: str | None = Field(None, pattern=r"^[\t!#-/:-@\[-`{-~]$")
+    sheet: str | None = None
     types: dict[str, Kind] = {}
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()

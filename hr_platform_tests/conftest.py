@@ -39,5 +39,8 @@ def blank_instance(tmp_path_factory):
 
 
 @pytest.fixture
-def site(tmp_path, blank_instance):
-    return Site(tmp_path, blank_instance)
+def site(request, tmp_path):
+    """Storing Dagster's events takes half of a small load's time, so most stay in memory."""
+    if request.node.get_closest_marker("stored_instance"):
+        return Site(tmp_path, request.getfixturevalue("blank_instance"))
+    return Site(tmp_path, in_memory=True)

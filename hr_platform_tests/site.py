@@ -7,15 +7,18 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from unittest.mock import patch
 
+import dagster as dg
 import duckdb
 
 from hr_platform.cli.app import main
+from hr_platform.defs.instance import open_instance
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
+from hr_platform.operations import loading
 from hr_platform_tests.roster import as_csv
 
 COMMAND = [sys.executable, "-m", "hr_platform"]
@@ -35,13 +38,16 @@ class Result:
 
 
 class Site:
-    def __init__(self, folder, blank_instance=None):
+    """With `in_memory`, its commands use a Dagster instance that is stored nowhere."""
+
+    def __init__(self, folder, blank_instance=None, *, in_memory=False):
         self.folder = folder
         self.home = folder / "hr_data"
         self.lake = self.home / "lake"
         self.warehouse = self.home / "warehouse.duckdb"
         if blank_instance:
             shutil.copytree(blank_instance, self.home / "dagster")
+        self.instance = dg.DagsterInstance.ephemeral() if in_memory else None
 
     def run(self, *arguments, expect=0):
         """In this process, which saves the imports."""
@@ -52,6 +58,7 @@ class Site:
             patch.object(sys, "argv", argv),
             redirect_stdout(output),
             redirect_stderr(output),
+            patch.object(loading, "open_instance", self.open_instance),
         ):
             try:
                 main()
@@ -60,6 +67,9 @@ class Site:
         assert expect is None or code == expect, output.getvalue()
         assert "Traceback" not in output.getvalue()
         return Result(code, output.getvalue())
+
+    def open_instance(self, settings):
+        return nullcontext(self.instance) if self.instance else open_instance(settings)
 
     def change(self, *arguments, expect=0):
         return self.run(*arguments, "--no-marts", expect=expect)

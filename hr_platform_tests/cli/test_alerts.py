@@ -2,6 +2,8 @@ import os
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.roster import as_csv, roster
 from hr_platform_tests.services.postgres import free_port
@@ -70,6 +72,7 @@ def test_with_nothing_configured_alerts_go_to_the_log_at_its_level(site, monkeyp
     assert "1 loaded" not in site.log()
 
 
+@pytest.mark.stored_instance
 def test_planted_details_reach_no_log_alert_terminal_or_dagster_storage(site, mail, monkeypatch):
     monkeypatch.setenv("HR_LOG_LEVEL", "DEBUG")
 

@@ -35,10 +35,8 @@ def arrivals(draw):
 )
 @example(batches=[[each] for each in reversed(FILES)])
 @given(batches=arrivals())
-def test_any_order_with_repeats_gives_the_same_facts_and_so_does_a_rebuild(
-    tmp_path, blank_instance, batches
-):
-    site = Site(Path(tempfile.mkdtemp(dir=tmp_path)), blank_instance)
+def test_any_order_with_repeats_gives_the_same_facts_and_so_does_a_rebuild(tmp_path, batches):
+    site = Site(Path(tempfile.mkdtemp(dir=tmp_path)), in_memory=True)
     for batch in batches:
         site.load(*(site.export(name, _rows(*rest)) for name, *rest in batch))
 

@@ -3,6 +3,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import dagster as dg
+import pytest
 
 from hr_platform_tests.roster import as_csv, person, renamed, roster
 from hr_platform_tests.site import file_name
@@ -19,6 +20,7 @@ def withdraw(site, name, *options, expect=0):
     return site.change("withdraw", file_name(name), "--reason", "wrong", *options, expect=expect)
 
 
+@pytest.mark.stored_instance
 def test_each_kind_of_bad_file_is_held_with_its_reason_and_changes_no_table(site):
     everyone = roster(40, OTHER_COMPANY)
     site.load(site.export("0131", everyone))

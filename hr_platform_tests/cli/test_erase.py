@@ -4,6 +4,7 @@ import json
 
 import duckdb
 import polars as pl
+import pytest
 
 from hr_platform_tests.cli.test_faults import killed_at_each_step, needs_posix
 from hr_platform_tests.leaks import files_holding
@@ -20,6 +21,7 @@ def leaks(site):
     return {path.name for detail in DETAILS for path in files_holding(site.home, detail)}
 
 
+@pytest.mark.stored_instance
 def test_the_details_are_in_no_byte_afterwards_and_no_figure_moves(site):
     site.configure(FEED)
     contacts = [{"Who": "A7", "Phone": DETAILS[5]}, {"Who": "A1", "Phone": "kept"}]

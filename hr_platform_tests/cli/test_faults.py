@@ -167,6 +167,7 @@ def test_an_archive_that_fails_after_the_commit_is_finished_without_a_second_loa
 
 @needs_posix
 @pytest.mark.parametrize("kilobytes", [4, 400])
+@pytest.mark.stored_instance
 def test_a_disk_that_takes_no_more_loses_nothing(site, mail, kilobytes):
     import resource
 

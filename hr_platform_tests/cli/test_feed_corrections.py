@@ -215,6 +215,7 @@ def test_a_table_that_cannot_be_rebuilt_is_left_as_it_is(site):
         assert rows(site) == "x,1 y,2"
 
 
+@pytest.mark.stored_instance
 def test_a_rebuild_after_an_erasure_has_every_file_but_not_the_person(site):
     declare(site, "append", 'person_column = "Id"')
     left = {2: {"Position Status": "Terminated", "Termination Date": "01/15/2025"}}

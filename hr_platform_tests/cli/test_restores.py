@@ -69,6 +69,7 @@ def test_report_refuses_while_a_withdrawal_waits(site):
     assert "does not have 2025-02-28" in site.run("report", "--out", "r.html", expect=1).output
 
 
+@pytest.mark.stored_instance
 def test_load_mends_the_marts_after_one_model_was_materialised_alone(site):
     site.run("load", site.export("0131", roster(10)))
     installation = Installation.from_settings()
