@@ -36,6 +36,7 @@ class Export:
     missing: tuple[str, ...]
     ignored: tuple[str, ...]
     date_order: DateOrder
+    proven_date_order: DateOrder | None
     # Rows left out because an equal or a newer row stands for them.
     repeats: int
 
@@ -67,7 +68,11 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
     del grid
     stamps = _rival_stamps(body.cells)
     dates = read_dates(
-        _days(schema, body.cells), stamps[_TIMESTAMP], options.date_order, snapshot_date
+        _days(schema, body.cells),
+        stamps[_TIMESTAMP],
+        options.date_order,
+        snapshot_date,
+        options.usual_date_order,
     )
 
     outdated = _outdated_lines(stamps, dates.seconds(pl.col(_TIMESTAMP)))
@@ -98,6 +103,7 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
             if name and index not in used
         ),
         date_order=dates.order,
+        proven_date_order=dates.proven_order,
         repeats=body.cells.height - written.height + positions.repeats,
     )
 

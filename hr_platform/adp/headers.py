@@ -56,6 +56,8 @@ class ReadOptions(BaseModel):
     # ADP's header to the user's own.
     aliases: dict[str, str] = {}
     date_order: DateOrder | None = None
+    # What other files have proved. It serves where neither the settings nor this file say.
+    usual_date_order: DateOrder = "month-first"
     timestamp_column: str | None = None
     capacity: Capacity = Capacity()
 

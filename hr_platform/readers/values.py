@@ -43,6 +43,8 @@ class Dates:
     """What each distinct value of a file's date columns means."""
 
     order: DateOrder
+    # The one order that fits them all, if the other does not.
+    proven_order: DateOrder | None
     # text, date, time (as written) and problem (null for a date or a blank).
     values: pl.DataFrame
     # Some dates lack their padding or century, as Excel leaves them.
@@ -79,9 +81,16 @@ class Dates:
 
 
 def read_dates(
-    days: pl.Series, stamps: pl.Series, order: DateOrder | None, snapshot_date: date
+    days: pl.Series,
+    stamps: pl.Series,
+    order: DateOrder | None,
+    snapshot_date: date,
+    usual_order: DateOrder = "month-first",
 ) -> Dates:
-    """Parse each distinct text once, in the given order of day and month or the one they prove."""
+    """Parse each distinct text once.
+
+    Day and month are read in the given `order`, or the one that they prove, or the usual one.
+    """
     text, a, b, c, time = (pl.col(name) for name in ("text", "a", "b", "c", "time"))
     plain = (
         text.str.to_lowercase()
@@ -115,9 +124,11 @@ def read_dates(
         .with_columns(month_first=reading(day_leads), day_first=reading(~named_first))
     )
     fits_month, fits_day = parsed["month_first"].is_not_null(), parsed["day_first"].is_not_null()
-    if order is None:
-        proven = (fits_day & ~fits_month).any() and not (fits_month & ~fits_day).any()
-        order = "day-first" if proven else "month-first"
+    needs_month, needs_day = (fits_month & ~fits_day).any(), (fits_day & ~fits_month).any()
+    proven: DateOrder | None = (
+        None if needs_month == needs_day else "day-first" if needs_day else "month-first"
+    )
+    order = order or proven or usual_order
     chosen = pl.col(order.replace("-", "_"))
     problem = (
         pl.when(chosen.is_not_null() | text.str.contains(_PLACEHOLDER))
@@ -130,7 +141,7 @@ def read_dates(
     )
     values = parsed.select("text", "time", date=chosen, problem=problem)
     short = parsed.filter("short", chosen.is_not_null())["text"]
-    return Dates(order, values, short.is_in(days.implode()).any())
+    return Dates(order, proven, values, short.is_in(days.implode()).any())
 
 
 def _full_year(written: pl.Expr, snapshot_date: date) -> pl.Expr:
