@@ -5,9 +5,16 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import feed, loaders, marts, odbc, year
+from benchmarks import comparison, feed, loaders, marts, odbc, year
 
-SUITES = {"loaders": loaders, "odbc": odbc, "year": year, "feed": feed, "marts": marts}
+SUITES = {
+    "loaders": loaders,
+    "comparison": comparison,
+    "odbc": odbc,
+    "year": year,
+    "feed": feed,
+    "marts": marts,
+}
 
 parser = argparse.ArgumentParser(
     "python -m benchmarks", description="Needs about 10 GB of disk. Close other programs first."

@@ -48,6 +48,11 @@ class Holds(Section):
     min_positions_gone: int = Field(5, ge=1)
     max_net_loss: float = Field(0.1, ge=0, le=1)
     max_share_gone: float = Field(0.5, ge=0, le=1)
+    min_people_changed: int = Field(5, ge=1)
+    max_share_rewritten: float = Field(0.3, ge=0, le=1)
+    max_share_corrected: float = Field(0.05, ge=0, le=1)
+    max_share_changed: float = Field(0.5, ge=0, le=1)
+    recent_days: int = Field(90, ge=1, le=3660)
 
 
 def _checked_pattern(pattern: str) -> str:

@@ -47,6 +47,8 @@ class Site:
         self.warehouse = self.home / "warehouse.duckdb"
         if blank_instance:
             shutil.copytree(blank_instance, self.home / "dagster")
+        if in_memory:
+            self.home.mkdir(parents=True, exist_ok=True)
         self.instance = dg.DagsterInstance.ephemeral() if in_memory else None
 
     def run(self, *arguments, expect=0):

@@ -1,35 +1,23 @@
-"""Compares a file with the snapshot before it, so a partial export cannot pass for a layoff."""
+"""Compares a file with the snapshots beside it: it may add to history, but not rewrite it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
 from hr_platform.adp.export import Export
+from hr_platform.adp.pairs import IS_IN_BASELINE, IS_LISTED, Pair, Roster, baseline
+from hr_platform.adp.rewrites import against_earlier, against_later, implausible_news
 from hr_platform.config import Holds
-from hr_platform.schema.employment import is_employed
 from hr_platform.schema.tables import Schema
 
-# Without one of these, headcount is wrong and not just less detailed.
-VITAL_COLUMNS = ("AssociateID", "PositionStatus", "HireDate", "RehireDate", "TerminationDate")
-BASELINE_COLUMNS = ("PositionID", "PayrollCompanyCode", *VITAL_COLUMNS)
 _MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """The snapshot that a file is compared with."""
-
-    snapshot_date: date
-    # At least BASELINE_COLUMNS, with one row for each position.
-    rows: pl.DataFrame
-    # ADP's headers that its file had.
-    columns: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Comparison:
-    """The reasons to hold a file, if any, and how the people in it differ from the baseline."""
+    """The reasons to hold a file, if any, and how it differs from the snapshot before it."""
 
     reasons: tuple[str, ...]
     lost_columns: tuple[str, ...]
@@ -37,48 +25,96 @@ class Comparison:
     joined: int
     left: int
     vanished: int
+    # Each way in which it changes the past, with the number of people.
+    rewrites: dict[str, int]
 
 
-def compare(
-    schema: Schema, export: Export, snapshot_date: date, baseline: Baseline | None, holds: Holds
-) -> Comparison:
-    """Count who joined, left and vanished, and find what is missing beyond `holds`."""
-    now = _positions(export.rows, snapshot_date)
-    employed_now = now.filter("employed")
-    if baseline is None:
-        return Comparison((), (), employed_now["person"].n_unique(), 0, 0)
-    before = _positions(baseline.rows, baseline.snapshot_date)
-    employed_before = before.filter("employed")
-    was, now_is = pl.col("employed"), pl.col("employed_now")
-    # Null stands for a position that the snapshot does not list.
-    changes = (
-        before.lazy()
-        .join(now.lazy(), on="PositionID", how="full", suffix="_now")
-        .filter(was.fill_null(False) != now_is.fill_null(False))
-        .collect()
-    )
-    departures, arrivals = changes.filter(was), changes.filter(now_is)
-    gone, new = departures["employed_now"].null_count(), arrivals["employed"].null_count()
+class Comparer:
+    """Compares one export with other snapshots."""
 
-    lost = tuple(header for header in baseline.columns if header not in export.columns)
-    reasons = [_lost_columns_reason(lost, export.ignored)] if lost else []
-    if schema.headers["PayrollCompanyCode"] in export.columns:
-        reasons += _missing_companies(employed_before, now, holds)
-    reasons += _missing_positions(gone, new, employed_before.height, baseline, holds)
+    def __init__(self, schema: Schema, export: Export, day: date, holds: Holds) -> None:
+        self.file = Roster(day, export.rows.lazy(), export.columns)
+        self._schema = schema
+        self._export = export
+        self._holds = holds
 
-    joiners = _not_among(arrivals["person_now"], employed_before["person"])
-    leavers = _not_among(departures["person"], employed_now["person"])
-    vanished = _not_among(leavers, departures.drop_nulls("employed_now")["person"]).len()
-    return Comparison(tuple(reasons), lost, joiners.len(), leavers.len() - vanished, vanished)
+    def with_earlier(
+        self, earlier: Roster | None, before_that: Callable[[], Roster | None] = lambda: None
+    ) -> Comparison:
+        """Compare with the snapshot before, if any. `before_that` finds the one before that."""
+        holds, export = self._holds, self._export
+        pair = self._pair(self.file, earlier or Roster(self.file.day, self.file.rows.clear(), ()))
+        was, now_is = baseline("employed"), pl.col("employed")
+        changes = pair.rows.filter(was.fill_null(False) != now_is.fill_null(False))
+        departures, arrivals = changes.filter(was), changes.filter(now_is)
+        employed_before, employed_now = (
+            each.stated.select("person", "company", "employed").filter("employed")
+            for each in (pair.baseline, pair.file)
+        )
+
+        lost = tuple(header for header in pair.baseline.columns if header not in export.columns)
+        reasons = [_lost_columns_reason(lost, export.ignored)] if lost else []
+        if self._schema.headers["PayrollCompanyCode"] in export.columns:
+            reasons += _missing_companies(employed_before, pair.file.stated, holds)
+        gone, new = departures.filter(~IS_LISTED).height, arrivals.filter(~IS_IN_BASELINE).height
+        reasons += _missing_positions(gone, new, employed_before.height, pair.baseline.day, holds)
+        rewrites = against_earlier(pair, self._schema.headers, holds, before_that)
+        beside = f"beside the snapshot of {earlier.day}, " if earlier else ""
+        found = [*rewrites, *implausible_news(pair, holds)]
+        beyond = [str(each) for each in found if each.is_beyond(holds, export.rows.height)]
+        reasons += [beside + "; ".join(beyond)] if beyond else []
+
+        joiners = _not_among(arrivals["person"], employed_before["person"])
+        leavers = _not_among(departures["person_b"], employed_now["person"])
+        vanished = _not_among(leavers, departures.filter(IS_LISTED)["person_b"]).len()
+        return Comparison(
+            tuple(reasons),
+            lost,
+            joiners.len(),
+            leavers.len() - vanished,
+            vanished,
+            {each.change.what: each.people for each in rewrites},
+        )
+
+    def with_later(self, later: Roster, earlier: Roster | None) -> list[str]:
+        """The reasons to hold a file that comes late, for what the snapshot after it says.
+
+        Where the `earlier` snapshot disagrees with that one too, the break is not this file's.
+        """
+        found = self._contradictions(self.file, later)
+        if found and earlier:
+            known = self._contradictions(earlier, later)
+            found = {what: each for what, each in found.items() if what not in known}
+        return [f"beside the snapshot of {later.day}, {'; '.join(found.values())}"] if found else []
+
+    def _contradictions(self, roster: Roster, later: Roster) -> dict[str, str]:
+        rewrites = against_later(self._pair(roster, later), self._schema.headers, self._holds)
+        return {
+            each.change.what: str(each)
+            for each in rewrites
+            if each.is_beyond(self._holds, roster.stated.height)
+        }
+
+    def _pair(self, file: Roster, other: Roster) -> Pair:
+        """Pair two rosters. Of the other's columns, only those with blanks in the file are read."""
+        stored = other.rows.collect_schema()
+        shared = [
+            name
+            for name, header in self._schema.headers.items()
+            if header in file.columns and header in other.columns and name in stored
+            if stored[name] != pl.Boolean
+        ]
+        watched = tuple(
+            name for name, cells in zip(shared, file.filled(shared), strict=True) if not cells.all()
+        )
+        return Pair(file, other, watched)
 
 
-def _positions(rows: pl.DataFrame, day: date) -> pl.DataFrame:
-    """Each position's person and company, and whether it is held when `day` ends."""
-    return rows[list(BASELINE_COLUMNS)].select(
-        "PositionID",
-        company="PayrollCompanyCode",
-        person=pl.when(pl.col("AssociateID") != "").then("AssociateID").otherwise("PositionID"),
-        employed=is_employed(rows, day),
+def are_parts(one: Roster, other: Roster) -> bool:
+    """Whether two files of one date share no position and no payroll company."""
+    return not any(
+        one.stated[name].is_in(other.stated[name].implode()).filter(one.stated[name] != "").any()
+        for name in ("PositionID", "company")
     )
 
 
@@ -122,9 +158,7 @@ def _missing_companies(employed: pl.DataFrame, now: pl.DataFrame, holds: Holds) 
     return reasons
 
 
-def _missing_positions(
-    gone: int, new: int, employed: int, baseline: Baseline, holds: Holds
-) -> list[str]:
+def _missing_positions(gone: int, new: int, employed: int, day: date, holds: Holds) -> list[str]:
     too_many = any(
         loss >= holds.min_positions_gone and loss / employed > share
         for loss, share in ((gone - new, holds.max_net_loss), (gone, holds.max_share_gone))
@@ -132,6 +166,6 @@ def _missing_positions(
     if not too_many:
         return []
     return [
-        f"{gone:,} of the {employed:,} positions employed on {baseline.snapshot_date} "
+        f"{gone:,} of the {employed:,} positions employed on {day} "
         f"({gone / employed:.0%}) are missing, and {new:,} {'is' if new == 1 else 'are'} new"
     ]

@@ -90,7 +90,7 @@ def _as_json(status: "FileStatus") -> dict[str, Any]:
         "id": receipt.id,
         "path": receipt.path,
         "checksum": receipt.checksum,
-        "notes": status.notes,
+        "notes": status.notes + status.column_notes,
         "decisions": [decision.model_dump(mode="json") for decision in receipt.decisions],
     }
 

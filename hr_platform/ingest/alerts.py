@@ -55,9 +55,10 @@ def send_alert(settings: Settings, title: str, body: str, *, is_problem: bool) -
 def queue_notification(lake: Lake, status: FileStatus) -> None:
     """Put a file's outcome in the outbox. Queuing the same outcome twice keeps one."""
     receipt = status.receipt
-    note = Notification(
-        name=receipt.name, state=status.state, detail=status.reason or receipt.summary
-    )
+    details = [status.reason or receipt.summary]
+    if receipt.contents and receipt.contents.changes and status.state in ("loaded", "held"):
+        details.append(str(receipt.contents.changes))
+    note = Notification(name=receipt.name, state=status.state, detail="\n  ".join(details))
     path = lake.record_path(f"outbox/{receipt.id}-{status.state}")
     lake.store.write(path, note.model_dump_json().encode(), replace=True)
 

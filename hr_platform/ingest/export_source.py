@@ -1,7 +1,7 @@
 """The rules for ADP's exports: this is where one is accepted, held or found to be a repeat."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
@@ -9,21 +9,15 @@ from datetime import UTC, date, datetime, time, timedelta
 import duckdb
 import polars as pl
 
-from hr_platform.adp.comparison import (
-    BASELINE_COLUMNS,
-    VITAL_COLUMNS,
-    Baseline,
-    Comparison,
-    compare,
-)
 from hr_platform.adp.export import Export, read_export
-from hr_platform.adp.headers import ReadOptions
+from hr_platform.adp.pairs import VITAL_COLUMNS
 from hr_platform.environment import DUCKDB_OFFLINE
 from hr_platform.errors import PlatformError
 from hr_platform.ingest import legacy_archive
 from hr_platform.ingest.intake import Source
-from hr_platform.ingest.plan import Files, Plan, Snapshot
-from hr_platform.ingest.snapshots import read_silver_or_reparse
+from hr_platform.ingest.neighbours import Neighbours
+from hr_platform.ingest.objections import Objections, compare
+from hr_platform.ingest.plan import Files, Plan
 from hr_platform.ingest.status import status_of
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
@@ -31,13 +25,11 @@ from hr_platform.lake.receipts import (
     EXPORTS,
     GOOD,
     TAKEN_OUT,
-    Changes,
     Contents,
     Decision,
     Receipt,
     State,
     checksum_of,
-    winners,
 )
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import LakeError
@@ -105,7 +97,7 @@ class ExportSource(Source):
 
 
 class Validator:
-    """Reads one export, and checks it by itself and against the snapshot before it."""
+    """Reads one export, and checks it by itself and against the snapshots beside it."""
 
     def __init__(self, source: Source, plan: Plan, known: Known) -> None:
         self._source = source
@@ -113,11 +105,11 @@ class Validator:
         self._area = source.area
         self._plan = plan
         self._known = known
-        self._options = ReadOptions.of(source.installation.config, plan.warehouse.capacity)
 
     def validate(self, receipt: Receipt) -> Receipt:
         """The receipt with its verdict. An accepted file's rows are staged for its load."""
-        receipt, export = self._read(receipt.changed(rules=self._plan.rules_digest))
+        neighbours = Neighbours(self._installation, self._plan, self._known, receipt)
+        receipt, export = self._read(receipt.changed(rules=self._plan.rules_digest), neighbours)
         if original := self._original_of(receipt):
             return _as_repeat(receipt, original)
         if isinstance(export, UnreadableFile):
@@ -127,22 +119,25 @@ class Validator:
             # Few files fail the comparison, which leaves a core free to stage the rows meanwhile.
             is_sound = faults.is_empty() and not export.file_faults
             staging = thread.submit(self._stage, receipt, export) if is_sound else None
-            receipt, comparisons = self._compare(receipt, export)
-        reasons = [*export.file_faults, *(each for one in comparisons for each in one.reasons)]
+            found = compare(self._installation, receipt, export, neighbours)
+        receipt = receipt.changed(contents=_contents(export, neighbours, found))
+        reasons = [*export.file_faults, *found.reasons]
         if reasons or staging is None:
-            return self._hold(receipt, list(dict.fromkeys(reasons)), faults)
+            return self._hold(receipt.changed(held_against=found.against), reasons, faults)
         staging.result()
         return _as_accepted(receipt, export)
 
     def overrule(self, receipt: Receipt, release: Decision) -> Receipt:
         """Accept all of a file that can be loaded. Refuses if that would falsify the figures."""
-        receipt, export = self._read(receipt)
+        neighbours = Neighbours(self._installation, self._plan, self._known, receipt)
+        receipt, export = self._read(receipt, neighbours)
         if isinstance(export, UnreadableFile):
             raise PlatformError(f"{receipt.name} cannot be released: {export}")
-        receipt, comparisons = self._compare(receipt, export)
-        lost = {column for each in comparisons for column in each.lost_columns}
+        found = compare(self._installation, receipt, export, neighbours)
+        receipt = receipt.changed(contents=_contents(export, neighbours, found))
         excused = {column.casefold() for column in release.without}
         headers = (self._installation.schema.headers[name] for name in VITAL_COLUMNS)
+        lost = found.lost_columns
         if vital := [one for one in headers if one in lost and one.casefold() not in excused]:
             raise PlatformError(
                 f"{receipt.name} has lost {' and '.join(vital)}, which the figures depend on. "
@@ -154,14 +149,16 @@ class Validator:
         self._stage(receipt, export)
         return _as_accepted(receipt, export)
 
-    def _read(self, receipt: Receipt) -> tuple[Receipt, Export | UnreadableFile]:
+    def _read(
+        self, receipt: Receipt, neighbours: Neighbours
+    ) -> tuple[Receipt, Export | UnreadableFile]:
         """The receipt with its checksum, and the export or why nothing of it can be loaded."""
         try:
             # In a list, so that it can be handed over and the reader can free the bytes early.
             content = [self._source.read(receipt)]
             receipt = receipt.with_checksum(checksum_of(content[0]))
             schema, day = self._installation.schema, _usable_date(receipt)
-            return receipt, read_export(schema, content.pop(), self._options, day)
+            return receipt, read_export(schema, content.pop(), neighbours.options, day)
         except UnreadableFile as error:
             return receipt, error
 
@@ -180,62 +177,6 @@ class Validator:
             and (other.snapshot_time or other.name == receipt.name)
         )
         return next(twins, None)
-
-    def _compare(self, receipt: Receipt, export: Export) -> tuple[Receipt, list[Comparison]]:
-        """Compare the file with its baselines, and note on the receipt what was found."""
-        schema, holds = self._installation.schema, self._installation.config.holds
-        day = _usable_date(receipt)
-        baselines = self._baselines(receipt, day)
-        comparisons = [compare(schema, export, day, each, holds) for each in baselines]
-        comparisons = comparisons or [compare(schema, export, day, None, holds)]
-        first, since = comparisons[0], baselines[0].snapshot_date if baselines else None
-        contents = Contents(
-            rows=export.rows.height,
-            options=self._options.model_copy(update={"date_order": export.date_order}),
-            repeats=export.repeats,
-            columns=export.columns,
-            missing_columns=export.missing,
-            ignored_columns=export.ignored,
-            changes=Changes(
-                since=since, joined=first.joined, left=first.left, vanished=first.vanished
-            ),
-        )
-        return receipt.changed(contents=contents), comparisons
-
-    def _baselines(self, receipt: Receipt, day: date) -> list[Baseline]:
-        """The newest snapshot up to `day` and, for a legacy file, the one before that too."""
-        newest = next(self._snapshots_until(day, receipt), None)
-        if newest is None:
-            return []
-        # What the warehouse has for that date may be this same partial file.
-        if receipt.is_legacy and newest.snapshot_date == day:
-            before = next(self._snapshots_until(day - timedelta(days=1), receipt), None)
-            return [before, newest] if before else [newest]
-        return [newest]
-
-    def _snapshots_until(self, day: date, validated: Receipt) -> Iterator[Baseline]:
-        """Newest first. A date comes from its winning file, the warehouse or the script's file."""
-        installation, winning = self._installation, winners(self._known.values())
-        unread = {
-            each.snapshot_date: each
-            for each in self._plan.lake[EXPORTS].legacy
-            if each.snapshot_date and each.id not in self._known and each.id != validated.id
-        }
-        only_in_warehouse = legacy_archive.dates_only_in_warehouse(self._plan)
-        days = winning.keys() | only_in_warehouse | unread.keys()
-        for earlier in sorted((each for each in days if each <= day), reverse=True):
-            if (file := winning.get(earlier)) and file.contents:
-                with suppress(LostFileError):
-                    rows = read_silver_or_reparse(installation, Snapshot(earlier, (file,)))
-                    yield Baseline(
-                        earlier, rows.select(BASELINE_COLUMNS).collect(), file.contents.columns
-                    )
-            elif earlier in only_in_warehouse:
-                yield legacy_archive.baseline_from_warehouse(installation, earlier)
-            elif baseline := legacy_archive.baseline_from_archive(
-                installation, unread[earlier], earlier, self._options
-            ):
-                yield baseline
 
     def _hold(
         self, receipt: Receipt, reasons: Sequence[str], faults: pl.DataFrame | None
@@ -293,12 +234,25 @@ def _usable_date(receipt: Receipt) -> date:
     return day
 
 
+def _contents(export: Export, neighbours: Neighbours, found: Objections) -> Contents:
+    return Contents(
+        rows=export.rows.height,
+        options=neighbours.options.model_copy(update={"date_order": export.date_order}),
+        repeats=export.repeats,
+        columns=export.columns,
+        missing_columns=export.missing,
+        ignored_columns=export.ignored,
+        proven_date_order=export.proven_date_order,
+        changes=found.changes,
+    )
+
+
 def _as_accepted(receipt: Receipt, export: Export) -> Receipt:
     assert receipt.contents
     contents = receipt.contents.model_copy(
         update={"accepted_faults": describe_faults(export.faults)}
     )
-    return receipt.changed(state=State.ACCEPTED, reason="", contents=contents)
+    return receipt.changed(state=State.ACCEPTED, reason="", held_against={}, contents=contents)
 
 
 def _as_repeat(receipt: Receipt, original: Receipt) -> Receipt:

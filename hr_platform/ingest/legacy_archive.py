@@ -8,9 +8,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
-from hr_platform.adp.comparison import BASELINE_COLUMNS, Baseline
 from hr_platform.adp.export import read_export
 from hr_platform.adp.headers import ReadOptions
+from hr_platform.adp.pairs import Roster
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.plan import Files, Plan
@@ -58,24 +58,24 @@ def dates_only_in_warehouse(plan: Plan) -> set[date]:
     return unknown | plan.warehouse.script_dates.difference(withdrawn)
 
 
-def baseline_from_warehouse(installation: Installation, day: date) -> Baseline:
-    """A date's facts as a baseline. The columns that have values stand for its file's headers."""
-    warehouse = installation.warehouse
+def roster_from_warehouse(installation: Installation, day: date) -> Roster:
+    """A date's facts, with codes for keys. The columns with values stand for its file's headers."""
+    warehouse, schema = installation.warehouse, installation.schema
     filled = warehouse.filled_columns(day)
-    headers = tuple(each for name, each in installation.schema.headers.items() if name in filled)
-    return Baseline(day, warehouse.read_positions(day, BASELINE_COLUMNS), headers)
+    headers = tuple(header for name, header in schema.headers.items() if name in filled)
+    return Roster(day, warehouse.read_snapshot(day).lazy(), headers)
 
 
-def baseline_from_archive(
+def roster_from_file(
     installation: Installation, receipt: Receipt, day: date, options: ReadOptions
-) -> Baseline | None:
-    """One of the script's files as a baseline. None if unreadable: it must not block a new one."""
+) -> Roster | None:
+    """A file that has no silver file. None if it is unreadable, since it must block no other."""
     with suppress(PlatformError):
         if entry := installation.lake.exports.locate(receipt):
             check_size(entry.size)
             content = installation.lake.store.read(entry.path)
             export = read_export(installation.schema, content, options, day)
-            return Baseline(day, export.rows.select(BASELINE_COLUMNS), export.columns)
+            return Roster(day, export.rows.lazy(), export.columns)
     return None
 
 
@@ -90,6 +90,6 @@ def was_loaded_by_script(installation: Installation, plan: Plan, receipt: Receip
     rivals = (each for each in (*view.legacy, *view.receipts) if each.is_legacy)
     if any(each.snapshot_date == day and each.rank > receipt.rank for each in rivals):
         return False
-    file = baseline_from_archive(installation, receipt, day, receipt.contents.options)
+    file = roster_from_file(installation, receipt, day, receipt.contents.options)
     stored = installation.warehouse.read_positions(day, ["PositionID"])["PositionID"]
-    return file is not None and set(stored) == set(file.rows["PositionID"])
+    return file is not None and set(stored) == set(file.stated["PositionID"])

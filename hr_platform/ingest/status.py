@@ -7,7 +7,7 @@ from typing import Literal
 
 from hr_platform.config import Config
 from hr_platform.lake.lake import Lake
-from hr_platform.lake.receipts import GOOD, Receipt, State, winners
+from hr_platform.lake.receipts import GOOD, Contents, Receipt, State, winners
 from hr_platform.lake.uploads import arrivals
 
 Shown = Literal["waiting", "loaded", "held", "duplicate", "superseded", "withdrawn"]
@@ -40,32 +40,23 @@ class FileStatus:
         return notes
 
     @property
-    def worth_noting(self) -> list[str]:
-        """The notes of a file whose rows matter, and only the warnings of any other."""
-        return self.notes if self.state in ("loaded", "held", "waiting") else self.warnings
-
-    @property
     def notes(self) -> list[str]:
-        """The warnings, and what else reading the file found, a line each."""
+        """What reading the file found about its rows, and the warnings, a line each."""
         contents, notes = self.receipt.contents, []
         if contents is None:
             return self.warnings
-        changes = contents.changes
-        if changes and not changes.since:
-            notes.append(f"the earliest snapshot: {changes.joined:,} employed")
-        elif changes:
-            notes.append(
-                f"since {changes.since}: {changes.joined:,} joined, {changes.left:,} left, "
-                f"{changes.vanished:,} vanished"
-            )
+        if contents.changes:
+            notes.append(str(contents.changes))
         if contents.repeats:
             notes.append(f"repeated rows, counted once: {contents.repeats:,}")
-        notes += self.warnings
-        if contents.ignored_columns:
-            notes.append(f"ignored columns: {', '.join(contents.ignored_columns)}")
-        if contents.missing_columns:
-            notes.append(f"missing columns: {', '.join(contents.missing_columns)}")
-        return notes
+        return notes + self.warnings
+
+    @property
+    def column_notes(self) -> list[str]:
+        """The file's columns that are not loaded, and those of ours that it lacks."""
+        contents = self.receipt.contents or Contents(rows=0)
+        columns = {"ignored": contents.ignored_columns, "missing": contents.missing_columns}
+        return [f"{kind} columns: {', '.join(names)}" for kind, names in columns.items() if names]
 
 
 def status_of(receipt: Receipt, winning: Mapping[date, Receipt]) -> FileStatus:

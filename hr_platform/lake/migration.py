@@ -34,6 +34,9 @@ def from_format_1(old: dict[str, Any], is_open: bool) -> dict[str, Any]:
         new["warning"] = UNSEARCHED
     if old["rows"] is not None:
         new["contents"] = {name: old[name] for name in Contents.model_fields if name in old}
+        # Month first was also the default, so only day first shows a proof.
+        if old["options"]["date_order"] == "day-first":
+            new["contents"]["proven_date_order"] = "day-first"
     return new
 
 

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from hr_platform.adp.headers import ReadOptions
+from hr_platform.config import DateOrder
 
 FORMAT_VERSION = 2
 # The source of ADP's exports. Any other source is a feed, and goes by the feed's name.
@@ -85,6 +86,15 @@ class Changes(Record):
     joined: int
     left: int
     vanished: int
+    # Each way in which the file changes the past.
+    rewrites: dict[str, int] = {}
+
+    def __str__(self) -> str:
+        if not self.since:
+            return f"the earliest snapshot: {self.joined:,} employed"
+        past = ", ".join(f"{what} for {people:,}" for what, people in self.rewrites.items())
+        people = f"{self.joined:,} joined, {self.left:,} left, {self.vanished:,} vanished"
+        return f"since {self.since}: {people}; {past or 'no past fact changes'}"
 
 
 class Contents(Record):
@@ -98,6 +108,7 @@ class Contents(Record):
     ignored_columns: tuple[str, ...] = ()
     accepted_faults: str = ""
     changes: Changes | None = None
+    proven_date_order: DateOrder | None = None
     # For a feed's file: the mode and the key that it was applied with. Format 1 did not say.
     applied_as: str = ""
 
@@ -132,6 +143,8 @@ class Receipt(Record):
     repeat_of: str | None = None
     # A digest of the rules that it was validated under. A held export is tried again under others.
     rules: str = ""
+    # The dates of the snapshots that hold this file, by their files' IDs.
+    held_against: dict[str, date] = {}
     decisions: tuple[Decision, ...] = ()
     # None until the file has been read.
     contents: Contents | None = None

@@ -48,6 +48,25 @@ class Outcome:
     failures: list[PlatformError] = field(default_factory=list)
 
 
+def summarise(changed: list[FileStatus], everything: list[FileStatus]) -> list[FileOutcome]:
+    """Give each changed file its notes. Columns are named only where they differ from before."""
+    ids = {each.receipt.id for each in changed}
+    last_said = {
+        each.receipt.feed: each.column_notes
+        for each in everything
+        if each.state == "loaded" and each.receipt.id not in ids
+    }
+    outcomes = []
+    for status in changed:
+        notes = status.warnings
+        if status.state in ("loaded", "held", "waiting") and status.receipt.contents:
+            said = last_said.get(status.receipt.feed, [])
+            notes = status.notes + [each for each in status.column_notes if each not in said]
+            last_said[status.receipt.feed] = status.column_notes
+        outcomes.append(FileOutcome(status, notes))
+    return outcomes
+
+
 def upload(lake: Lake, config: Config, delivery: Delivery) -> list[str]:
     """Copy files into the lake's unprocessed/, and return their paths there."""
     areas = lake.areas(config)
@@ -100,7 +119,7 @@ def dry_run(real: Installation, delivery: Delivery) -> Outcome:
     ]
     held = {each.receipt.id for each in statuses if each.state == "held"}
     return Outcome(
-        files=[FileOutcome(each, each.worth_noting) for each in pending],
+        files=summarise(pending, statuses),
         has_new_hold=any({each.receipt.id, each.receipt.repeat_of} & held for each in pending),
         failures=list(map(PlatformError, failures)),
     )

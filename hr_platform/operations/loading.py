@@ -23,7 +23,7 @@ from hr_platform.ingest.status import FileStatus, file_statuses
 from hr_platform.ingest.views import plan_from_last_seen
 from hr_platform.installation import Installation, start_log, writer_lock
 from hr_platform.lake.receipts import winners
-from hr_platform.operations.files import Delivery, FileOutcome, Outcome, upload
+from hr_platform.operations.files import Delivery, FileOutcome, Outcome, summarise, upload
 from hr_platform.privacy import erase as erasure
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -180,7 +180,10 @@ class Runner:
             if each.state == "held"
         }
         return Outcome(
-            files=[FileOutcome(each, self._notes(each, statuses)) for each in changed],
+            files=[
+                FileOutcome(each.status, each.notes + self._next_steps(each.status, statuses))
+                for each in summarise(changed, statuses)
+            ],
             has_new_hold=any(
                 by_id.get(each.receipt.repeat_of or "", each).state == "held"
                 and (each.receipt.id, each.receipt.snapshot_time) not in held
@@ -212,8 +215,8 @@ class Runner:
     def _statuses(self) -> list[FileStatus]:
         return file_statuses(self._installation.lake, self._installation.config)
 
-    def _notes(self, status: FileStatus, everything: list[FileStatus]) -> list[str]:
-        lake, receipt, notes = self._installation.lake, status.receipt, status.worth_noting
+    def _next_steps(self, status: FileStatus, everything: list[FileStatus]) -> list[str]:
+        lake, receipt, notes = self._installation.lake, status.receipt, []
         if status.state == "withdrawn" and (day := receipt.snapshot_date):
             winner = winners(each.receipt for each in everything).get(day)
             notes.append(

@@ -8,7 +8,6 @@ from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
 
-from hr_platform.adp.comparison import BASELINE_COLUMNS
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import GOOD, TAKEN_OUT
@@ -202,7 +201,7 @@ def _identify(
     is_later = pl.lit(stored.is_empty()) | (last_start < START)
     latest = rows.filter(is_later, (newest or date.min) <= _DAY).filter(_DAY.max() == _DAY)
     if newest:
-        loaded = warehouse.read_positions(newest, BASELINE_COLUMNS).filter(is_theirs)
+        loaded = warehouse.read_positions(newest, EVIDENCE).filter(is_theirs)
         loaded = loaded.with_columns(day=newest, file=pl.lit(f"the snapshot of {newest}"))
         latest = pl.concat([latest, loaded], how="diagonal_relaxed")
     if (employed := _not_ended(latest)).height:

@@ -10,7 +10,7 @@ import polars as pl
 
 from hr_platform.errors import WarehouseError
 from hr_platform.lake.store import Store
-from hr_platform.schema.members import Facts
+from hr_platform.schema.members import Facts, is_undefined
 from hr_platform.schema.tables import DATE_KEY, Capacity, Dimension, Schema, Table, dtypes_of
 from hr_platform.settings import Settings
 from hr_platform.warehouse import catalog, keys, legacy, staging
@@ -187,6 +187,26 @@ class Warehouse:
                 return pl.DataFrame(schema=dtypes_of(columns))
             facts, on_day = layout[self.schema.facts], self._on_days(layout, [day])
             return legacy.read_positions(self.database, facts, on_day, columns)
+
+    def read_snapshot(self, day: date) -> pl.DataFrame:
+        """A date's facts with one row for each position, and codes in place of keys."""
+        dimensions = self.schema.dimensions
+        with self.inspected() as layout:
+            rows = self.read_positions(day, self.schema.facts.column_names[1:])
+            members = keys.read_members(layout)
+        defined = members.rows.filter(~is_undefined(members.integer_coded)).unique(
+            ["Dimension", "Key"]
+        )
+        return rows.with_columns(
+            pl.col(each.key.name)
+            .replace_strict(
+                *defined.filter(Dimension=each.subject).select("Key", "Code"),
+                default="",
+                return_dtype=pl.String,
+            )
+            .alias(each.code.name)
+            for each in dimensions
+        ).drop(each.key.name for each in dimensions)
 
     def filled_columns(self, day: date) -> list[str]:
         """The snapshot's columns that have any value in a date's facts."""

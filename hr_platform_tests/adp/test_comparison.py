@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from hr_platform.adp.comparison import Baseline, compare
+from hr_platform.adp.comparison import Comparer
 from hr_platform.config import Holds
 from hr_platform_tests.adp.invented import TODAY, person, read_people
 from hr_platform_tests.roster import SCHEMA
@@ -16,10 +16,8 @@ def staff(numbers, **changes):
 
 
 def compared(before, now, **holds):
-    old = read_people(before)
-    return compare(
-        SCHEMA, read_people(now), TODAY, Baseline(BEFORE, old.rows, old.columns), Holds(**holds)
-    )
+    old = Comparer(SCHEMA, read_people(before), BEFORE, Holds()).file if before else None
+    return Comparer(SCHEMA, read_people(now), TODAY, Holds(**holds)).with_earlier(old)
 
 
 @pytest.mark.parametrize(
@@ -56,9 +54,9 @@ def test_a_company_of_three_people_may_not_go():
 
 
 def test_a_layoff_that_the_file_shows_is_not_held():
-    ended = staff(range(15), PositionStatus="Terminated", TerminationDate=TODAY)
-    result = compared(staff(range(20)), ended + staff(range(15, 20)))
-    assert (result.reasons, result.left, result.vanished) == ((), 15, 0)
+    ended = staff(range(10), PositionStatus="Terminated", TerminationDate=TODAY)
+    result = compared(staff(range(20)), ended + staff(range(10, 20)))
+    assert (result.reasons, result.left, result.vanished) == ((), 10, 0)
 
 
 def test_a_transfer_is_no_change_of_people():
@@ -82,10 +80,7 @@ def test_a_transfer_is_no_change_of_people():
     ],
 )
 def test_dates_decide_who_is_employed(changes, is_employed):
-    assert (
-        compare(SCHEMA, read_people(staff([1], **changes)), TODAY, None, Holds()).joined
-        == is_employed
-    )
+    assert compared([], staff([1], **changes)).joined == is_employed
 
 
 def test_a_renamed_column_points_to_the_alias():

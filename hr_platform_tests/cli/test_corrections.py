@@ -178,15 +178,6 @@ def test_only_delete_removes_the_bytes_and_it_takes_the_repeats_along(site):
     assert file.exists()
 
 
-def test_withdrawing_a_wrong_baseline_frees_the_files_that_it_held(site):
-    site.load(site.export("0131", roster(40)))
-    site.load(site.export("0228", roster(10)), expect=1)
-
-    withdraw(site, "0131")
-
-    assert site.counts() == {"0228": 10}
-
-
 def test_withdrawing_a_held_file_leaves_its_date_alone(site):
     site.load(site.export("0131_06", roster(40)), site.export("0131_09", roster(5)), expect=1)
     before = site.tables()

@@ -104,9 +104,7 @@ def test_with_an_empty_warehouse_the_scripts_newest_file_is_the_measure(site):
     assert site.states() == ["held"]
 
 
-def test_withdrawing_the_scripts_last_file_restores_the_one_before_and_frees_a_held_one(
-    site, script
-):
+def test_withdrawing_the_scripts_last_file_restores_the_one_before_and_frees_nothing(site, script):
     script(1, "0228", 60)
     site.drop("0228_06", roster(20), "processed")
     site.drop("0228_09", roster(60), "processed")
@@ -115,7 +113,7 @@ def test_withdrawing_the_scripts_last_file_restores_the_one_before_and_frees_a_h
 
     site.change("withdraw", file_name("0228_09"), "--reason", "wrong")
 
-    assert site.counts() == {"0228": 20, "0331": 20}
+    assert site.counts() == {"0228": 20}
 
 
 def test_the_scripts_dates_alone_are_enough_for_a_report(site, script):

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from hr_platform.adp.comparison import Baseline, compare
+from hr_platform.adp.comparison import Comparer
 from hr_platform.adp.export import read_export
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.config import Holds
@@ -74,9 +74,10 @@ def test_no_export_would_be_held(tmp_path, people, snapshots):
     for path in write_exports(tmp_path, people=people, snapshots=snapshots, seed=people):
         export = read_export(SCHEMA, path.read_bytes(), ReadOptions(), taken(path))
 
+        comparer = Comparer(SCHEMA, export, taken(path), Holds())
         assert (export.faults.height, export.file_faults, export.ignored) == (0, (), ())
-        assert compare(SCHEMA, export, taken(path), baseline, Holds()).reasons == ()
-        baseline = Baseline(taken(path), export.rows, export.columns)
+        assert comparer.with_earlier(baseline).reasons == ()
+        baseline = comparer.file
 
 
 def test_it_is_plainly_invented_and_ends_with_2025(history):

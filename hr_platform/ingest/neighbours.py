@@ -1,0 +1,92 @@
+"""Finds the snapshots on either side of a file's date, wherever their rows are kept."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+
+from hr_platform.adp.headers import ReadOptions
+from hr_platform.adp.pairs import Roster
+from hr_platform.config import DateOrder
+from hr_platform.ingest import legacy_archive
+from hr_platform.ingest.plan import Plan, Snapshot
+from hr_platform.ingest.snapshots import read_silver_or_reparse
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import LostFileError
+from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt, winners
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    roster: Roster
+    # None where only the warehouse has the date.
+    receipt: Receipt | None = None
+
+    @property
+    def file_id(self) -> str:
+        return self.receipt.id if self.receipt else ""
+
+
+class Neighbours:
+    """A date comes from its winning file, or else the warehouse, or else the old script's file."""
+
+    def __init__(
+        self, installation: Installation, plan: Plan, known: Mapping[str, Receipt], file: Receipt
+    ) -> None:
+        self._installation = installation
+        self._plan = plan
+        self._file = file
+        self.others = {key: each for key, each in known.items() if key != file.id}
+        self._winning = winners(self.others.values())
+        self._only_in_warehouse = legacy_archive.dates_only_in_warehouse(plan)
+        self._unread = {
+            each.snapshot_date: each
+            for each in plan.lake[EXPORTS].legacy
+            if each.snapshot_date and each.id not in known and each.id != file.id
+        }
+        self._days = sorted(self._winning.keys() | self._only_in_warehouse | self._unread.keys())
+        self.options = ReadOptions.of(installation.config, plan.warehouse.capacity).model_copy(
+            update={"usual_date_order": self._proven_date_order()}
+        )
+
+    def until(self, day: date) -> Iterator[Neighbour]:
+        """The snapshots up to `day`, newest first."""
+        return self._read(each for each in reversed(self._days) if each <= day)
+
+    def after(self, day: date) -> Iterator[Neighbour]:
+        """The snapshots after `day`, oldest first."""
+        return self._read(each for each in self._days if each > day)
+
+    def undecided(self, day: date) -> Iterator[Neighbour]:
+        """The other files of `day` that are held, or still to be validated."""
+        queued = (each for group in self._plan.work[EXPORTS].validate for each in group)
+        files = {each.id: each for each in queued if each.id != self._file.id}
+        for file in (files | self.others).values():
+            is_undecided = file.state in HELD_STATES or not file.checksum
+            if file.snapshot_date == day and is_undecided and (roster := self._parse(file, day)):
+                yield Neighbour(roster, file)
+
+    def _read(self, days: Iterable[date]) -> Iterator[Neighbour]:
+        for day in days:
+            if (file := self._winning.get(day)) and file.contents:
+                with suppress(LostFileError):
+                    rows = read_silver_or_reparse(self._installation, Snapshot(day, (file,)))
+                    yield Neighbour(Roster(day, rows, file.contents.columns), file)
+            elif day in self._only_in_warehouse:
+                yield Neighbour(legacy_archive.roster_from_warehouse(self._installation, day))
+            elif roster := self._parse(self._unread[day], day):
+                yield Neighbour(roster)
+
+    def _parse(self, file: Receipt, day: date) -> Roster | None:
+        return legacy_archive.roster_from_file(self._installation, file, day, self.options)
+
+    def _proven_date_order(self) -> DateOrder:
+        """The order of day and month that the nearest good file with any proof has proved."""
+        day = self._file.snapshot_date or date.max
+        proofs = [
+            (abs(each.snapshot_date - day), order)
+            for each in self.others.values()
+            if each.state in GOOD and each.snapshot_date and each.contents
+            if (order := each.contents.proven_date_order)
+        ]
+        return min(proofs)[1] if proofs else "month-first"
