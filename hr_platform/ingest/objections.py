@@ -63,7 +63,7 @@ def compare(
     gone = {
         key: when
         for key, when in receipt.held_against.items()
-        if _has_gone(neighbours.others.get(key), when, baseline)
+        if not _stands(neighbours.others.get(key), when) and not _succeeds(baseline, when, receipt)
     }
     if gone and not reasons:
         reasons = [receipt.reason.removesuffix(f"; {_BASELINE_GONE}"), _BASELINE_GONE]
@@ -78,13 +78,15 @@ def compare(
     return Objections(reasons, against | gone, lost, changes)
 
 
-def _has_gone(file: Receipt | None, day: date, baseline: Neighbour | None) -> bool:
-    """Whether the `file` that held another is no longer `day`'s, and no newer one stands for it."""
-    if file and file.state not in TAKEN_OUT and file.snapshot_date == day:
-        return False
-    if not baseline or baseline.roster.day != day:
-        return not baseline or baseline.roster.day < day
-    return bool(file and baseline.receipt and baseline.receipt.arrived_at < file.arrived_at)
+def _stands(file: Receipt | None, day: date) -> bool:
+    return bool(file and file.state not in TAKEN_OUT and file.snapshot_date == day)
+
+
+def _succeeds(baseline: Neighbour | None, day: date, held: Receipt) -> bool:
+    """Whether `baseline` is newer than what `day` had, and not what it has fallen back to."""
+    if baseline and baseline.roster.day == day:
+        return not baseline.receipt or baseline.receipt.arrived_at > held.arrived_at
+    return bool(baseline and baseline.roster.day > day)
 
 
 def _roster(neighbour: Neighbour | None) -> Roster | None:
