@@ -161,15 +161,23 @@ class Config(Section):
         return self.model_dump_json(include={"columns", "reading", "holds"})
 
 
-def load_config(path: Path | None) -> Config:
-    """Read `path`, or `./hr.toml` if there is one."""
-    if path is None and not DEFAULT_PATH.exists():
-        return Config()
-    path = path or DEFAULT_PATH
+def rules_file(path: Path | None) -> Path | None:
+    """The file that HR_CONFIG names, or else `./hr.toml` if there is one."""
+    return path or (DEFAULT_PATH if DEFAULT_PATH.exists() else None)
+
+
+def load_config(path: Path) -> Config:
     try:
-        return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return parse_config(path.read_bytes(), str(path))
     except OSError as error:
-        problem = f"{error.strerror}. Check HR_CONFIG, or write the file with `hr-platform init`"
+        raise UsageError(
+            f"{path}: {error.strerror}. Check HR_CONFIG, or write the file with `hr-platform init`."
+        ) from None
+
+
+def parse_config(content: bytes, name: str) -> Config:
+    try:
+        return Config.model_validate(tomllib.loads(content.decode("utf-8-sig")))
     except UnicodeDecodeError:
         problem = "not UTF-8 text. Save it as UTF-8"
     except tomllib.TOMLDecodeError as error:
@@ -184,4 +192,4 @@ def load_config(path: Path | None) -> Config:
             )
             for item in error.errors()
         )
-    raise UsageError(f"{path}: {problem}.")
+    raise UsageError(f"{name}: {problem}.")

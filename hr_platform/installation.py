@@ -1,20 +1,25 @@
 """One installation: its settings and rules, its lake and its warehouse, its lock and its log."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import BaseFileLock, FileLock
+from filelock import AcquireReturnProxy, BaseFileLock, FileLock, Timeout
 
+from hr_platform import progress
 from hr_platform.adp.headers import check_aliases
-from hr_platform.config import Config, load_config
+from hr_platform.config import Config, load_config, parse_config, rules_file
+from hr_platform.errors import UsageError
 from hr_platform.lake.lake import Area, Lake, open_lake
 from hr_platform.schema.tables import Schema, build_schema
 from hr_platform.settings import Settings
 
 if TYPE_CHECKING:
     from hr_platform.warehouse.warehouse import Warehouse
+
+KEPT_RULES = "hr.toml"
 
 
 @dataclass(frozen=True)
@@ -52,20 +57,57 @@ class Installation:
 
 def load_lake_and_rules() -> tuple[Lake, Config]:
     """All that is needed by work that must not touch the warehouse, such as the sensor's."""
-    settings = Settings.load()
-    return open_lake(settings), load_rules(settings.config)
+    lake = open_lake(Settings.load())
+    return lake, load_rules(lake, lake.settings.config)
 
 
-def load_rules(path: Path | None) -> Config:
-    """Read hr.toml, and check its feeds and aliases against the schema."""
-    config = load_config(path)
+def load_rules(lake: Lake, path: Path | None) -> Config:
+    """Read hr.toml or, without one, the rules last used. Their feeds and aliases are checked."""
+    if path := rules_file(path):
+        config = load_config(path)
+    elif kept := lake.store.stat(lake.record_path(KEPT_RULES)):
+        config = parse_config(lake.store.read(kept.path), lake.address(kept.path))
+    else:
+        config = Config()
     check_aliases(build_schema(config), config.columns)
     return config
+
+
+def keep_rules(lake: Lake, config: Config) -> None:
+    """Copy hr.toml into the lake, so that a restore or another folder does not lose the rules."""
+    if not (path := rules_file(lake.settings.config)):
+        return
+    content, kept = path.read_bytes(), lake.record_path(KEPT_RULES)
+    # It may have been edited since this run read it.
+    with suppress(UsageError):
+        is_new = not lake.store.stat(kept) or lake.store.read(kept) != content
+        if is_new and parse_config(content, str(path)) == config:
+            lake.store.write(kept, content, replace=True)
+
+
+def kept_rules_notice(lake: Lake, config: Config) -> str | None:
+    """What to tell a user whose rules come from the lake."""
+    if rules_file(lake.settings.config) or config == Config():
+        return None
+    return (
+        "There is no hr.toml here, so the rules last used apply. For the defaults, run "
+        f"`hr-platform init`. To keep them, copy {lake.address(lake.record_path(KEPT_RULES))}."
+    )
 
 
 def writer_lock(settings: Settings) -> BaseFileLock:
     """The lock that admits one writer on this machine. Whoever holds it can take it again."""
     return FileLock(settings.make_home() / "writer.lock", is_singleton=True)
+
+
+def acquire_writer_lock(settings: Settings) -> AcquireReturnProxy:
+    """Take the writer's lock, and say so if that means waiting."""
+    lock = writer_lock(settings)
+    try:
+        return lock.acquire(timeout=1)
+    except Timeout:
+        progress.notice("Waiting for another load on this machine to finish.")
+        return lock.acquire()
 
 
 def log_folder(settings: Settings) -> Path:

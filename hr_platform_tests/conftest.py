@@ -3,6 +3,7 @@ import os
 import pytest
 
 from hr_platform.defs.instance import open_instance
+from hr_platform.lake import uploads
 from hr_platform.settings import Settings
 from hr_platform_tests.site import Site
 
@@ -28,6 +29,11 @@ def away_from_the_users_settings(monkeypatch, tmp_path):
     monkeypatch.undo()
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture(autouse=True)
+def without_waiting_for_files_to_settle(monkeypatch):
+    monkeypatch.setattr(uploads, "sleep", lambda seconds: None)
 
 
 @pytest.fixture(scope="session")

@@ -138,7 +138,7 @@ class Site:
         return {
             name: self.query(f"SELECT * FROM hr.{name} ORDER BY ALL")
             for (name,) in names
-            if name != "PlatformLock"
+            if name not in ("PlatformLock", "PlatformRecord")
         }
 
     def log(self):

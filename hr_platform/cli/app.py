@@ -49,6 +49,8 @@ for command in (
     changes.release,
     changes.withdraw,
     changes.backfill,
+    questions.verify,
+    changes.recover,
     questions.report,
     changes.erase,
     questions.doctor,

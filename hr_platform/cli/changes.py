@@ -1,4 +1,4 @@
-"""The commands that change something: upload, load, backfill, release, withdraw and erase."""
+"""The commands that change something: loading, correcting, recovering and erasing."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -97,6 +97,9 @@ def load(
 def backfill(
     first: Annotated[datetime | None, day_option("--from", "The first date.")] = None,
     last: Annotated[datetime | None, day_option("--to", "The last date.")] = None,
+    reread: Annotated[
+        bool, typer.Option("--reread", help="Read the files under today's aliases and rules.")
+    ] = False,
     no_marts: NoMarts = False,
 ) -> None:
     """Load again from the archive: a range of dates, or all dates and all feeds.
@@ -106,10 +109,17 @@ def backfill(
     from hr_platform.operations import loading
 
     with working("Loading") as installation:
-        outcome = loading.backfill(installation, _day(first), _day(last), marts=not no_marts)
+        outcome = loading.backfill(
+            installation, _day(first), _day(last), reread=reread, marts=not no_marts
+        )
     lines = _feeds_line(outcome)
     if days := outcome.days_loaded:
         lines.insert(0, f"Dates loaded: {len(days)}, from {days[0]} to {days[-1]}.")
+    if count := outcome.read_under_other_rules:
+        lines.append(
+            f"Files read as they were at first, and not as hr.toml now says: {count:,}. "
+            "`hr-platform backfill --reread` applies today's rules to them."
+        )
     if not lines and not outcome.failures:
         lines = ["The lake has no accepted file for those dates, so they are left alone."]
     show(outcome, "\n".join(lines))
@@ -157,6 +167,18 @@ def withdraw(
     show(outcome)
 
 
+def recover(no_marts: NoMarts = False) -> None:
+    """After a restore of an older lake, take the missing receipts from the warehouse.
+
+    Example: hr-platform recover
+    """
+    from hr_platform.operations import loading
+
+    with working("Recovering") as installation:
+        count, outcome = loading.recover(installation, marts=not no_marts)
+    show(outcome, f"Receipts recovered: {count:,}. `hr-platform verify` names any lost file.")
+
+
 def erase(
     ids: Annotated[list[str], typer.Argument(metavar="ASSOCIATE_ID...")],
     yes: Annotated[bool, typer.Option("--yes", help="Do it. It cannot be undone.")] = False,
@@ -181,11 +203,14 @@ def erase(
 @contextmanager
 def working(task: str) -> Iterator["Installation"]:
     """The installation, with a progress bar for as long as an operation works on it."""
-    from hr_platform.installation import Installation
+    from hr_platform.installation import Installation, kept_rules_notice
 
+    installation = Installation.from_settings()
+    if notice := kept_rules_notice(installation.lake, installation.config):
+        say(notice, "yellow")
     try:
         with progress_bar(task):
-            yield Installation.from_settings()
+            yield installation
     except KeyboardInterrupt:
         complain("Stopped. Nothing is lost: `hr-platform load` finishes the work.")
         raise

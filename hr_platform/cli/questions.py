@@ -1,4 +1,4 @@
-"""The commands that answer a question: status, report and doctor."""
+"""The commands that answer a question: status, verify, report and doctor."""
 
 import json
 from datetime import datetime
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hr_platform.cli.changes import working
+from hr_platform.cli.changes import day_option, working
 from hr_platform.cli.terminal import say
 from hr_platform.errors import UsageError
 
@@ -19,22 +19,51 @@ STYLES = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 def status(
     as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+    held: Annotated[bool, typer.Option("--held", help="Only the files that are held.")] = False,
+    since: Annotated[
+        datetime | None, day_option("--since", "Only files of this date or later.")
+    ] = None,
 ) -> None:
     """List every file, what became of it, and who decided what.
 
-    Example: hr-platform status --json
+    Example: hr-platform status --held
     """
     from hr_platform.ingest.status import file_statuses
     from hr_platform.installation import load_lake_and_rules
 
-    statuses = file_statuses(*load_lake_and_rules())
+    everything = file_statuses(*load_lake_and_rules())
+    statuses = [
+        each
+        for each in everything
+        if (each.state == "held" or not held) and not (since and each.day < since.date())
+    ]
     if as_json:
         print(json.dumps({"files": [_as_json(each) for each in statuses]}, indent=2))
     elif statuses:
         heading = f"{'date':<10}  {'state':<10}  {'rows':>9}  {'id':<16}  file"
         say("\n".join([heading, *(line for each in statuses for line in _as_lines(each))]))
+    elif everything:
+        say(f"None of the {len(everything):,} files matches.")
     else:
         say("No file has been loaded yet. Start with `hr-platform load FILE`.")
+
+
+def verify() -> None:
+    """Check that the warehouse is exactly what the files say, and name each difference's cure.
+
+    Example: hr-platform verify
+    """
+    from hr_platform.operations.files import verify as verify_installation
+
+    with working("Verifying") as installation:
+        result = verify_installation(installation)
+    for finding in result.findings:
+        label, style = ("differs", "red") if finding.cure else ("note", "dim")
+        say(f"{label:<9}{finding}", style)
+    if count := len(result.differences):
+        say(f"Differences: {count:,}. Nothing was changed.")
+        raise typer.Exit(1)
+    say(f"No difference, in {result.files:,} files and {result.dates:,} dates.", "green")
 
 
 def report(
@@ -83,6 +112,7 @@ def _as_json(status: "FileStatus") -> dict[str, Any]:
     receipt = status.receipt
     return {
         "name": receipt.name,
+        "feed": receipt.feed or None,
         "snapshot_date": receipt.snapshot_date and str(receipt.snapshot_date),
         "state": status.state,
         "reason": status.reason,
@@ -106,4 +136,5 @@ def _as_lines(status: "FileStatus") -> list[str]:
         for each in receipt.decisions
     ]
     first = f"{day:<10}  {status.state:<10}  {rows:>9}  {receipt.id}  {receipt.name}"
+    first += f" (feed {receipt.feed})" if receipt.feed else ""
     return [first, *(f"{'':<12}{detail}" for detail in details)]

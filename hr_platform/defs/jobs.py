@@ -1,7 +1,6 @@
 """The jobs, the run that each step of a plan calls for, and all definitions but the marts'."""
 
 import getpass
-from collections.abc import Collection
 from datetime import date
 from typing import Any
 
@@ -20,7 +19,7 @@ from hr_platform.defs.resources import (
 from hr_platform.defs.runs import ATTENDED, redact_errors
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest import corrections
-from hr_platform.ingest.plan import Span, Step
+from hr_platform.ingest.plan import Step
 from hr_platform.installation import Installation
 from hr_platform.privacy import erase as erasure
 from hr_platform.schema.tables import Schema
@@ -129,16 +128,9 @@ def core_definitions(schema: Schema) -> dg.Definitions:
 
 
 def run_requests(
-    instance: dg.DagsterInstance,
-    planned: Step,
-    settled: Collection[str] | None = None,
-    backfill: Span | None = None,
+    instance: dg.DagsterInstance, planned: Step, intake: ingestion.IntakeConfig
 ) -> list[dg.RunRequest]:
     """The runs that carry out a step of the plan, for the sensor and the command line alike."""
-    intake = ingestion.IntakeConfig(
-        settled=None if settled is None else list(settled),
-        rebuild=list(map(str, backfill)) if backfill else None,
-    )
     match planned.kind:
         case "intake":
             config = dg.RunConfig(ops={ingestion.INTAKE: intake})

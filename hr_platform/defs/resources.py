@@ -26,7 +26,8 @@ class RulesResource(dg.ConfigurableResource):
 
     def create_resource(self, context: dg.InitResourceContext) -> Config:
         with redact_errors():
-            return load_rules(_settings(config=_path(self.path)).config)
+            settings = _settings(config=_path(self.path))
+            return load_rules(open_lake(Settings.load()), settings.config)
 
 
 class LakeResource(dg.ConfigurableResource):

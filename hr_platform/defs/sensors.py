@@ -7,6 +7,7 @@ import dagster as dg
 from pydantic import BaseModel
 
 from hr_platform.config import Sensor
+from hr_platform.defs.assets.ingestion import IntakeConfig
 from hr_platform.defs.jobs import run_requests
 from hr_platform.defs.runs import ATTENDED, fail_killed_runs, is_busy
 from hr_platform.errors import PlatformError, explain
@@ -17,11 +18,10 @@ from hr_platform.installation import load_lake_and_rules, start_log
 from hr_platform.lake.lake import receipt_id
 from hr_platform.lake.receipts import digest_of
 from hr_platform.lake.store import Entry
+from hr_platform.lake.uploads import EMPTY_FILE_SECONDS
 from hr_platform.settings import Settings
 
 LAKE_SENSOR = "data_lake_sensor"
-# An upload to Azure shows as an empty file until its first flush.
-EMPTY_FILE_SECONDS = 600
 LONGEST_BACK_OFF_SECONDS = 1800
 # How often an idle sensor reads the receipts even so, in case they were changed by hand.
 FULL_LOOK_SECONDS = 600
@@ -153,4 +153,4 @@ def _tick(instance: dg.DagsterInstance, cursor: SensorCursor) -> list[dg.RunRequ
     steps = plan_from_last_seen(lake, config, settled).steps
     cursor.idle_at = "" if steps else seen
     step = cursor.next_step(steps, config.sensor, now)
-    return run_requests(instance, step, settled) if step else []
+    return run_requests(instance, step, IntakeConfig(settled=settled)) if step else []

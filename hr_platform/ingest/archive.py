@@ -1,7 +1,6 @@
 """The last step for every file: move it to processed/ or held/, and give it its final state."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import PurePosixPath
 
@@ -15,7 +14,7 @@ from hr_platform.installation import Installation
 from hr_platform.lake.lake import Area, reserved_paths
 from hr_platform.lake.receipts import EXPORTS, GOOD, NEXT_STATE, Receipt, State, winners
 from hr_platform.lake.silver import Silver
-from hr_platform.lake.store import ChangedError, folder_of
+from hr_platform.lake.store import ChangedError, LakeError, folder_of
 from hr_platform.lake.uploads import forget_given_time
 from hr_platform.privacy.lake_files import erased_in, reapply_erasures
 from hr_platform.progress import tracked
@@ -43,9 +42,12 @@ def archive_files(installation: Installation, area: Area, files: Collection[Rece
     erased = erased_in(installation, area)
     known = area.ledger.read()
     reserved, winning = reserved_paths(known.values()), winners(known.values())
+    if any(each.state == State.DELETING for each in files):
+        # Its rows are out of the tables by now, but a warehouse may still have their bytes.
+        installation.warehouse.database.purge()
+    failures = []
     for receipt in tracked(files, "Archiving"):
-        # Whoever changed the receipt or the file meanwhile finishes the work, or the next run does.
-        with suppress(ChangedError):
+        try:
             if area.ledger.get(receipt.id) == receipt:
                 # Its rows are still staged if FactEmployee was materialised by itself.
                 if winning.get(receipt.snapshot_date or date.min) == receipt:
@@ -54,6 +56,13 @@ def archive_files(installation: Installation, area: Area, files: Collection[Rece
                 _finish(
                     installation, area, reapply_erasures(installation, area, moved, erased), winning
                 )
+        except ChangedError:
+            # Whoever changed the receipt or the file finishes the work, or the next run does.
+            continue
+        except LakeError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
 
 
 def _move_or_delete(
@@ -91,6 +100,8 @@ def _finish(
         forget_given_time(lake, receipt.moving_from or receipt.path)
     if day and receipt.state in (State.WITHDRAWING, State.DELETING):
         repair_silver(installation, day, winning.get(day))
+    if receipt.state == State.DELETING:
+        Silver(lake).discard_last_copy(receipt)
 
     entry = area.locate(receipt)
     is_gone = receipt.state == State.DELETING or folder_of(receipt.path) == area.unprocessed

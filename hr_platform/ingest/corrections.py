@@ -91,9 +91,12 @@ def _choose(receipts: list[Receipt], name: str, action: Action) -> Receipt:
         command = "backfill" if named[-1].receipt.is_legacy else "load"
         advice = f" Run `hr-platform {command}` first." if state == "waiting" else ""
         raise UsageError(f"{name} is {state}, so there is nothing to {action}.{advice}")
-    # A repeat or an earlier withdrawal is meant only if nothing else has that name.
-    for state in ("duplicate", "withdrawn"):
-        fitting = [each for each in fitting if each.state != state] or fitting
+    # A repeat goes with the file that it repeats.
+    ids = {each.receipt.id for each in fitting}
+    fitting = [each for each in fitting if each.receipt.repeat_of not in ids]
+    # An earlier withdrawal is released only if nothing else has that name.
+    if action == "release":
+        fitting = [each for each in fitting if each.state != "withdrawn"] or fitting
     # A corrected file has the faulty one's name. In a feed, releasing that could double its rows.
     if action == "release" and fitting[-1].receipt.feed:
         fitting += [each for each in named if each.state == "loaded"]

@@ -1,10 +1,11 @@
 """The rules for ADP's exports: this is where one is accepted, held or found to be a repeat."""
 
 import io
+import logging
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import duckdb
 import polars as pl
@@ -16,8 +17,10 @@ from hr_platform.errors import PlatformError
 from hr_platform.ingest import legacy_archive
 from hr_platform.ingest.intake import Source
 from hr_platform.ingest.neighbours import Neighbours
-from hr_platform.ingest.objections import Objections, compare
+from hr_platform.ingest.objections import compare
 from hr_platform.ingest.plan import Files, Plan
+from hr_platform.ingest.rereading import read_again
+from hr_platform.ingest.snapshots import stage_rows
 from hr_platform.ingest.status import status_of
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
@@ -30,13 +33,15 @@ from hr_platform.lake.receipts import (
     Receipt,
     State,
     checksum_of,
+    given_time,
 )
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import LakeError
-from hr_platform.privacy.people import blanked, erased_people
 from hr_platform.readers.faults import describe_faults, error_file
 from hr_platform.readers.file_names import snapshot_time
 from hr_platform.readers.limits import UnreadableFile
+
+log = logging.getLogger(__name__)
 
 GIVE_A_DATE = "Run `hr-platform release NAME --date YYYY-MM-DD --reason TEXT`"
 Known = Mapping[str, Receipt]
@@ -45,8 +50,10 @@ Known = Mapping[str, Receipt]
 class ExportSource(Source):
     """The exports. Each file is validated by itself, oldest first."""
 
-    def __init__(self, installation: Installation) -> None:
+    def __init__(self, installation: Installation, *, reread: bool = False) -> None:
+        """With `reread`, archived files are read under today's rules, and not their own."""
         super().__init__(installation, installation.lake.exports)
+        self._reread = reread
 
     def validate(self, plan: Plan, files: Files, known: Known) -> list[Receipt]:
         (receipt,) = files
@@ -61,13 +68,19 @@ class ExportSource(Source):
 
     def before_reload(self, plan: Plan, files: Files) -> Files:
         (receipt,) = files
+        if receipt.state not in GOOD:
+            return files
         try:
-            if receipt.state in GOOD and Silver(self.installation.lake).scan(receipt) is None:
-                self.area.read_original(receipt)
-        except LostFileError as error:
-            withdraw = f"hr-platform withdraw {receipt.id} --reason TEXT"
-            raise LostFileError(f"{error} Restore it, or run `{withdraw}`.") from None
-        return files
+            return (read_again(self.installation, plan, receipt, todays_rules=self._reread),)
+        except (LostFileError, UnreadableFile) as error:
+            if not self._reread and Silver(self.installation.lake).scan(receipt) is not None:
+                log.warning("%s: %s Its silver file is used instead.", receipt.name, error)
+                return files
+            cause = error if isinstance(error, LostFileError) else f"{receipt.path}: {error}."
+            raise PlatformError(
+                f"{cause} Its date is left as it is. Send it again, or run "
+                f"`hr-platform withdraw {receipt.id} --reason TEXT`."
+            ) from None
 
     def release(
         self, plan: Plan, receipt: Receipt, decision: Decision, day: date | None
@@ -79,7 +92,7 @@ class ExportSource(Source):
                 raise PlatformError(
                     f"{receipt.name} is still being withdrawn. Run `hr-platform load` first."
                 )
-            released = released.changed(snapshot_time=datetime.combine(day, time.min))
+            released = released.changed(snapshot_time=given_time(day))
             if receipt.state == State.HELD and receipt.contents is None:
                 # It was held unread, for its date, so nobody has seen what else may be wrong.
                 return validator.validate(released)
@@ -118,9 +131,11 @@ class Validator:
         with ThreadPoolExecutor(1) as thread:
             # Few files fail the comparison, which leaves a core free to stage the rows meanwhile.
             is_sound = faults.is_empty() and not export.file_faults
-            staging = thread.submit(self._stage, receipt, export) if is_sound else None
+            staging = (
+                thread.submit(stage_rows, self._installation, receipt, export) if is_sound else None
+            )
             found = compare(self._installation, receipt, export, neighbours)
-        receipt = receipt.changed(contents=_contents(export, neighbours, found))
+        receipt = receipt.changed(contents=Contents.of(export, neighbours.options, found.changes))
         reasons = [*export.file_faults, *found.reasons]
         if reasons or staging is None:
             return self._hold(receipt.changed(held_against=found.against), reasons, faults)
@@ -134,7 +149,7 @@ class Validator:
         if isinstance(export, UnreadableFile):
             raise PlatformError(f"{receipt.name} cannot be released: {export}")
         found = compare(self._installation, receipt, export, neighbours)
-        receipt = receipt.changed(contents=_contents(export, neighbours, found))
+        receipt = receipt.changed(contents=Contents.of(export, neighbours.options, found.changes))
         excused = {column.casefold() for column in release.without}
         headers = (self._installation.schema.headers[name] for name in VITAL_COLUMNS)
         lost = found.lost_columns
@@ -146,7 +161,7 @@ class Validator:
             )
         if not export.faults.is_empty():
             self._waive(receipt, export.faults)
-        self._stage(receipt, export)
+        stage_rows(self._installation, receipt, export)
         return _as_accepted(receipt, export)
 
     def _read(
@@ -167,12 +182,12 @@ class Validator:
         twins = (
             other
             for other in self._known.values()
-            if other.snapshot_time == receipt.snapshot_time
+            if _is_at_the_same_time(receipt, other)
             and receipt.checksum
             and receipt.checksum in other.checksums
             and other.id != receipt.id
             and other.repeat_of is None
-            and (other.state in TAKEN_OUT or self._area.locate(other))
+            and (other.state in TAKEN_OUT | GOOD or self._area.locate(other))
             # Undated files are told apart by the date that each is released with.
             and (other.snapshot_time or other.name == receipt.name)
         )
@@ -187,12 +202,6 @@ class Validator:
             reasons = [*reasons, describe_faults(faults)]
         reason = "; ".join(each.removesuffix(".") for each in reasons)
         return receipt.changed(state=State.HOLD_PENDING, reason=reason)
-
-    def _stage(self, receipt: Receipt, export: Export) -> None:
-        lake, table = self._installation.lake, self._installation.schema.snapshot
-        Silver(lake).stage(
-            receipt, blanked(table, export.rows.lazy(), erased_people(lake)).collect()
-        )
 
     def _waive(self, receipt: Receipt, faults: pl.DataFrame) -> None:
         """Remember the faults that a release accepts, since ADP repeats a bad cell every day."""
@@ -221,6 +230,13 @@ def _by_id(plan: Plan) -> Known:
     return {each.id: each for each in plan.lake[EXPORTS].receipts}
 
 
+def _is_at_the_same_time(receipt: Receipt, other: Receipt) -> bool:
+    """Whether they share a timestamp. Giving a withdrawn file its date again does not alter it."""
+    day = other.state in TAKEN_OUT and other.snapshot_date
+    is_given_again = day and receipt.snapshot_time == given_time(day)
+    return bool(is_given_again) or receipt.snapshot_time == other.snapshot_time
+
+
 def _usable_date(receipt: Receipt) -> date:
     """The file's snapshot date. Raises UnreadableFile if it has none, or a future one."""
     day = receipt.snapshot_date
@@ -232,19 +248,6 @@ def _usable_date(receipt: Receipt) -> date:
     if day > today + timedelta(days=1):
         raise UnreadableFile(f"its date, {day}, is in the future. {GIVE_A_DATE}")
     return day
-
-
-def _contents(export: Export, neighbours: Neighbours, found: Objections) -> Contents:
-    return Contents(
-        rows=export.rows.height,
-        options=neighbours.options.model_copy(update={"date_order": export.date_order}),
-        repeats=export.repeats,
-        columns=export.columns,
-        missing_columns=export.missing,
-        ignored_columns=export.ignored,
-        proven_date_order=export.proven_date_order,
-        changes=found.changes,
-    )
 
 
 def _as_accepted(receipt: Receipt, export: Export) -> Receipt:

@@ -262,10 +262,6 @@ class FeedSource(Source):
     def _check_history(self, plan: Plan, files: Files) -> None:
         """Refuse where the lake does not know enough to make the table again."""
         receipts = plan.lake[self._name].receipts
-        if not plan.warehouse.feed_files[self._name] <= set(_ids(receipts)):
-            raise self._refusal(
-                "It has rows from files that the lake has no receipt for. Restore the newer lake"
-            )
         unplaced = [each for each in receipts if each.batch is None and each.state in GOOD]
         if (
             self._feed.mode == "replace"

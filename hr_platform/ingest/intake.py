@@ -13,12 +13,22 @@ from hr_platform.errors import explain
 from hr_platform.ingest.alerts import queue_notification
 from hr_platform.ingest.archive import archive_files
 from hr_platform.ingest.plan import Files, Plan, Span
+from hr_platform.ingest.snapshots import repair_silver
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
-from hr_platform.installation import Installation
-from hr_platform.lake.lake import Area
+from hr_platform.installation import Installation, keep_rules
+from hr_platform.lake.lake import Area, LostFileError
 from hr_platform.lake.migration import recover_batches
-from hr_platform.lake.receipts import Decision, Receipt, State, checksum_of
+from hr_platform.lake.receipts import (
+    REOPENED,
+    TAKEN_OUT,
+    Decision,
+    Receipt,
+    State,
+    checksum_of,
+    winners,
+)
+from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, MissingError
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import check_size
@@ -28,11 +38,6 @@ log = logging.getLogger(__name__)
 
 # No write takes this long, so what is older was left by a kill.
 ABANDONED_AFTER = timedelta(hours=1)
-_REOPENED = {
-    State.LOADED: State.RELOADING,
-    State.WITHDRAWN: State.WITHDRAWING,
-    State.DELETED: State.DELETING,
-}
 
 
 class Source(ABC):
@@ -44,6 +49,12 @@ class Source(ABC):
 
     def read(self, receipt: Receipt) -> bytes:
         """The bytes that the file has now. Raises UnreadableFile if it is too large."""
+        if receipt.state in TAKEN_OUT and receipt.checksum:
+            # It may have been edited since, or live on only in a copy that was sent again.
+            try:
+                return self.area.read_original(receipt)
+            except LostFileError as error:
+                raise LostFileError(f"{error} Send it again, and then release it.") from None
         entry = self.area.locate(receipt)
         if entry is None:
             raise MissingError(f"{receipt.name} is no longer in the lake. Upload it again.")
@@ -84,13 +95,14 @@ def run_intake(
     for group in tracked(work.reopen, "Checking the archive"):
         with _isolated(failures, ""):
             for old, new in zip(group, source.before_reload(plan, group), strict=True):
-                area.ledger.replace(old, new.changed(state=_REOPENED.get(old.state, old.state)))
+                area.ledger.replace(old, new.changed(state=REOPENED.get(old.state, old.state)))
     if work.reopen:
         work = current_plan(installation, settled, backfill).work[area.feed]
 
-    archive_files(installation, area, work.archive)
+    with _isolated(failures, ""):
+        archive_files(installation, area, work.archive)
     installation.lake.remove_leftovers(installation.config, datetime.now(UTC) - ABANDONED_AFTER)
-    return list(dict.fromkeys([*failures, *work.conflicts]))
+    return list(dict.fromkeys(failures))
 
 
 def validate_files(
@@ -107,7 +119,7 @@ def validate_files(
         work = plan.work[area.feed]
         known = {each.id: each for each in plan.lake[area.feed].receipts}
         for receipt in work.forget:
-            area.ledger.drop(known.pop(receipt.id))
+            _forget(source, known.pop(receipt.id))
         groups = [group for group in work.validate if any(each.id not in tried for each in group)]
         if not groups:
             return plan, failures
@@ -135,6 +147,7 @@ def save_verdict(source: Source, old: Receipt | None, new: Receipt) -> Receipt:
 def prepare_for_planning(installation: Installation) -> None:
     """Create the tables, and make the feeds' records true, since the plan goes by them."""
     installation.warehouse.prepare()
+    keep_rules(installation.lake, installation.config)
     for area in (each for each in installation.areas.values() if each.feed):
         receipts = area.ledger.read()
         # Format 1 kept only in the warehouse which files came together.
@@ -145,6 +158,18 @@ def prepare_for_planning(installation: Installation) -> None:
                 with suppress(ChangedError):
                     area.ledger.replace(receipts[key], receipts[key].changed(batch=batch))
         forget_dropped_table(installation.warehouse, area.feed)
+
+
+def _forget(source: Source, receipt: Receipt) -> None:
+    """Drop the receipt of a file that was taken away, and all that was made of the file."""
+    silver = Silver(source.installation.lake)
+    source.area.delete_error_file(receipt)
+    silver.discard_staged(receipt)
+    source.area.ledger.drop(receipt)
+    if day := receipt.snapshot_date:
+        repair_silver(
+            source.installation, day, winners(source.area.ledger.read().values()).get(day)
+        )
 
 
 def _find_touched_files(area: Area) -> None:

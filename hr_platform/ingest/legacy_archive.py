@@ -46,16 +46,13 @@ def legacy_receipts(archived: list[Entry], known: Collection[Receipt], config: C
 
 
 def dates_only_in_warehouse(plan: Plan) -> set[date]:
-    """The dates whose facts come from no file that the lake has a receipt for."""
-    receipts, loads = plan.lake[EXPORTS].receipts, plan.warehouse.loads
-    known = {each.id for each in receipts}
+    """The dates whose facts the old script loaded, and that nobody has withdrawn."""
     withdrawn = {
         each.snapshot_date
-        for each in receipts
+        for each in plan.lake[EXPORTS].receipts
         if each.state in TAKEN_OUT and each.origin == "loaded by script"
     }
-    unknown = {day for day, receipt_id in loads.items() if receipt_id and receipt_id not in known}
-    return unknown | plan.warehouse.script_dates.difference(withdrawn)
+    return set(plan.warehouse.script_dates.difference(withdrawn))
 
 
 def roster_from_warehouse(installation: Installation, day: date) -> Roster:

@@ -14,6 +14,7 @@ from hr_platform.ingest.snapshots import read_silver_or_reparse
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt, winners
+from hr_platform.readers.limits import UnreadableFile
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,14 @@ class Neighbours:
     def _read(self, days: Iterable[date]) -> Iterator[Neighbour]:
         for day in days:
             if (file := self._winning.get(day)) and file.contents:
-                with suppress(LostFileError):
+                with suppress(LostFileError, UnreadableFile):
                     rows = read_silver_or_reparse(self._installation, Snapshot(day, (file,)))
                     yield Neighbour(Roster(day, rows, file.contents.columns), file)
-            elif day in self._only_in_warehouse:
-                yield Neighbour(legacy_archive.roster_from_warehouse(self._installation, day))
-            elif roster := self._parse(self._unread[day], day):
+                    continue
+            # Where the lake has lost both the file and its silver file, the facts still serve.
+            if self._plan.warehouse.loads.get(day) or day in self._only_in_warehouse:
+                yield Neighbour(legacy_archive.roster_from_warehouse(self._installation, day), file)
+            elif day in self._unread and (roster := self._parse(self._unread[day], day)):
                 yield Neighbour(roster)
 
     def _parse(self, file: Receipt, day: date) -> Roster | None:

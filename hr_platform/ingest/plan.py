@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from hr_platform.config import Config
 from hr_platform.lake.lake import as_sent
@@ -27,6 +27,7 @@ from hr_platform.lake.receipts import (
 )
 from hr_platform.readers.file_names import snapshot_time
 from hr_platform.schema.tables import Capacity
+from hr_platform.warehouse.records import Heading
 
 Files = tuple[Receipt, ...]
 # The first and the last date of a backfill. One of all dates rebuilds the feeds too.
@@ -65,6 +66,8 @@ class WarehouseView(BaseModel, frozen=True):
     script_dates: frozenset[date] = frozenset()
     # The receipts that each feed has committed.
     feed_files: dict[str, frozenset[str]] = {}
+    # Its copies of the lake's receipts.
+    copies: tuple[Heading, ...] = Field((), exclude=True)
     # The LoadID and the build mark in `mart_refresh`: the one record of the marts' freshness.
     marts_built_from: tuple[int, str] | None = None
 
@@ -105,12 +108,10 @@ class Work:
     committed: list[Receipt] = field(default_factory=list)
     # Dates that the warehouse has from a file which has since been given another date.
     misdated: list[date] = field(default_factory=list)
-    # Where the warehouse knows something that the lake does not. Nothing is done about those.
-    conflicts: list[str] = field(default_factory=list)
 
     @property
     def needs_intake(self) -> bool:
-        return any((self.forget, self.validate, self.reopen, self.archive, self.conflicts))
+        return any((self.forget, self.validate, self.reopen, self.archive))
 
 
 @dataclass(frozen=True)
@@ -183,7 +184,7 @@ def make_plan(
     """
     exports = lake[EXPORTS]
     # A release or a withdrawal changes what held files are compared with.
-    decided = sum(one.action != "erase" for each in exports.receipts for one in each.decisions)
+    decided = sum(each.corrections for each in exports.receipts)
     rules = digest_of(f"{config.validation_rules} {warehouse.capacity.model_dump_json()} {decided}")
     export_work, snapshots = _plan_exports(exports, warehouse, rules, backfill)
 
@@ -250,15 +251,8 @@ def _plan_date(
     work.reopen += [(each,) for each in outgoing if not each.is_pending]
 
     if winner and winner.state == State.LOADED:
-        is_behind, is_named = loaded != winner.id, _within(day, backfill) and backfill != ALL_DATES
-        may_be_newer = is_behind and not is_named and day not in work.misdated
-        if may_be_newer and _is_warehouse_newer(warehouse, loaded, winner, files):
-            work.conflicts.append(
-                f"The warehouse has {day} from a file or a decision that the lake has no record "
-                "of, so that date is left alone. Restore the newer lake, or load the lake's own "
-                f"file with `hr-platform backfill --from {day} --to {day}`."
-            )
-        elif _within(day, backfill) or (is_behind and (backfill is None or outgoing)):
+        is_behind = loaded != winner.id
+        if _within(day, backfill) or (is_behind and (backfill is None or outgoing)):
             work.reopen.append((winner,))
 
     if any(each.is_pending for each in filter(None, [winner, *outgoing])):
@@ -274,17 +268,6 @@ def _plan_date(
     # If the file to fall back to is lost, intake leaves it finished. Withdrawn rows still go.
     is_usable = winner and (winner.is_pending or not outgoing)
     return Snapshot(day, (winner,) if winner and is_usable else ())
-
-
-def _is_warehouse_newer(
-    warehouse: WarehouseView, loaded: str | None, winner: Receipt, files: Sequence[Receipt]
-) -> bool:
-    """Whether a date's load, which is not the lake's winner, shows that the lake is an old copy."""
-    if loaded and loaded not in {each.id for each in files if each.state in GOOD | TAKEN_OUT}:
-        return True
-    # It has had the winner and moved on, which only a withdrawal would explain.
-    actions = {decision.action for each in files for decision in each.decisions}
-    return winner.id in warehouse.ever_loaded and actions.isdisjoint(["withdraw", "delete"])
 
 
 def _plan_feed(

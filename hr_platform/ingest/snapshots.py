@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from hr_platform.adp.export import read_export
+from hr_platform.adp.export import Export, read_export
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.plan import Snapshot
 from hr_platform.installation import Installation
@@ -91,13 +91,22 @@ def reparse_file(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame
     assert file.contents
     try:
         content = lake.exports.read_original(file)
-        rows = read_export(schema, content, file.contents.options, snapshot.day).rows.lazy()
+        parsed = read_export(schema, content, file.contents.options, snapshot.day).rows
+        if parsed.height != file.rows:
+            raise UnreadableFile(f"{file.name} now gives other rows. Run `hr-platform backfill`.")
+        rows = parsed.lazy()
     except (LostFileError, UnreadableFile) as error:
         if (stored := Silver(lake).scan(file)) is None:
             raise
         log.warning("%s Its silver file is used instead.", error)
         rows = stored
     return blanked(schema.snapshot, rows, erased_people(lake))
+
+
+def stage_rows(installation: Installation, receipt: Receipt, export: Export) -> None:
+    """Keep a file's rows, with the erased blanked, until its load publishes them."""
+    lake, table = installation.lake, installation.schema.snapshot
+    Silver(lake).stage(receipt, blanked(table, export.rows.lazy(), erased_people(lake)).collect())
 
 
 def write_silver(installation: Installation, frames: SnapshotFrames) -> None:

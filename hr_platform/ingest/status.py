@@ -31,6 +31,11 @@ class FileStatus:
     reason: str
 
     @property
+    def day(self) -> date:
+        """Its snapshot date or, where it has none, the day on which it came."""
+        return self.receipt.snapshot_date or self.receipt.arrived_at.astimezone().date()
+
+    @property
     def warnings(self) -> list[str]:
         receipt, notes = self.receipt, []
         if receipt.contents and (faults := receipt.contents.accepted_faults):

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from hr_platform.config import Config
 from hr_platform.ingest.legacy_archive import legacy_receipts
 from hr_platform.ingest.plan import LakeView, Plan, SourceView, Span, WarehouseView, make_plan
+from hr_platform.ingest.restores import OlderLakeError, copy_receipts, lake_lacks
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import Area, Lake
 from hr_platform.lake.store import MissingError
@@ -15,6 +16,7 @@ from hr_platform.lake.uploads import arrivals
 from hr_platform.marts.project import build_mark
 from hr_platform.warehouse.facts import latest
 from hr_platform.warehouse.feed_tables import read_feed_log
+from hr_platform.warehouse.records import read_headings
 
 # The record in which each run leaves the warehouse's view, for the sensor.
 LAST_SEEN = "warehouse-as-last-seen"
@@ -23,13 +25,19 @@ LAST_SEEN = "warehouse-as-last-seen"
 def current_plan(
     installation: Installation, settled: Collection[str] | None = None, backfill: Span | None = None
 ) -> Plan:
-    """The plan for the lake and the warehouse as they are now."""
+    """The plan for the lake and the warehouse as they are now.
+
+    Raises OlderLakeError where the warehouse knows more, since no plan is safe then.
+    """
     # The lake first: whatever it calls loaded was committed before the warehouse is asked.
     config = installation.config
-    lake = view_lake(installation.lake, config, settled)
-    return make_plan(
-        lake, view_warehouse(installation), config, build_mark(config.metrics), backfill
-    )
+    lake, warehouse = view_lake(installation.lake, config, settled), view_warehouse(installation)
+    if lake_lacks(lake, warehouse):
+        # Another machine may have been at work between the two looks.
+        lake = view_lake(installation.lake, config, settled)
+        if lacking := lake_lacks(lake, warehouse):
+            raise OlderLakeError(lacking)
+    return make_plan(lake, warehouse, config, build_mark(config.metrics), backfill)
 
 
 def plan_from_last_seen(
@@ -48,8 +56,9 @@ def plan_from_last_seen(
 
 
 def note_warehouse(installation: Installation) -> None:
-    """Leave the warehouse's view in the lake, so that the sensor never has to connect."""
+    """Leave the warehouse's view in the lake for the sensor, and the receipts in the warehouse."""
     lake, view = installation.lake, view_warehouse(installation)
+    copy_receipts(installation, view.ever_loaded.union(*view.feed_files.values()))
     lake.store.write(lake.record_path(LAST_SEEN), view.model_dump_json().encode(), replace=True)
 
 
@@ -75,6 +84,7 @@ def view_warehouse(installation: Installation) -> WarehouseView:
                 name: frozenset(read_feed_log(warehouse, name)["ReceiptID"])
                 for name in installation.config.feeds
             },
+            copies=tuple(read_headings(warehouse)),
             marts_built_from=(built[0]["last_load_id"], built[0].get("built_with", ""))
             if built
             else None,

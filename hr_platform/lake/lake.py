@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 ERROR_FILE_SUFFIX = ".errors.csv"
 # File systems allow 255 bytes, and our suffixes need some of them.
-LONGEST_STEM_BYTES = 210
+LONGEST_STEM_BYTES, LONGEST_SUFFIX_BYTES = 210, 20
+_LONGEST_NAME_BYTES = 255 - len(ERROR_FILE_SUFFIX)
 
 
 class LostFileError(LakeError):
@@ -138,8 +139,9 @@ class Area:
     def free_path(self, folder: str, name: str, reserved: Collection[str] = ()) -> str:
         """A path that no file has: the name itself, or else `name~2`, `name~3` and so on."""
         wanted = PurePosixPath(name.translate(AS_TEXT))
-        stem = wanted.stem.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore")
-        paths = (f"{folder}/{stem}{f'~{n}' if n > 1 else ''}{wanted.suffix}" for n in count(1))
+        stem = _cut(wanted.stem, LONGEST_STEM_BYTES)
+        suffix = _cut(wanted.suffix, LONGEST_SUFFIX_BYTES)
+        paths = (f"{folder}/{stem}{f'~{n}' if n > 1 else ''}{suffix}" for n in count(1))
         return next(
             path
             for path in paths
@@ -150,8 +152,12 @@ class Area:
 
     def error_file_of(self, receipt: Receipt) -> str:
         """The path of a held file's error file. It is in held/ even where the file is not."""
-        beside = f"{self.held}/{receipt.name}.{receipt.id}" if receipt.is_legacy else receipt.path
-        return beside + ERROR_FILE_SUFFIX
+        name = receipt.path.rpartition("/")[2]
+        is_beside = (
+            folder_of(receipt.path) == self.held and len(name.encode()) < _LONGEST_NAME_BYTES
+        )
+        own = name if is_beside else f"{_cut(receipt.name, LONGEST_STEM_BYTES)}.{receipt.id}"
+        return f"{self.held}/{own}{ERROR_FILE_SUFFIX}"
 
     def stage_error_file(self, receipt: Receipt, content: bytes) -> None:
         """Keep an error file aside, since its name is known only once its file is in held/."""
@@ -164,8 +170,7 @@ class Area:
 
     def delete_error_file(self, receipt: Receipt) -> None:
         self.store.delete(self._staged_error_file(receipt))
-        if receipt.is_legacy or folder_of(receipt.path) == self.held:
-            self.store.delete(self.error_file_of(receipt))
+        self.store.delete(self.error_file_of(receipt))
 
     def remove_leftovers(self, before: datetime) -> None:
         for folder in (self.unprocessed, self.processed, self.held, self.parsed):
@@ -178,11 +183,7 @@ class Area:
     def _copies(self, receipt: Receipt) -> Iterator[Receipt]:
         yield receipt
         others = self.ledger.read().values()
-        yield from (
-            each
-            for each in others
-            if each.snapshot_time == receipt.snapshot_time and each.checksums & receipt.checksums
-        )
+        yield from (each for each in others if each.checksums & receipt.checksums)
 
     def _staged_error_file(self, receipt: Receipt) -> str:
         return f"{self.parsed}/{receipt.id}.csv"
@@ -205,6 +206,10 @@ def _open_lake(settings: Settings, azure: "AzureLakeSettings | None") -> Lake:
     from hr_platform.lake.azure import AzureStore
 
     return Lake(AzureStore(azure), settings)
+
+
+def _cut(text: str, size: int) -> str:
+    return text.encode()[:size].decode(errors="ignore")
 
 
 def receipt_id(entry: Entry) -> str:

@@ -101,7 +101,7 @@ class Ledger:
         except (ValueError, KeyError, TypeError):
             raise LakeError(
                 f"The receipt {entry.path} is damaged. Restore it from a backup, or delete it "
-                "and backfill its date to have the file validated again."
+                "and run `hr-platform recover`."
             ) from None
 
 

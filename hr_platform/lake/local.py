@@ -50,7 +50,10 @@ class LocalStore:
                 found = self._file(path).stat()
             except FileNotFoundError:
                 return None
-        if not stat.S_ISREG(found.st_mode):
+            except OSError:
+                # A link that leads nowhere is listed, so that it fails alone when it is read.
+                found = self._file(path).lstat()
+        if not (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
             return None
         # A file that is moved or copied in keeps its old mtime; its ctime tells when it came.
         version = f"{found.st_ino}-{found.st_size}-{found.st_mtime_ns}-{found.st_ctime_ns}"
@@ -88,7 +91,7 @@ class LocalStore:
         with _explained("move", f"{source} to {target}"):
             self._make_folder(target)
             with self._renaming:
-                self._file(source).stat()
+                self._file(source).lstat()
                 self._expect(source, version)
                 self._rename(self._file(source), target, replace=replace)
 

@@ -2,14 +2,17 @@
 
 import hashlib
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, time
 from enum import StrEnum
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.config import DateOrder
+
+if TYPE_CHECKING:
+    from hr_platform.adp.export import Export
 
 FORMAT_VERSION = 2
 # The source of ADP's exports. Any other source is a feed, and goes by the feed's name.
@@ -58,6 +61,12 @@ NEXT_STATE = {
     State.DUPLICATE_PENDING: State.DUPLICATE,
     State.WITHDRAWING: State.WITHDRAWN,
     State.DELETING: State.DELETED,
+}
+# The pending state in which a finished file is put to be handled again.
+REOPENED = {
+    State.LOADED: State.RELOADING,
+    State.WITHDRAWN: State.WITHDRAWING,
+    State.DELETED: State.DELETING,
 }
 GOOD = frozenset([State.ACCEPTED, State.RELOADING, State.LOADED])
 HELD_STATES = frozenset([State.HOLD_PENDING, State.HELD])
@@ -111,6 +120,19 @@ class Contents(Record):
     proven_date_order: DateOrder | None = None
     # For a feed's file: the mode and the key that it was applied with. Format 1 did not say.
     applied_as: str = ""
+
+    @classmethod
+    def of(cls, export: "Export", options: ReadOptions, changes: Changes | None) -> "Contents":
+        return cls(
+            rows=export.rows.height,
+            options=options.model_copy(update={"date_order": export.date_order}),
+            repeats=export.repeats,
+            columns=export.columns,
+            missing_columns=export.missing,
+            ignored_columns=export.ignored,
+            proven_date_order=export.proven_date_order,
+            changes=changes,
+        )
 
 
 class Receipt(Record):
@@ -185,6 +207,11 @@ class Receipt(Record):
         return any(decision.action == "release" for decision in self.decisions)
 
     @property
+    def corrections(self) -> int:
+        """How often it was released or withdrawn."""
+        return sum(decision.action != "erase" for decision in self.decisions)
+
+    @property
     def is_legacy(self) -> bool:
         return self.origin != "delivered"
 
@@ -206,6 +233,11 @@ def winners(receipts: Iterable[Receipt]) -> dict[date, Receipt]:
         for each in sorted(receipts, key=lambda each: each.rank)
         if each.state in GOOD and each.snapshot_date
     }
+
+
+def given_time(day: date) -> datetime:
+    """The time for a date that an operator gives: its end, so that the file wins its day."""
+    return datetime.combine(day, time.max)
 
 
 def checksum_of(content: bytes) -> str:

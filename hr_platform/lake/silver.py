@@ -7,8 +7,8 @@ from datetime import date
 
 import polars as pl
 
-from hr_platform.lake.lake import Lake
-from hr_platform.lake.receipts import Receipt
+from hr_platform.lake.lake import Lake, LostFileError
+from hr_platform.lake.receipts import Receipt, State
 from hr_platform.lake.store import MissingError
 
 # One row group of DuckDB. The warehouse takes batches of this size, so none is decoded twice.
@@ -22,7 +22,10 @@ class Silver:
     def __init__(self, lake: Lake) -> None:
         self._store = lake.store
         self._staging = lake.exports.parsed
+        self._exports = lake.exports
         self.folder = lake.silver
+        # For the rows of a file that has lost both its date and its bytes in the archive.
+        self.last_copies = f"{lake.settings.silver_folder}/last_copies"
 
     def path(self, day: date | None) -> str:
         return f"{self.folder}/{day}.parquet"
@@ -41,6 +44,9 @@ class Silver:
 
     def publish(self, receipt: Receipt) -> bool:
         """Make the staged rows the date's silver file. Returns False if none are staged."""
+        if not (receipt.snapshot_date and self._store.stat(self._staged_path(receipt))):
+            return False
+        self._spare_last_copy(receipt.snapshot_date, receipt.id)
         try:
             target = self.path(receipt.snapshot_date)
             self._store.move(self._staged_path(receipt), target, replace=True)
@@ -49,11 +55,20 @@ class Silver:
         return True
 
     def scan(self, receipt: Receipt) -> pl.LazyFrame | None:
-        """The receipt's rows, if they are published or staged, and readable."""
-        for path in (self.path(receipt.snapshot_date), self._staged_path(receipt)):
+        """The receipt's rows, if they are staged, published or spared, and readable."""
+        published = self.path(receipt.snapshot_date)
+        for path in (self._staged_path(receipt), published, self._last_copy(receipt.id)):
             parquet, owner = self._read(path)
-            if owner == receipt.id:
-                return pl.scan_parquet(parquet).drop("SnapshotDate")
+            rows = pl.scan_parquet(parquet)
+            if owner == receipt.id and rows.select(pl.len()).collect().item() == receipt.rows:
+                return rows.drop("SnapshotDate")
+        return None
+
+    def published_rows(self, receipt: Receipt) -> pl.DataFrame | None:
+        """All of the date's file, if it is the receipt's and every page of it can be read."""
+        parquet, owner = self._read(self.path(receipt.snapshot_date))
+        with suppress(pl.exceptions.PolarsError):
+            return pl.read_parquet(parquet).drop("SnapshotDate") if owner == receipt.id else None
         return None
 
     def owner(self, day: date) -> str | None:
@@ -63,8 +78,25 @@ class Silver:
     def discard_staged(self, receipt: Receipt) -> None:
         self._store.delete(self._staged_path(receipt))
 
+    def discard_last_copy(self, receipt: Receipt) -> None:
+        self._store.delete(self._last_copy(receipt.id))
+
     def remove(self, day: date) -> None:
+        self._spare_last_copy(day)
         self._store.delete(self.path(day))
+
+    def _spare_last_copy(self, day: date, successor: str = "") -> None:
+        """Set a date's file aside if the archive could not give its rows again."""
+        owner = self.owner(day)
+        file = self._exports.ledger.get(owner) if owner and owner != successor else None
+        if file and file.state not in (State.DELETING, State.DELETED):
+            try:
+                self._exports.read_original(file)
+            except LostFileError:
+                self._store.move(self.path(day), self._last_copy(file.id), replace=True)
+
+    def _last_copy(self, receipt_id: str) -> str:
+        return f"{self.last_copies}/{receipt_id}.parquet"
 
     def _read(self, path: str) -> tuple[bytes, str | None]:
         with suppress(MissingError, pl.exceptions.PolarsError):

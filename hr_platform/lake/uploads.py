@@ -2,14 +2,21 @@
 
 import hashlib
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from time import sleep
 
+from hr_platform import progress
 from hr_platform.config import Config
 from hr_platform.lake.lake import Area, Lake, as_sent, receipt_id
 from hr_platform.lake.receipts import Receipt, checksum_of, digest_of
 from hr_platform.lake.store import Entry, TakenError
 from hr_platform.readers.file_names import snapshot_time
+
+# An upload to Azure shows as an empty file until its first flush.
+EMPTY_FILE_SECONDS = 600
+# A file that keeps growing for longer is left for the next run.
+_MOST_WAITS = 30
 
 
 def upload(lake: Lake, area: Area, file: Path, given_time: datetime | None = None) -> str:
@@ -29,6 +36,37 @@ def upload(lake: Lake, area: Area, file: Path, given_time: datetime | None = Non
         except TakenError:
             continue
         return path
+
+
+def wait_until_settled(lake: Lake, config: Config, uploaded: Collection[str]) -> list[str]:
+    """Wait for files that others are putting in the lake, and return the IDs of the whole ones.
+
+    A copy can pause halfway, and would then load as a smaller workforce.
+    """
+    patience = timedelta(seconds=config.sensor.settle_seconds)
+
+    def waiting() -> set[Entry]:
+        return {entry for area in lake.areas(config).values() for entry in area.waiting_files()}
+
+    now = waiting()
+    for _ in range(_MOST_WAITS):
+        ages = (datetime.now(UTC) - each.modified for each in now if each.path not in uploaded)
+        if (left := patience - min(ages, default=patience)) <= timedelta(0):
+            break
+        progress.notice("Waiting a moment, since a file in the lake may still be growing.")
+        sleep(min(left, patience).total_seconds())
+        before, now = now, waiting()
+        if now == before:
+            break
+    else:
+        now &= before
+    young = datetime.now(UTC) - timedelta(seconds=EMPTY_FILE_SECONDS)
+    is_local = lake.settings.lake == "local"
+    return [
+        receipt_id(each)
+        for each in now
+        if each.size or is_local or each.path in uploaded or each.modified < young
+    ]
 
 
 def arrivals(

@@ -1,20 +1,24 @@
-"""The operations that need no Dagster: uploading files, and a dry run of loading them."""
+"""The operations that need no Dagster: an upload, a dry run, and `verify`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest.status import FileStatus, file_statuses
-from hr_platform.installation import Installation
+from hr_platform.installation import Installation, acquire_writer_lock
 from hr_platform.lake import uploads
 from hr_platform.lake.lake import Lake, is_scratch
-from hr_platform.lake.receipts import EXPORTS
+from hr_platform.lake.receipts import EXPORTS, given_time
 from hr_platform.lake.store import DryRunStore
 from hr_platform.progress import tracked
 from hr_platform.readers.file_names import snapshot_time
+
+if TYPE_CHECKING:
+    from hr_platform.ingest.verify import Verification
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Outcome:
     days_loaded: list[date] = field(default_factory=list)
     feeds_loaded: list[str] = field(default_factory=list)
     has_refreshed_marts: bool = False
+    # The number of files that a backfill did not read under today's rules.
+    read_under_other_rules: int = 0
     # What went wrong without stopping the rest.
     failures: list[PlatformError] = field(default_factory=list)
 
@@ -80,17 +86,24 @@ def upload(lake: Lake, config: Config, delivery: Delivery) -> list[str]:
         if is_scratch(file.name):
             raise UsageError(f"{file.name} is named like a temporary file. Rename it, or skip it.")
 
-    def given_time(file: Path) -> datetime | None:
-        # A name that has this very date keeps its time of day.
+    def time_of(file: Path) -> datetime | None:
+        # A name that has a time on this very date keeps it.
         named = snapshot_time(file.name, config.reading.name_pattern)
-        if delivery.day is None or (named and named.date() == delivery.day):
-            return None
-        return datetime.combine(delivery.day, time.min)
+        is_timed = named and named.date() == delivery.day and named.time() != time.min
+        return given_time(delivery.day) if delivery.day and not is_timed else None
 
     return [
-        uploads.upload(lake, areas[delivery.feed], file, given_time(file))
+        uploads.upload(lake, areas[delivery.feed], file, time_of(file))
         for file in tracked(delivery.files, "Uploading")
     ]
+
+
+def verify(installation: Installation) -> "Verification":
+    """Compare the lake with the warehouse, while no load on this machine changes either."""
+    from hr_platform.ingest import verify as verification
+
+    with acquire_writer_lock(installation.settings):
+        return verification.verify(installation)
 
 
 def dry_run(real: Installation, delivery: Delivery) -> Outcome:

@@ -4,25 +4,29 @@ Each runs Dagster's jobs in this process, on the instance that the UI shows.
 """
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 import dagster as dg
-from filelock import AcquireReturnProxy, Timeout
 
 from hr_platform import progress
+from hr_platform.defs.assets.ingestion import IntakeConfig
 from hr_platform.defs.instance import open_instance
 from hr_platform.defs.jobs import core_definitions, run_requests
 from hr_platform.defs.runs import fail_killed_runs, failure_of
 from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
 from hr_platform.ingest.alerts import send_alert
 from hr_platform.ingest.plan import ALL_DATES, Span, Step
+from hr_platform.ingest.rereading import has_other_rules
+from hr_platform.ingest.restores import recover_receipts
 from hr_platform.ingest.status import FileStatus, file_statuses
 from hr_platform.ingest.views import plan_from_last_seen
-from hr_platform.installation import Installation, start_log, writer_lock
+from hr_platform.installation import Installation, acquire_writer_lock, start_log
 from hr_platform.lake.receipts import winners
+from hr_platform.lake.uploads import wait_until_settled
 from hr_platform.operations.files import Delivery, FileOutcome, Outcome, summarise, upload
 from hr_platform.privacy import erase as erasure
 
@@ -32,8 +36,8 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 def load(installation: Installation, delivery: Delivery, *, marts: bool = True) -> Outcome:
     """Upload files, then run intake, the loads and the marts for all that waits."""
     with writing(installation) as runner:
-        upload(installation.lake, installation.config, delivery)
-        runner.follow_plan(marts=marts)
+        uploaded = upload(installation.lake, installation.config, delivery)
+        runner.follow_plan(marts=marts, uploaded=uploaded)
         return runner.outcome()
 
 
@@ -42,15 +46,31 @@ def backfill(
     first: date | None = None,
     last: date | None = None,
     *,
+    reread: bool = False,
     marts: bool = True,
 ) -> Outcome:
-    """Load a span of dates again from the archive or, without one, all dates and all feeds."""
+    """Load a span of dates again from the archive or, without one, all dates and all feeds.
+
+    Each file is read as it was at first or, with `reread`, under today's rules.
+    """
     span = (first or ALL_DATES[0], last or ALL_DATES[1])
     if span[0] > span[1]:
         raise UsageError("--from is later than --to. Swap them.")
     with writing(installation) as runner:
-        runner.follow_plan(marts=marts, backfill=span)
-        return runner.outcome()
+        runner.follow_plan(marts=marts, backfill=span, reread=reread)
+        outcome = runner.outcome()
+    winning = winners(installation.lake.exports.ledger.read().values())
+    files = (winning[day] for day in outcome.days_loaded if day in winning)
+    others = sum(has_other_rules(each, installation.config) for each in files)
+    return replace(outcome, read_under_other_rules=others)
+
+
+def recover(installation: Installation, *, marts: bool = True) -> tuple[int, Outcome]:
+    """Give an older lake the receipts that the warehouse has. Returns their number too."""
+    with writing(installation) as runner:
+        recovered = recover_receipts(installation)
+        runner.follow_plan(marts=marts)
+        return len(recovered), runner.outcome()
 
 
 def release(
@@ -139,15 +159,28 @@ class Runner:
             )
         return result
 
-    def follow_plan(self, *, marts: bool, backfill: Span | None = None) -> None:
+    def follow_plan(
+        self,
+        *,
+        marts: bool,
+        uploaded: Collection[str] = (),
+        backfill: Span | None = None,
+        reread: bool = False,
+    ) -> None:
         """Run each step that the planner calls for, once. One that fails delays no other."""
+        lake, config = self._installation.lake, self._installation.config
+        intake = IntakeConfig(
+            settled=wait_until_settled(lake, config, uploaded),
+            rebuild=list(map(str, backfill)) if backfill else None,
+            reread=reread,
+        )
         # Intake always comes first: it looks at the warehouse, which the next plans then go by.
-        failure = self._attempt(Step("intake"), backfill)
+        failure = self._attempt(Step("intake"), intake)
         if failure and not isinstance(failure, SomeFilesError):
             return
         for step in self._steps(backfill):
             if step.kind in ("load", "feed"):
-                self._attempt(step, backfill)
+                self._attempt(step, intake)
         if marts and (self._days_loaded or not self._failures):
             self.refresh_marts_if_stale()
 
@@ -195,9 +228,9 @@ class Runner:
             failures=self._failures,
         )
 
-    def _attempt(self, step: Step, backfill: Span | None) -> PlatformError | None:
+    def _attempt(self, step: Step, intake: IntakeConfig) -> PlatformError | None:
         failure = None
-        for request in run_requests(self._instance, step, backfill=backfill):
+        for request in run_requests(self._instance, step, intake):
             try:
                 self.run(request.job_name or "", request.run_config, request.tags)
             except PlatformError as error:
@@ -216,19 +249,17 @@ class Runner:
         return file_statuses(self._installation.lake, self._installation.config)
 
     def _next_steps(self, status: FileStatus, everything: list[FileStatus]) -> list[str]:
-        lake, receipt, notes = self._installation.lake, status.receipt, []
+        lake, receipt = self._installation.lake, status.receipt
         if status.state == "withdrawn" and (day := receipt.snapshot_date):
-            winner = winners(each.receipt for each in everything).get(day)
-            notes.append(
-                f"{day} now comes from {winner.path}"
-                if winner
-                else f"no accepted file has {day} now"
-            )
+            if not (winner := winners(each.receipt for each in everything).get(day)):
+                return [f"no accepted file has {day} now"]
+            # The file to fall back to may be lost, and then a failure says so.
+            return [] if self._failures else [f"{day} now comes from {winner.path}"]
         if status.state == "held":
             error_file = self._installation.areas[receipt.feed].error_file_of(receipt)
             if lake.store.stat(error_file):
-                notes.append(f"error file: {lake.address(error_file)}")
-        return notes
+                return [f"error file: {lake.address(error_file)}"]
+        return []
 
 
 @contextmanager
@@ -237,7 +268,7 @@ def writing(installation: Installation) -> Iterator[Runner]:
     settings = installation.settings
     start_log(settings)
     try:
-        with _acquire_writer_lock(installation), open_instance(settings) as instance:
+        with acquire_writer_lock(settings), open_instance(settings) as instance:
             fail_killed_runs(instance, settings)
             yield Runner(installation, instance)
     except PlatformError:
@@ -246,15 +277,6 @@ def writing(installation: Installation) -> Iterator[Runner]:
         # A run sends its own alert, unless Dagster itself gives up, as on a full disk.
         send_alert(settings, "a command failed", explain(error), is_problem=True)
         raise
-
-
-def _acquire_writer_lock(installation: Installation) -> AcquireReturnProxy:
-    lock = writer_lock(installation.settings)
-    try:
-        return lock.acquire(timeout=1)
-    except Timeout:
-        progress.notice("Waiting for another load on this machine to finish.")
-        return lock.acquire()
 
 
 def _as_shown(status: FileStatus) -> tuple[object, ...]:

@@ -17,8 +17,6 @@ def month_figures(installation: Installation, month: date | None = None) -> Figu
     with installation.warehouse as warehouse:
         plan, stored = current_plan(installation), set(warehouse.snapshot_dates())
     work = plan.work[EXPORTS]
-    if work.conflicts:
-        raise PlatformError(work.conflicts[0])
     # A new file that waits is no reason to refuse. A correction that waits is.
     corrected = [each for each in chain(work.load, *work.reopen) if each.state not in _NEW]
     behind = {each.snapshot_date for each in corrected if each.snapshot_date}.union(work.misdated)

@@ -10,7 +10,7 @@ import polars as pl
 
 from hr_platform.errors import WarehouseError
 from hr_platform.lake.store import Store
-from hr_platform.schema.members import Facts, is_undefined
+from hr_platform.schema.members import Facts, Members, is_undefined
 from hr_platform.schema.tables import DATE_KEY, Capacity, Dimension, Schema, Table, dtypes_of
 from hr_platform.settings import Settings
 from hr_platform.warehouse import catalog, keys, legacy, staging
@@ -145,9 +145,15 @@ class Warehouse:
                 return 0
             return self.database.number(f"SELECT COUNT(*) FROM {layout[table]}")
 
+    def members(self) -> Members:
+        with self.inspected() as layout:
+            return keys.read_members(layout)
+
     def read_star(self, table: Table, days: Collection[date] | None = None) -> pl.DataFrame:
         """A table of the star under our column names. `days` limits FactEmployee to those dates."""
-        with self.prepared() as layout:
+        with self.inspected() as layout:
+            if table not in layout:
+                return pl.DataFrame(schema=dtypes_of(table.columns))
             stored = layout[table]
             kinds = {
                 each.name: each.kind
@@ -191,9 +197,9 @@ class Warehouse:
     def read_snapshot(self, day: date) -> pl.DataFrame:
         """A date's facts with one row for each position, and codes in place of keys."""
         dimensions = self.schema.dimensions
-        with self.inspected() as layout:
+        with self:
             rows = self.read_positions(day, self.schema.facts.column_names[1:])
-            members = keys.read_members(layout)
+            members = self.members()
         defined = members.rows.filter(~is_undefined(members.integer_coded)).unique(
             ["Dimension", "Key"]
         )

@@ -13,6 +13,7 @@ import signal
 import sys
 
 from hr_platform.cli.app import main
+from hr_platform.lake import uploads
 from hr_platform.lake.local import LocalStore
 from hr_platform.warehouse.dialects.duckdb import DuckDB
 
@@ -38,6 +39,7 @@ def _die_before_step(number):
 
 if __name__ == "__main__":
     importlib.import_module("hr_platform.operations.loading")
+    uploads.sleep = lambda seconds: None
     folder = sys.argv.pop(1)
     for number in itertools.count():
         copy = shutil.copytree(folder, f"{folder}-{number}")

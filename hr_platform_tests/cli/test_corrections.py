@@ -5,6 +5,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.roster import as_csv, person, renamed, roster
 from hr_platform_tests.site import file_name
 
@@ -214,3 +215,68 @@ def test_a_name_that_means_no_file_or_several_is_refused(site):
     assert "Several files" in withdraw(site, "ADP.csv", expect=2).output
     assert "nothing to release" in release(site, "ADP.csv", expect=2).output
     assert site.counts() == {"0131": 5, "0228": 5}
+
+
+def test_deleting_by_a_name_that_a_good_file_shares_asks_for_the_id(site):
+    site.load(site.export("0131", roster(9)))
+    withdraw(site, "0131")
+    site.load(site.export("0131", roster(10)))
+
+    assert "Give one's ID" in withdraw(site, "0131", "--delete", expect=2).output
+
+    assert (site.counts(), len(site.names("processed"))) == ({"0131": 10}, 2)
+
+
+def test_a_withdrawn_file_whose_bytes_are_lost_can_be_sent_again_and_released(site):
+    file = site.export("0131", roster(9))
+    site.load(file)
+    withdraw(site, "0131")
+    site.drop("0131", roster(3), "processed")
+    assert "Send it again" in release(site, "0131", expect=1).output
+    (site.lake / "processed" / file.name).unlink()
+
+    site.load(file)
+    release(site, "0131")
+
+    assert site.counts() == {"0131": 9}
+    site.run("verify")
+
+
+def test_the_last_copy_of_a_files_rows_goes_only_with_delete(site):
+    site.load(site.export("0131", roster(9, {1: {"Last Name": "Quillfeather"}})))
+    (site.lake / "processed" / file_name("0131")).unlink()
+
+    site.load(site.export("0131_09", roster(10)))
+    withdraw(site, "0131_09")
+    assert site.counts() == {"0131": 9}
+
+    withdraw(site, "0131")
+    assert [each.suffix for each in files_holding(site.lake, "Quillfeather")] == [".parquet"]
+    withdraw(site, "0131", "--delete")
+    assert files_holding(site.home, "Quillfeather") == []
+
+
+def test_delete_leaves_no_name_in_the_bytes_of_the_warehouse(site):
+    rows = roster(9, {1: {"Last Name": "Quillfeather"}})
+    site.load(site.export("0131", roster(9)), site.export("0228", rows))
+    assert b"Quillfeather" in site.warehouse.read_bytes()
+
+    withdraw(site, "0228", "--delete")
+
+    assert files_holding(site.home, "Quillfeather") == []
+    assert site.counts() == {"0131": 9}
+
+
+def test_a_file_that_is_given_a_date_wins_its_day_until_it_is_withdrawn(site):
+    site.load(site.export("0131_06", roster(10)))
+    fixed = site.export("fixed.csv", roster(11))
+
+    site.load(fixed, "--date", "2025-01-31")
+    assert site.counts() == {"0131": 11}
+    site.load(site.export("fixed_20250131.csv", roster(12)), "--date", "2025-01-31")
+    assert site.counts() == {"0131": 12}
+
+    for name in ("fixed.csv", "fixed_20250131.csv"):
+        withdraw(site, name)
+    site.load(fixed, "--date", "2025-01-31")
+    assert site.counts() == {"0131": 10}

@@ -173,6 +173,7 @@ def test_a_disk_that_takes_no_more_loses_nothing(site, mail, kilobytes):
 
     site.load(site.export("0131", roster(10)))
     site.drop("0131_09", roster(20_000))
+    site.configure("[sensor]\nsettle_seconds = 0")
 
     def cap_file_sizes():
         resource.setrlimit(resource.RLIMIT_FSIZE, (kilobytes * 1024,) * 2)

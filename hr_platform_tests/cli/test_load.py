@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import re
 import sys
@@ -8,7 +9,8 @@ from datetime import date
 import polars as pl
 import pytest
 
-from hr_platform_tests.roster import person, roster
+from hr_platform.lake import uploads
+from hr_platform_tests.roster import as_csv, person, roster
 from hr_platform_tests.site import Site, file_name
 
 EVERY_COLUMN = {
@@ -170,7 +172,9 @@ def test_a_rebuild_reads_each_file_as_it_was_read(site):
 
 
 def test_a_changed_archive_is_not_loaded_and_stops_no_other_date(site):
-    site.load(*(site.export(day, roster(10)) for day in ("0131", "0228", "0331")))
+    site.load(
+        *(site.export(day, roster(n)) for day, n in (("0131", 10), ("0228", 9), ("0331", 10)))
+    )
     for day in ("0131", "0228"):
         site.drop(day, roster(3), "processed")
     (site.lake / "silver/employee_snapshot/2025-02-28.parquet").unlink()
@@ -249,3 +253,79 @@ def test_a_dry_run_counts_people_and_writes_nothing(site):
 def test_wrong_usage_or_settings_exit_with_2(site, arguments, config, message):
     site.configure(config)
     assert message in site.run(*arguments, expect=2).output
+
+
+def test_a_load_waits_for_a_copy_into_the_lake_that_has_paused(site, monkeypatch):
+    whole = as_csv(roster(100)).splitlines(keepends=True)
+    file, pieces, waits = site.drop("0131", b"".join(whole[:92])), [whole[92:96], whole[96:]], []
+
+    def the_copy_goes_on(seconds):
+        waits.append(seconds)
+        if pieces:
+            file.write_bytes(file.read_bytes() + b"".join(pieces.pop(0)))
+
+    monkeypatch.setattr(uploads, "sleep", the_copy_goes_on)
+    site.load()
+    site.load(site.export("0228", roster(100)))
+
+    assert site.counts() == {"0131": 100, "0228": 100}
+    assert len(waits) == 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs links and long names")
+def test_a_looping_link_or_a_long_name_blocks_only_itself(site):
+    site.drop("0131", roster(5))
+    site.drop("a." + "x" * 249, roster(5))
+    site.drop("y" * 238 + "_20250115.csv", b"no table", "processed")
+    loop = site.lake / "unprocessed" / file_name("0201")
+    loop.symlink_to(loop)
+
+    output = site.change("backfill", expect=1).output + site.load(expect=1).output
+
+    assert loop.name in output
+    assert (site.counts(), site.states()) == ({"0131": 5}, ["held", "loaded", "waiting", "held"])
+    site.change("withdraw", loop.name, "--reason", "a broken link", "--delete")
+    site.load()
+
+
+def test_only_reread_applies_a_new_alias_to_the_archive(site):
+    site.configure('[columns]\n"Hire Date" = "Start"')
+    site.load(site.export("0131", [{"Position ID": "P1", "Start": "01/02/2020", "Site": "N"}]))
+    site.configure(
+        '[columns]\n"Hire Date" = "Began"\n"Location Code" = "Site"\n'
+        '[reading]\ndate_order = "day-first"'
+    )
+
+    assert "--reread" in site.change("backfill").output
+    assert [(row[4], row[14]) for row in site.facts()] == [("UNDF", date(2020, 1, 2))]
+
+    assert "--reread" not in site.change("backfill", "--reread").output
+    site.warehouse.unlink()
+    site.change("backfill")
+    assert [(row[4], row[14]) for row in site.facts()] == [("N", date(2020, 2, 1))]
+
+
+def test_reread_leaves_a_date_alone_that_todays_rules_would_spoil(site):
+    site.load(site.export("0131", roster(3)))
+    before = site.facts()
+    site.configure('[reading]\ndate_order = "day-first"')
+
+    assert "does not fit date_order" in site.change("backfill", "--reread", expect=1).output
+
+    assert site.facts() == before
+
+
+def test_status_shows_the_held_the_recent_and_each_files_feed(site):
+    site.configure('[feeds.Training]\nfolder = "t"\nmode = "append"')
+    site.load(site.export("0131", roster(20)), site.export("0228", roster(3)), expect=1)
+    site.load(site.export("0331", roster(20)))
+    site.load("--feed", "Training", site.export("t.csv", b"Id\n1\n"))
+
+    def listed(*options):
+        files = json.loads(site.run("status", "--json", *options).output)["files"]
+        return [(each["snapshot_date"], each["feed"]) for each in files]
+
+    assert listed("--held") == [("2025-02-28", None)]
+    assert listed("--since", "2025-03-31") == [("2025-03-31", None), (None, "Training")]
+    assert "None of the 4 files" in site.run("status", "--held", "--since", "2025-03-01").output
+    assert "t.csv (feed Training)" in site.run("status").output

@@ -27,22 +27,91 @@ def test_an_older_warehouse_is_not_reported_on_until_a_load_has_caught_up(site):
     assert site.counts() == {"0131": 12, "0331": 13}
 
 
-def test_an_older_lake_reverts_no_correction(site):
-    first = {"0131": 20, "0228": 21, "0228_09": 22, "0331": 23, "0430": 24, "0430_09": 9}
-    site.load(*(site.export(name, roster(rows)) for name, rows in first.items()), expect=1)
-    backup = shutil.copytree(site.lake, site.folder / "backup")
-    site.load(site.export("0331_09", roster(25)))
-    for action, name in (("release", "0430_09"), ("withdraw", "0131"), ("withdraw", "0228_09")):
-        site.change(action, file_name(name), "--reason", "checked")
+def restore(site, backup):
     shutil.rmtree(site.lake)
     shutil.copytree(backup, site.lake)
 
-    for command in (["load", "--no-marts"], ["backfill", "--no-marts"], ["report", "--out=r.html"]):
-        assert "Restore the newer lake" in site.run(*command, expect=1).output
-        assert site.counts() == {"0228": 21, "0331": 25, "0430": 9}
 
-    site.change("backfill", "--from", "2025-01-01")
-    assert site.counts() == {"0131": 20, "0228": 22, "0331": 23, "0430": 24}
+def test_an_older_lake_changes_nothing_until_its_receipts_are_recovered(site):
+    first = {"0131": 20, "0228": 21, "0228_09": 22, "0331": 23, "0430": 24, "0430_09": 9}
+    site.load(*(site.export(name, roster(rows)) for name, rows in first.items()), expect=1)
+    site.drop("0531", roster(10))
+    backup = shutil.copytree(site.lake, site.folder / "backup")
+    newer = site.export("0331_09", roster(25))
+    site.load(newer, expect=1)
+    site.change("release", file_name("0430_09"), "--reason", "checked")
+    site.change("withdraw", file_name("0228_09"), "--reason", "checked")
+    site.change("withdraw", file_name("0531"), "--reason", "checked")
+    site.change("withdraw", file_name("0131"), "--reason", "checked", "--delete")
+    expected = {"0228": 21, "0331": 25, "0430": 9}
+    restore(site, backup)
+
+    for command in (
+        "load",
+        "backfill",
+        "backfill --from 2025-01-01",
+        "verify",
+        "report --out=r.html",
+    ):
+        output = site.run(*command.split(), expect=1).output
+        assert file_name("0331_09") in output
+        assert "hr-platform recover" in output
+        assert site.counts() == expected
+
+    site.change("recover")
+    assert site.counts() == expected
+    assert file_name("0131") not in site.names("processed")
+    assert f"{file_name('0331_09')} is gone" in site.run("verify", expect=1).output
+
+    site.load(newer)
+    site.warehouse.unlink()
+    site.change("backfill")
+    assert site.counts() == expected
+    site.run("verify")
+
+
+def test_lost_receipts_come_back_whole(site):
+    site.configure('[columns]\n"Position ID" = "Post"\n[feeds.T]\nfolder = "t"\nmode = "append"')
+    site.load(site.export("ADP.csv", [{"Post": "P1"}]), "--date", "2025-01-31")
+    site.load(site.export("0228", [{"Post": "P2"}]))
+    site.load("--feed", "T", site.export("a.csv", b"Id\n1\n"), site.export("b.csv", b"Id\n2\n"))
+    for name in (file_name("0228"), "a.csv"):
+        site.change("withdraw", name, "--reason", "wrong")
+    before = site.status()
+    shutil.rmtree(site.lake / "receipts")
+
+    assert "hr-platform recover" in site.change("backfill", expect=1).output
+    site.change("recover")
+
+    assert site.status() == before
+    site.change("backfill")
+    assert (site.counts(), site.query("SELECT Id FROM hr.T")) == ({"0131": 1}, [("2",)])
+
+
+def test_deleting_the_warehouse_goes_back_to_an_older_lake(site):
+    site.load(site.export("0131", roster(10)))
+    backup = shutil.copytree(site.lake, site.folder / "backup")
+    site.load(site.export("0131_09", roster(11)))
+    restore(site, backup)
+
+    site.warehouse.unlink()
+    site.change("backfill")
+
+    assert site.counts() == {"0131": 10}
+
+
+def test_without_hr_toml_the_rules_last_used_apply_and_that_is_said(site):
+    site.configure('[metrics]\nvoluntary_reasons = ["QUIT"]')
+    assert "hr.toml" not in site.load(site.export("0131", roster(5))).output
+    (site.folder / "hr.toml").unlink()
+
+    assert "no hr.toml here, so the rules last used apply" in site.load().output
+    assert Installation.from_settings().config.metrics.voluntary_reasons == ("QUIT",)
+
+    site.run("init")
+    site.load()
+    (site.folder / "hr.toml").unlink()
+    assert Installation.from_settings().config.metrics.voluntary_reasons == ()
 
 
 @pytest.mark.parametrize("fallback", [{}, {"0228": 19}])

@@ -62,16 +62,6 @@ def test_the_work_is_the_difference_between_the_lake_and_the_warehouse(
     assert ids(plan.snapshots[DAY].files) == winner
 
 
-def test_a_date_from_a_file_that_the_lake_does_not_know_is_left_until_a_backfill():
-    files = [export("a", State.LOADED)]
-
-    usual = plan_for(files, "newer").work[EXPORTS]
-    forced = plan_for(files, "newer", (DAY, DAY)).work[EXPORTS]
-
-    assert (usual.reopen, len(usual.conflicts)) == ([], 1)
-    assert (list(map(ids, forced.reopen)), forced.conflicts) == (["a"], [])
-
-
 def test_a_held_file_is_validated_again_only_under_other_rules():
     held = export("a", State.HELD)
     rules = plan_for([held]).rules_digest

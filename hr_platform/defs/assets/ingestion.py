@@ -31,6 +31,8 @@ class IntakeConfig(dg.Config):
     settled: list[str] | None = None
     # A backfill's first and last date.
     rebuild: list[str] | None = None
+    # Whether a backfill reads the exports under today's rules, and not their own.
+    reread: bool = False
 
     @property
     def backfill(self) -> Span | None:
@@ -76,7 +78,7 @@ def show_rows(context: dg.AssetExecutionContext, frames: SnapshotFrames) -> None
 def export_intake(
     config: IntakeConfig, installation: dg.ResourceParam[Installation]
 ) -> dg.MaterializeResult:
-    source = ExportSource(installation)
+    source = ExportSource(installation, reread=config.reread)
     with redact_errors():
         _raise_if_any(run_intake(source, config.settled, config.backfill))
         receipts = source.area.ledger.read().values()

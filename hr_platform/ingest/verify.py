@@ -1,0 +1,259 @@
+"""Checks that the warehouse is exactly what the files say, and names the cure for each difference.
+
+It changes nothing, and its findings name files, dates and counts, never a person.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from hr_platform.adp.export import read_export
+from hr_platform.ingest.plan import Plan, make_plan
+from hr_platform.ingest.rereading import has_other_rules
+from hr_platform.ingest.restores import WAYS_ON, lake_lacks
+from hr_platform.ingest.views import view_lake, view_warehouse
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import ERROR_FILE_SUFFIX, Area, LostFileError, is_scratch, reserved_paths
+from hr_platform.lake.receipts import (
+    EXPORTS,
+    GOOD,
+    HELD_STATES,
+    Receipt,
+    State,
+    checksum_of,
+    winners,
+)
+from hr_platform.lake.silver import Silver
+from hr_platform.marts.project import build_mark
+from hr_platform.privacy.people import blanked, erased_people
+from hr_platform.progress import tracked
+from hr_platform.readers.limits import UnreadableFile
+from hr_platform.schema.members import (
+    Members,
+    join_keys,
+    look_up_keys,
+    observed_codes,
+    pick_code_and_description,
+)
+from hr_platform.schema.tables import DATE_KEY, UNDEFINED_KEY
+
+_LOAD = "Run `hr-platform load`."
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that was found. With a cure it is a difference, and without one only a remark."""
+
+    subject: str
+    text: str
+    cure: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.text}. {self.cure}".strip()
+
+
+@dataclass(frozen=True)
+class Verification:
+    findings: list[Finding]
+    files: int
+    dates: int
+
+    @property
+    def differences(self) -> list[Finding]:
+        return [each for each in self.findings if each.cure]
+
+
+def verify(installation: Installation) -> Verification:
+    """Compare the receipts, the archive, silver, the facts, the feeds, erasures and the marts."""
+    config = installation.config
+    with installation.warehouse:
+        lake, warehouse = view_lake(installation.lake, config), view_warehouse(installation)
+        if lacking := lake_lacks(lake, warehouse):
+            texts = (f"the lake has no record of {each}" for each in lacking)
+            return Verification([Finding("receipts", each, WAYS_ON) for each in texts], 0, 0)
+        plan = make_plan(lake, warehouse, config, build_mark(config.metrics))
+        findings = [
+            *(one for area in installation.areas.values() for one in _files(area, plan)),
+            *_snapshots(installation, plan),
+            *_marts(installation, plan),
+        ]
+    files = sum(len(each.receipts) for each in lake.values())
+    return Verification(findings, files, len(winners(lake[EXPORTS].receipts)))
+
+
+def _reload(day: date) -> str:
+    return f"Run `hr-platform backfill --from {day} --to {day}`."
+
+
+def _files(area: Area, plan: Plan) -> Iterator[Finding]:
+    """One source's files against their receipts, and the work that is left on them."""
+    view, work = plan.lake[area.feed], plan.work[area.feed]
+    behind = {each.id for group in work.reopen for each in group}
+    for receipt in tracked(view.receipts, "Checking the archive"):
+        if receipt.id in view.taken_away:
+            yield Finding("files", f"{receipt.name} was taken away before it was loaded")
+        elif receipt.is_pending or receipt.state == State.WAITING:
+            yield Finding("files", f"the work on {receipt.name} is not finished", _LOAD)
+        elif receipt.state in HELD_STATES:
+            yield Finding("files", f"{receipt.path} is held")
+        elif receipt.state not in (State.DELETED, State.DISCARDED):
+            yield from _archived(area, receipt)
+        if receipt.id in behind:
+            how = "lacks" if receipt.state in GOOD else "still has the withdrawn"
+            yield Finding("warehouse", f"it {how} {receipt.name}", _LOAD)
+    for day in work.misdated:
+        yield Finding("warehouse", f"it has {day} from a file that now has another date", _LOAD)
+    for receipt in view.arrivals:
+        yield Finding("files", f"{receipt.path} waits to be loaded")
+    if view.legacy:
+        yield Finding("archive", f"{len(view.legacy):,} files are the old script's, and unread")
+    known = reserved_paths([*view.receipts, *view.legacy])
+    for entry in area.store.files(area.held):
+        if not (
+            entry.path in known or entry.name.endswith(ERROR_FILE_SUFFIX) or is_scratch(entry.name)
+        ):
+            cure = f"Move it to {area.unprocessed}/, or delete it."
+            yield Finding("receipts", f"{entry.path} has none", cure)
+
+
+def _archived(area: Area, receipt: Receipt) -> Iterator[Finding]:
+    entry = area.locate(receipt)
+    stored = checksum_of(area.store.read(entry.path)) if entry and receipt.checksum else None
+    if stored in receipt.rewritten:
+        checksums = f"SHA-256 as received {receipt.checksum}, as stored {stored}"
+        yield Finding("archive", f"{receipt.path} was rewritten by an erasure: {checksums}")
+    elif stored and stored != receipt.checksum:
+        checksums = f"SHA-256 as received {receipt.checksum}, as stored {stored}"
+        cure = "Restore it from a backup. Or delete it, and send the original again."
+        yield Finding("archive", f"{receipt.path} has been edited: {checksums}", cure)
+    elif not entry:
+        try:
+            area.read_original(receipt)
+        except LostFileError:
+            # Nothing rests on a file that was withdrawn, or that only repeats another.
+            cure = "Restore it from a backup, or send it again." if receipt.state in GOOD else ""
+            yield Finding("archive", f"{receipt.path or receipt.name} is gone", cure)
+
+
+def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
+    """Each date's file against its silver file and its facts, value by value."""
+    warehouse, schema, silver = (
+        installation.warehouse,
+        installation.schema,
+        Silver(installation.lake),
+    )
+    winning = winners(plan.lake[EXPORTS].receipts)
+    members, codes = warehouse.members(), []
+    for day, receipt in tracked(winning.items(), "Checking the facts"):
+        if receipt.is_pending:
+            continue
+        if has_other_rules(receipt, installation.config):
+            text = f"{receipt.name} was read under other rules, which `backfill --reread` replaces"
+            yield Finding("rules", text)
+        in_file = _parsed(installation, receipt, day)
+        in_silver = silver.published_rows(receipt)
+        if in_silver is None or (in_file is not None and _count_differing(in_file, in_silver)):
+            cure = _reload(day) if in_file is not None else f"Send {receipt.name} again."
+            yield Finding("silver", f"{silver.path(day)} is missing, damaged or edited", cure)
+        rows = in_silver if in_file is None else in_file
+        if rows is None or plan.warehouse.loads.get(day) != receipt.id:
+            continue
+        codes.append(look_up_keys(observed_codes(schema, rows.lazy(), day), members))
+        expected = join_keys(schema, rows.lazy(), 0, codes[-1]).rows.drop(DATE_KEY.name).collect()
+        stored = warehouse.read_star(schema.facts, [day]).drop(DATE_KEY.name)
+        if differing := _count_differing(expected, stored):
+            text = f"{differing:,} rows of {day} differ from {receipt.name}"
+            yield Finding("facts", text, _reload(day))
+
+    for day in sorted(silver.dates() - winning.keys()):
+        yield Finding("silver", f"no file gives {silver.path(day)}", "Delete it.")
+    for day in warehouse.snapshot_dates(besides=winning):
+        if day in plan.warehouse.script_dates:
+            yield Finding(
+                "facts", f"{day} was loaded by the old script, and no receipt says from what"
+            )
+        elif not plan.warehouse.loads[day]:
+            yield Finding("facts", f"{day} was withdrawn, but has rows", "Delete them.")
+    if len(codes) == len(winning) > 0:
+        yield from _descriptions(installation, pl.concat(codes), members)
+
+
+def _parsed(installation: Installation, receipt: Receipt, day: date) -> pl.DataFrame | None:
+    """The rows that the archive gives for a file, with the erased blanked."""
+    lake, schema = installation.lake, installation.schema
+    assert receipt.contents
+    try:
+        content = lake.exports.read_original(receipt)
+        rows = read_export(schema, content, receipt.contents.options, day).rows
+    except (LostFileError, UnreadableFile):
+        return None
+    return blanked(schema.snapshot, rows.lazy(), erased_people(lake)).collect()
+
+
+def _count_differing(expected: pl.DataFrame, stored: pl.DataFrame) -> int:
+    """The number of rows that would have to be changed, added or removed."""
+    if expected.schema != stored.schema:
+        return max(expected.height, stored.height)
+    # Some warehouses keep blank text as NULL, or pad it.
+    one, other = (
+        each.with_columns(pl.col(pl.String).fill_null("").str.strip_chars(" ")).hash_rows()
+        for each in (expected, stored)
+    )
+    same = one.is_in(other.implode()).sum()
+    return max(one.len(), other.len()) - int(same)
+
+
+def _descriptions(
+    installation: Installation, codes: pl.DataFrame, members: Members
+) -> Iterator[Finding]:
+    """The wording of the dimensions that we created, against the newest file that gives any."""
+    said = pick_code_and_description(codes.filter(pl.col("Key") != UNDEFINED_KEY), "Key")
+    reworded = said.filter(pl.col("Description") != "").join(
+        members.rows, ["Dimension", "Key", "Description"], "anti"
+    )
+    with installation.warehouse.inspected() as layout:
+        ours = [each for each in installation.schema.dimensions if each.table.name in layout.ours]
+    for dimension in ours:
+        if count := reworded.filter(Dimension=dimension.subject).height:
+            text = f"{count:,} descriptions in {dimension.table.name} are not those of the files"
+            yield Finding("dimensions", text, "Run `hr-platform backfill`.")
+
+
+def _marts(installation: Installation, plan: Plan) -> Iterator[Finding]:
+    """The monthly headcounts against the employments behind them, and the snapshots in force."""
+    warehouse = installation.warehouse
+    if plan.stale_marts:
+        yield Finding("marts", "they await a refresh, which `hr-platform load` gives them")
+    if plan.stale_marts or not (days := warehouse.snapshot_dates()):
+        return
+    snapshots, months, employments = (
+        warehouse.find_table(name, in_marts=True)
+        for name in ("dim_snapshot", "fct_workforce_month", "fct_employment")
+    )
+    if snapshots is None or months is None or employments is None:
+        yield Finding("marts", "a table is missing", _reload(days[-1]))
+    elif sorted(snapshots.rename(str.lower)["snapshot_date"]) != days:
+        yield Finding("marts", "they have other snapshots than the facts", _reload(days[-1]))
+    elif wrong := _miscounted_months(months.rename(str.lower), employments.rename(str.lower)):
+        yield Finding("marts", f"{wrong:,} months do not add up to their people", _reload(days[-1]))
+
+
+def _miscounted_months(months: pl.DataFrame, employments: pl.DataFrame) -> int:
+    """How many months' flows differ from the employments that start and end in them."""
+    flows = months.select(
+        "month_start",
+        starts=pl.col("hires") + pl.col("appeared"),
+        ends=pl.col("separations") + pl.col("vanished"),
+        growth=pl.col("closing_headcount") - pl.col("opening_headcount"),
+        complete=pl.col("is_complete").cast(pl.Boolean),
+    )
+    for flow, column in (("starts", "start_date"), ("ends", "end_date")):
+        counted = employments.group_by(month_start=pl.col(column).dt.month_start()).len(
+            f"{flow}_of"
+        )
+        flows = flows.join(counted, "month_start", "left").fill_null(0)
+    starts, ends = pl.col("starts"), pl.col("ends")
+    differs = (starts != pl.col("starts_of")) | (ends != pl.col("ends_of"))
+    return flows.filter((pl.col("growth") != starts - ends) | (pl.col("complete") & differs)).height
