@@ -24,3 +24,8 @@
     where {{ names[1] }} <> 0
     {%- endif %}
 {%- endmacro %}
+
+{# The code of a department whose own code means something else in another payroll company. #}
+{% macro company_department(company_code, department_code) -%}
+    cast({{ dbt.concat([company_code, "'/'", department_code]) }} as {{ text_type() }})
+{%- endmacro %}

@@ -9,6 +9,19 @@
     {{ dbt.datediff(first_day, second_day, "day") | trim }}
 {%- endmacro %}
 
+{#
+    The day itself or, on a weekend, the Friday before. It counts the days since a Monday, because
+    weekday numbers depend on session settings, and it has no `%`, which Exasol lacks.
+#}
+{% macro weekday_on_or_before(day) -%}
+    {%- set days = days_from("cast('1900-01-01' as date)", day) -%}
+    case {{ days }} - 7 * floor({{ days }} / 7.0)
+        when 5 then {{ add_to_date("day", -1, day) }}
+        when 6 then {{ add_to_date("day", -2, day) }}
+        else {{ day }}
+    end
+{%- endmacro %}
+
 {# The earlier date, or `other` where `one` is null. Warehouses disagree on least() of a null. #}
 {% macro earlier(one, other) -%}
     case when {{ one }} < {{ other }} then {{ one }} else {{ other }} end
@@ -27,6 +40,11 @@
 {# A fraction, or null for a zero denominator. dbt's float type has only seven digits on DuckDB. #}
 {% macro ratio(numerator, denominator) -%}
     cast({{ numerator }} as double precision) / nullif({{ denominator }}, 0)
+{%- endmacro %}
+
+{# A condition as a column, which Fabric does not allow without a `case`. #}
+{% macro as_boolean(condition) -%}
+    cast(case when {{ condition }} then 1 else 0 end as {{ dbt.type_boolean() }})
 {%- endmacro %}
 
 {# The type of all text. dbt's own is varchar(max) on Fabric, which is slow to join and sort. #}

@@ -90,7 +90,7 @@ def _trend(months: pl.DataFrame) -> alt.LayerChart:
 
 def _bridge(month: dict[str, Any]) -> alt.LayerChart:
     """A waterfall from the month's opening headcount to its closing one."""
-    opening, hires, appeared, separations, vanished, closing = (month[key] for key in BRIDGE)
+    opening, hires, appeared, separations, vanished, closing = (month[key] or 0 for key in BRIDGE)
     peak, low = opening + hires + appeared, min(opening, closing)
     # The axis starts above zero, or a month's movements would be too thin to see.
     floor = max(0, low - max(peak - low, 2))
@@ -100,7 +100,8 @@ def _bridge(month: dict[str, Any]) -> alt.LayerChart:
     for name, change in (flows | {"Vanished": -vanished}).items():
         if change or name in ("Hires", "Separations"):
             colour = GREEN if change > 0 else RED
-            steps.append((name, level, level + change, format_value(change, "change"), colour))
+            label = "unknown" if month[name.lower()] is None else format_value(change, "change")
+            steps.append((name, level, level + change, label, colour))
             level += change
     steps.append(("Closing", floor, closing, format_value(closing, "count"), BLUE))
     bars = pl.DataFrame(steps, ["step", "start", "end", "label", "colour"], orient="row")
@@ -143,6 +144,8 @@ def _turnover(months: pl.DataFrame) -> alt.LayerChart:
     width = min(40, 270 / months.height)
     layers = [bars.mark_bar(size=width).encode(color=colour)]
     if not months["turnover_rate"].sum():
+        known = months["turnover_rate"].count()
+        text = "No exits in the months that are known" if known else "Not known yet"
         notice = alt.Chart(alt.Data(values=[{}])).mark_text(fontWeight="normal", color=MUTED)
-        layers.append(notice.encode(text=alt.value("No exits in these months")))
+        layers.append(notice.encode(text=alt.value(text)))
     return alt.LayerChart(layer=layers)

@@ -32,7 +32,7 @@ _COLUMNS: dict[str, dict[type[pl.DataType], str]] = {
     | {
         pl.Int64: f"{_COUNTS} rehires first_reported_headcount",
         pl.Float64: f"{_RATES} retention_rate",
-        pl.Boolean: "is_complete is_reconstructed",
+        pl.Boolean: "is_complete is_reconstructed exits_known",
     },
     "fct_workforce_group_month": _MONTHLY
     | {
@@ -45,6 +45,7 @@ _COLUMNS: dict[str, dict[type[pl.DataType], str]] = {
         pl.String: "period_type",
         pl.Int64: "months_covered exits",
         pl.Float64: f"{_RATES} voluntary_rate involuntary_rate",
+        pl.Boolean: "is_full_period",
     },
     "fct_exit_reason_month": _MONTHLY
     | {pl.String: "exit_type reason_name reason_class", pl.Int64: "exits leavers"},
@@ -64,7 +65,10 @@ _COLUMNS: dict[str, dict[type[pl.DataType], str]] = {
 
 @dataclass(frozen=True)
 class Figures:
-    """Everything that a report may show. Series by month end with `month`, oldest first."""
+    """Everything that a report may show. Series by month end with `month`, oldest first.
+
+    A figure that the exports cannot show is None.
+    """
 
     month: date
     months: pl.DataFrame
@@ -116,6 +120,7 @@ class Figures:
 def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
     """The figures for `month`: by default the newest complete month, or else the newest."""
     marts = _read_marts(read_mart)
+    marts |= _without_unknown_zeros(marts)
     month = _choose_month(marts["fct_workforce_month"], month)
 
     def in_month(mart: str) -> pl.DataFrame:
@@ -127,15 +132,9 @@ def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
     periods = in_month("fct_turnover")
     rolling = periods.row(by_predicate=pl.col("period_type") == "rolling_12_months", named=True)
     snapshots = marts["dim_snapshot"].sort("snapshot_date")
-    months = up_to_month("fct_workforce_month")
-    problems = marts["fct_fix_count"].filter(pl.col("positions") > 0)
-    if "no_start_date" in problems["problem"]:
-        # A first reported headcount of 0 is dropped, because an export without hire dates cannot
-        # show who was employed before its own day.
-        months = months.with_columns(pl.col("first_reported_headcount").replace(0, None))
     return Figures(
         month=month,
-        months=months,
+        months=up_to_month("fct_workforce_month"),
         groups=in_month("fct_workforce_group_month"),
         turnover=periods.drop("voluntary_rate", "involuntary_rate").rows_by_key(
             "period_type", named=True, unique=True
@@ -145,7 +144,7 @@ def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
         early_attrition=up_to_month("fct_early_attrition_month"),
         spans=in_month("fct_span_of_control_month"),
         restatements=up_to_month("fct_restatement_month"),
-        problems=problems,
+        problems=marts["fct_fix_count"].filter(pl.col("positions") > 0),
         # File names are left out, because one may name a person.
         snapshots=snapshots.drop("file_name"),
         is_invented=snapshots["file_name"].fill_null("").str.starts_with("InventedEmployees").all(),
@@ -171,6 +170,20 @@ def _read_marts(read_mart: ReadMart) -> dict[str, pl.DataFrame]:
 def _cast_columns(mart: pl.DataFrame, types: dict[type[pl.DataType], str]) -> pl.DataFrame:
     """Select the listed columns in the listed types, because each warehouse returns its own."""
     return mart.select(pl.col(names.split()).cast(dtype) for dtype, names in types.items())
+
+
+def _without_unknown_zeros(marts: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """The marts that count exits, with no count where a month's are unknown and none was seen.
+
+    The marts themselves keep a 0 there, so that their bridges add up.
+    """
+    unknown = marts["fct_workforce_month"].filter(~pl.col("exits_known"))["month_start"]
+    counts = pl.col("^(separations|vanished|exits)$")
+    is_shown = (counts > 0) | ~_MONTH.is_in(unknown.implode())
+    return {
+        name: marts[name].with_columns(pl.when(is_shown).then(counts))
+        for name in ("fct_workforce_month", "fct_workforce_group_month", "fct_turnover")
+    }
 
 
 def _choose_month(months: pl.DataFrame, wanted: date | None) -> date:

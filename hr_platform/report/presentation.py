@@ -11,6 +11,9 @@ Row = dict[str, Any]
 # What a value is, which decides how it is formatted.
 Kind = Literal["text", "count", "change", "decimal", "percent", "month", "day"]
 
+# What stands for a number or a date that is not known.
+UNKNOWN = "–"
+
 TERMS = {
     "Headcount": "People employed when the day ends, those on leave included. Someone with two "
     "positions counts once, in the one held longest.",
@@ -22,11 +25,13 @@ TERMS = {
     "scaled up to a year.",
     "Retention": "The share of the opening headcount that is still employed, without a break, "
     "when the month ends.",
-    "Snapshot": "One day's export from ADP. Nothing dated after the newest one counts yet.",
-    "Restated": "Changed since the first snapshot on or after the month's end, usually by a late "
-    "entry in ADP.",
+    "Snapshot": "One day's export from ADP. Nothing dated after the newest one counts yet, "
+    "except that one of a month's last weekday closes that month.",
+    "Restated": "Changed since the snapshot that closed the month, usually by a late entry in ADP.",
     "Reconstructed": "A month before the first snapshot, worked out from hire and termination "
     "dates. It misses anyone whom ADP no longer lists.",
+    f"A dash ({UNKNOWN})": "Unknown: the exports cannot show the figure, or there is nobody to "
+    "measure it on. It does not mean zero.",
 }
 
 RESTATEMENT_CAUSES = {
@@ -35,6 +40,8 @@ RESTATEMENT_CAUSES = {
     "rescinded_termination": "termination withdrawn or moved",
     "start_corrected": "start date corrected",
     "no_start_date": "no hire date in the export",
+    "start_moved": "start date moved without an exit",
+    "position_reused": "position already had its next holder",
     "no_show": "hire that never started",
     "gap_closed": "short break closed",
     "missing_from_snapshot": "missing from that snapshot",
@@ -47,6 +54,7 @@ PROBLEMS = {
     "vanished": "Gone without a termination",
     "undated_termination": "Terminated without a date",
     "no_start_date": "No hire date",
+    "start_moved": "Start date moved without an exit",
     "unknown_status": "Unknown status",
     "manager_left": "Manager has left",
     "manager_missing": "Manager not in the export",
@@ -95,7 +103,7 @@ class Table:
 def format_value(value: Any, kind: Kind) -> str:
     """A value as the report prints it. A missing number or date is a dash."""
     if value is None:
-        return "" if kind == "text" else "–"
+        return "" if kind == "text" else UNKNOWN
     match kind:
         case "count":
             return f"{value:,}"

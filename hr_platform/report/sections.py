@@ -54,6 +54,8 @@ def _months(figures: Figures) -> Table:
     basis = (
         pl.when("is_reconstructed")
         .then(pl.lit("Reconstructed"))
+        .when(~pl.col("exits_known"))
+        .then(pl.lit("Exits unknown"))
         .when(~pl.col("is_complete"))
         .then(pl.lit("Incomplete"))
         .when(pl.col("month_start").is_in(figures.months_without_snapshot))
@@ -86,9 +88,15 @@ def _turnover(figures: Figures) -> Table:
     rows = [row(figures.turnover[key]) | {"label": label} for key, label in labels.items()]
     if rows[-1]["months_covered"] < 12:
         rows[-1]["label"] = "All on record"
+    for each in rows:
+        if not each["is_full_period"]:
+            each["label"] += " (partial)"
+    note = "Exits over the average daily headcount, not scaled up to a year."
+    if not all(each["is_full_period"] for each in rows):
+        note += " The exports show only part of a partial period."
     return Table(
         "Turnover by period",
-        "Exits over the average daily headcount, not scaled up to a year.",
+        note,
         [
             Column("label", "Period", "text"),
             Column("period", "Covers", "text", minor=True),
@@ -139,7 +147,7 @@ def _reasons(figures: Figures) -> Table:
             Column("rate", "Turnover", "percent"),
         ],
         rows,
-        "Nobody left.",
+        "Nobody left." if figures.current["exits_known"] else "The exports cannot show who left.",
         {"label": "All exits", "exits": period["exits"], "rate": period["turnover_rate"]},
     )
 

@@ -59,8 +59,8 @@ def _answer(figures: Figures) -> str:
         when, span = f"on {day.day} {day:%B}", "so far this month"
     else:
         when, span = f"at the end of {figures.month:%B}", "on the month"
-    # No change is given, because exports without hire dates make the first month open at zero.
-    if figures.months.height == 1 and not now["opening_headcount"] and now["appeared"]:
+    # No change is given, because the opening headcount lacks those who left unseen.
+    if not now["exits_known"]:
         return f"{people} {when}, the first month on record"
     return f"{people} {when}, {change} {span}"
 
@@ -68,8 +68,9 @@ def _answer(figures: Figures) -> str:
 def _flows(figures: Figures) -> str:
     now = figures.current
     unexplained = [f"{now[flow]:,} {flow}" for flow in ("appeared", "vanished") if now[flow]]
-    hires = format_count(now["hires"], "hire")
-    flows = f"{hires} and {format_count(now['separations'], 'separation')}"
+    flows = format_count(now["hires"], "hire")
+    if now["separations"] is not None:
+        flows += f" and {format_count(now['separations'], 'separation')}"
     if unexplained:
         flows += f"; {' and '.join(unexplained)} with no date in ADP to explain it"
     return f"{figures.month:%B} had {flows}."
@@ -81,7 +82,8 @@ def _turnover(figures: Figures) -> str:
         return ""
     months = rolling["months_covered"]
     period = "the month" if months == 1 else f"the {months} months to {figures.month:%B}"
-    return f"Turnover was {rolling['turnover_rate']:.1%} over {period}."
+    so_far = "" if figures.current["is_complete"] else " so far"
+    return f"Turnover was {rolling['turnover_rate']:.1%} over {period}{so_far}."
 
 
 def _restated(figures: Figures) -> str:
@@ -102,6 +104,13 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
     change = _movement(now["closing_headcount"] - earlier["closing_headcount"]).capitalize()
     rehires = format_count(now["rehires"], "rehire")
     voluntary = figures.reasons.filter(reason_class="voluntary")["class_rate"]
+    no_rate = "Nobody was employed" if now["exits_known"] else "The exports cannot show every exit"
+    if rolling["turnover_rate"] is None:
+        period = no_rate
+    elif len(voluntary):
+        period = f"Voluntary turnover {format_value(voluntary[0], 'percent')}"
+    else:
+        period = format_months(rolling["period_start"], figures.month)
     return [
         KeyFigure(
             "Headcount",
@@ -123,15 +132,13 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
             "count",
             f"{month['turnover_rate']:.1%} of average headcount"
             if month["turnover_rate"] is not None
-            else "Nobody was employed",
+            else no_rate,
         ),
         KeyFigure(
             f"Turnover, {format_count(rolling['months_covered'], 'month')}",
             rolling["turnover_rate"],
             "percent",
-            f"Voluntary turnover {format_value(voluntary[0], 'percent')}"
-            if len(voluntary)
-            else format_months(rolling["period_start"], figures.month),
+            period,
         ),
     ]
 
@@ -156,10 +163,15 @@ def _cautions(figures: Figures) -> list[str]:
             f"Turnover includes {format_count(int(reconstructed), 'reconstructed month')}, from "
             "before the first snapshot, and misses any leaver whom ADP no longer listed."
         )
-    if len(days) == 1 and not figures.turnover["rolling_12_months"]["exits"]:
+    if not now["exits_known"]:
         cautions.append(
-            "There is one snapshot so far. If it lists active workers only, turnover reads as "
-            "zero until the next one shows who has gone."
+            f"{name}'s turnover and retention are unknown: the first snapshot, of "
+            f"{format_value(days[0], 'day')}, cannot show who had left by then."
+        )
+    elif not rolling["exits_known"].all():
+        cautions.append(
+            f"Turnover leaves out {days[0]:%B %Y}: the first snapshot cannot show who had left by "
+            "then."
         )
     if figures.month in figures.months_without_snapshot:
         cautions.append(f"{name} has no snapshot: its figures rest on those before and after it.")

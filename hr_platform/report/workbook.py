@@ -7,7 +7,7 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from hr_platform.report.figures import Figures
-from hr_platform.report.presentation import TERMS, Kind, Table, format_value
+from hr_platform.report.presentation import TERMS, UNKNOWN, Kind, Table, format_value
 from hr_platform.report.sections import build_tables
 from hr_platform.report.summary import Summary, summarise
 
@@ -57,8 +57,11 @@ class _Sheet:
         """Write one cell as its declared kind, so that text never becomes a formula or a link."""
         align = "left" if kind in ("text", "month", "day") else "right"
         cell = self.style(**{"num_format": _NUMBER_FORMATS[kind], "align": align} | style)
-        if value is None:
+        if value is None and kind == "text":
             self.cells.write_blank(row, column, None, cell)
+        elif value is None:
+            # A formula would read a blank cell as zero.
+            self.cells.write_string(row, column, UNKNOWN, cell)
         elif kind in ("month", "day"):
             self.cells.write_datetime(row, column, value, cell)
         elif kind != "text":
@@ -126,7 +129,8 @@ def _write_table(sheet: _Sheet, table: Table) -> None:
                 "indent": indent + (is_part and is_left_aligned),
                 "bold": has_parts and not is_part,
             }
-            sheet.put(number, index, row.get(column.key), column.kind, **style)
+            if column.key in row:
+                sheet.put(number, index, row[column.key], column.kind, **style)
         if table.total:
             sheet.put(last_row + 1, index, table.total[column.key], column.kind, bold=True, top=1)
         texts = (

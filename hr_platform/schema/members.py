@@ -62,6 +62,8 @@ class Facts:
     rows: pl.LazyFrame
     # The date's observed codes with their keys, from which the members' descriptions are kept.
     codes: pl.DataFrame
+    # How each payroll company describes each department, which no table of the star can hold.
+    departments: pl.DataFrame
 
 
 def observed_codes(schema: Schema, snapshot: pl.LazyFrame, day: date) -> pl.DataFrame:
@@ -130,7 +132,34 @@ def join_keys(schema: Schema, snapshot: pl.LazyFrame, date_key: int, codes: pl.D
         ),
         *(column.name for column in schema.position_columns),
     )
-    return Facts(date_key, rows, codes)
+    return Facts(date_key, rows, codes, _company_departments(snapshot, by_subject["Department",]))
+
+
+def _company_departments(snapshot: pl.LazyFrame, codes: pl.DataFrame) -> pl.DataFrame:
+    """Each department of each payroll company, with the description that most of its rows give.
+
+    Descriptions that differ only in case or spacing count as one, and blanks say nothing.
+    """
+    company, name, rows = "PayrollCompanyCode", pl.col("DepartmentDescription"), pl.col("len")
+    key = pl.col("DepartmentCode").replace_strict(codes["Code"], codes["Key"])
+    department = ["DepartmentAutoID", company]
+    folded = name.str.to_lowercase().str.replace_all(" ", "")
+    return (
+        snapshot.group_by("DepartmentCode", company, name)
+        .len()
+        .with_columns(name.str.replace_all(r"\s+", " ").str.strip_chars(), DepartmentAutoID=key)
+        .filter(name != "", pl.col(company) != "", pl.col("DepartmentAutoID") != UNDEFINED_KEY)
+        .sort(
+            rows.sum().over(*department, folded),
+            folded,
+            rows,
+            name,
+            descending=[True, False, True, False],
+        )
+        .unique(department, keep="first")
+        .select(*department, name)
+        .collect(engine="in-memory")
+    )
 
 
 def pick_code_and_description(codes: pl.DataFrame, identity: str) -> pl.DataFrame:

@@ -101,6 +101,17 @@ LOAD_LOG = Table(
     ),
 )
 
+COMPANY_DEPARTMENTS = Table(
+    "PlatformDepartment",
+    "One row for how each payroll company describes each department on each loaded date.",
+    (
+        Column("DepartmentAutoID", "integer"),
+        Column("SnapshotDate", "date"),
+        Column("PayrollCompanyCode"),
+        Column("DepartmentDescription"),
+    ),
+)
+
 FEED_LOG = Table(
     "FeedLog",
     "One row for each file that a feed has committed, written in the same transaction.",

@@ -1,7 +1,8 @@
 """Keeps the spelling and description of our own members the same in any order of loading.
 
 A code is spelt as in the oldest snapshot that has it, and described as in the newest that gives a
-description. That needs what every date said, since any date can be replaced or withdrawn.
+description. That needs what every date said, since any date can be replaced or withdrawn. What
+each payroll company calls a department is kept too, because a member has only one description.
 """
 
 from datetime import date
@@ -10,7 +11,7 @@ import polars as pl
 
 from hr_platform.config import Kind
 from hr_platform.schema.members import pick_code_and_description
-from hr_platform.schema.tables import UNDEFINED_KEY, Dimension
+from hr_platform.schema.tables import COMPANY_DEPARTMENTS, UNDEFINED_KEY, Dimension
 from hr_platform.warehouse.database import Database, date_sql, one_of
 from hr_platform.warehouse.keys import as_rows
 from hr_platform.warehouse.layout import MEMBER_HISTORY, Layout
@@ -60,6 +61,17 @@ def update_descriptions(
             _update(layout.database, dimension, layout[dimension.table], changed)
     rows = said.with_columns(pl.col("Description").replace("", None))
     layout.database.insert(history, [rows.rename({"Key": "MemberKey"})])
+
+
+def replace_company_departments(
+    layout: Layout, day: date, departments: pl.DataFrame | None
+) -> None:
+    """Replace what `day` says about each company's departments, whoever owns DimDepartment."""
+    table = layout[COMPANY_DEPARTMENTS]
+    layout.database.execute(f"DELETE FROM {table} WHERE {table['SnapshotDate']} = {date_sql(day)}")
+    if departments is not None:
+        rows = departments.with_columns(SnapshotDate=day)
+        layout.database.insert(table, [rows.select(COMPANY_DEPARTMENTS.column_names)])
 
 
 def _changes(

@@ -13,7 +13,7 @@ from hr_platform.lake.silver import ROW_GROUP
 from hr_platform.schema.members import Facts
 from hr_platform.schema.tables import DATE_KEY, LOAD_LOG, TEXT_LENGTH, Column, dtypes_of
 from hr_platform.warehouse.database import Database, date_sql, one_of
-from hr_platform.warehouse.descriptions import update_descriptions
+from hr_platform.warehouse.descriptions import replace_company_departments, update_descriptions
 from hr_platform.warehouse.keys import read_date_keys, read_members
 from hr_platform.warehouse.layout import Layout
 from hr_platform.warehouse.staging import staged
@@ -67,6 +67,7 @@ def replace_date(
                 )
             _insert(layout, load, facts, stage)
         update_descriptions(layout, day, codes, members)
+        replace_company_departments(layout, day, facts.departments if facts else None)
         sent_load_ids.add(_append_to_log(database, layout[LOAD_LOG], load))
         return True
 

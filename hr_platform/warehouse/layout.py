@@ -9,7 +9,16 @@ import polars as pl
 
 from hr_platform.config import Kind
 from hr_platform.errors import WarehouseError
-from hr_platform.schema.tables import LOAD_LOG, Capacity, Column, Dimension, Schema, Table, Width
+from hr_platform.schema.tables import (
+    COMPANY_DEPARTMENTS,
+    LOAD_LOG,
+    Capacity,
+    Column,
+    Dimension,
+    Schema,
+    Table,
+    Width,
+)
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.legacy import by_position
@@ -104,7 +113,7 @@ class Layout:
 
 
 def declared_tables(schema: Schema) -> tuple[Table, ...]:
-    return (WRITE_LOCK, CREATED_TABLES, MEMBER_HISTORY, LOAD_LOG, *schema.star)
+    return (WRITE_LOCK, CREATED_TABLES, MEMBER_HISTORY, COMPANY_DEPARTMENTS, LOAD_LOG, *schema.star)
 
 
 def inspect(database: Database, schema: Schema) -> Layout:

@@ -11,11 +11,31 @@ from datetime import date, timedelta
 from hr_platform_tests.marts.snapshots import row
 
 LONG_AGO = date(2010, 1, 1)
+FIRST_EVENT = date(2025, 2, 1)
 NEVER = date.max
+# Each payroll company has a department of its own under the code Z.
+DESCRIPTIONS = {
+    ("Y", "AAA"): "Front desk",
+    ("Y", "BBB"): "FRONT  DESK",
+    ("Z", "AAA"): "Finance",
+    ("Z", "BBB"): "Assembly",
+}
 
 
 def days(count):
     return timedelta(days=count)
+
+
+def last_weekday(month_end):
+    return max(day for day in (month_end - days(n) for n in range(3)) if day.weekday() < 5)
+
+
+def stands_for(snapshot, snapshot_days):
+    """The day on which the undated comings and goings of a snapshot count."""
+    month_end = snapshot.replace(day=1) - days(1)
+    before = [day for day in snapshot_days if day < snapshot]
+    is_late_closing = snapshot.day <= 3 and before and max(before) < last_weekday(month_end)
+    return month_end if is_late_closing else snapshot
 
 
 @dataclass
@@ -34,17 +54,21 @@ class Life:
     exported: Callable[[date], list[dict]]
     # The day from which they are in their second department, location and company.
     moved: date = NEVER
+    # The day from which another person manages them.
+    new_manager: date = NEVER
 
 
 class Person:
     """One story, with dates that do not depend on which snapshots there are."""
 
-    def __init__(self, number, seed, snapshot_days):
+    def __init__(self, number, seed, snapshot_days, story, before):
         dice = random.Random(f"{seed}-{number}")
         self.id = f"A{number}"
         self.snapshot_days = snapshot_days
+        # The people made before this one, since some stories are about a colleague.
+        self.before = before
         self.hired = LONG_AGO + days(dice.randrange(5000))
-        self.event = date(2025, 2, 1) + days(dice.randrange(150))
+        self.event = FIRST_EVENT + days(dice.randrange(150))
         self.entered = self.event + days(dice.choice([-20, 0, 0, 3, 20, 45]))
         self.short, self.long = days(dice.randrange(4)), days(dice.randrange(110, 150))
         self.reason = dice.choice(["QUIT", "FIRED", "OTHER"])
@@ -56,20 +80,27 @@ class Person:
             }
             for _ in range(2)
         )
-        self.life = STORIES[number % len(STORIES)](self)
+        self.life = story(self)
 
     def seen(self, day):
         return min(snapshot for snapshot in self.snapshot_days if snapshot >= day)
 
     def rows(self, day):
         usual = {"hire": self.hired, **self.first}
-        return [row(self.id, **usual | values) for values in self.life.exported(day)]
+        jobs = [usual | values for values in self.life.exported(day)]
+        return [
+            row(self.id, **job, described=DESCRIPTIONS.get((job["department"], job["company"]), ""))
+            for job in jobs
+        ]
 
     def is_employed(self, day):
         return any(stint.start <= day < stint.end for stint in self.life.stints)
 
     def place(self, day):
-        return self.second if day >= self.life.moved else self.first
+        place = self.second if day >= self.life.moved else self.first
+        return (
+            place | {"department": f"{place['company']}/Z"} if place["department"] == "Z" else place
+        )
 
     def exit_row(self, day):
         return {"term": self.event, "reason": self.reason} if day >= self.entered else {}
@@ -130,7 +161,8 @@ class Person:
         return Life(stints, exported, moved=back)
 
     def vanishes(self):
-        stint = Stint(self.hired, self.seen(self.event), ended="vanished")
+        end = stands_for(self.seen(self.event), self.snapshot_days)
+        stint = Stint(self.hired, end, ended="vanished")
         return Life([stint], lambda day: [{}] * (day < self.event))
 
     def leaves_undated(self):
@@ -160,29 +192,103 @@ class Person:
         until = self.event + days(40)
         return Life([Stint(self.hired)], lambda day: [{}] * (not self.event <= day < until))
 
+    def is_renewed(self):
+        entered = max(self.entered, FIRST_EVENT)
+        return Life(
+            [Stint(self.hired)], lambda day: [{"hire": self.event} if day >= entered else {}]
+        )
 
-STORIES = (
+    def gets_a_second_rehire_date(self):
+        back = self.hired + days(100)
+        return Life(
+            [Stint(back, began="rehire")],
+            lambda day: [{"rehire": self.event if day >= self.event else back}],
+        )
+
+    def takes_over_the_seat(self):
+        """Of the person before, who vanishes."""
+        holder = self.before[-1]
+        seat = {"position": f"P-{holder.id}", "hire": holder.event}
+        return Life([Stint(holder.event)], lambda day: [seat] * (day >= holder.event))
+
+    def reports_to_the_reused_seat(self):
+        holder = self.before[-2]
+        return Life(
+            [Stint(self.hired)],
+            lambda day: [{"manager": f"P-{holder.id}"}],
+            new_manager=self.seen(holder.event),
+        )
+
+    def follows_the_manager(self):
+        """The person before, who transfers."""
+        manager = self.before[-1]
+        return Life(
+            [Stint(self.hired)], lambda day: [{"manager": manager.rows(day)[-1]["PositionID"]}]
+        )
+
+    def has_start_blanked(self):
+        return Life([Stint(self.hired)], lambda day: [{"hire": None} if day >= self.event else {}])
+
+    def never_has_a_start(self):
+        start = stands_for(self.seen(self.event), self.snapshot_days)
+        return Life(
+            [Stint(start, began="appeared")], lambda day: [{"hire": None}] * (day >= self.event)
+        )
+
+    def has_termination_date_blanked(self):
+        blanked = self.event + self.long
+        return Life(
+            [Stint(self.hired, self.event, reason=self.reason)],
+            lambda day: [{"status": "Terminated"} if day >= blanked else self.exit_row(day)],
+        )
+
+    def is_terminated_before_starting(self):
+        start = self.event + days(5)
+        entered = max(self.entered, FIRST_EVENT)
+        return Life(
+            [], lambda day: [{"hire": start} | (self.exit_row(day) if day >= entered else {})]
+        )
+
+
+# The stories that an export of active workers can tell.
+ACTIVE_ONLY = (
     Person.stays,
     Person.moves,
-    Person.left_before_the_first_file,
     Person.is_hired,
+    Person.vanishes,
+    Person.is_acquired,
+    Person.has_start_corrected,
+    Person.drops_out_of_some_files,
+    Person.is_renewed,
+    Person.gets_a_second_rehire_date,
+    Person.vanishes,
+    Person.takes_over_the_seat,
+    Person.reports_to_the_reused_seat,
+    Person.has_start_blanked,
+    Person.never_has_a_start,
+)
+STORIES = (
+    *ACTIVE_ONLY,
+    Person.left_before_the_first_file,
     Person.leaves,
     Person.comes_and_goes,
     Person.transfers,
+    Person.follows_the_manager,
     Person.takes_a_second_job,
     Person.is_rehired,
-    Person.vanishes,
     Person.leaves_undated,
-    Person.is_acquired,
     Person.never_shows,
     Person.withdraws_notice,
-    Person.has_start_corrected,
-    Person.drops_out_of_some_files,
+    Person.has_termination_date_blanked,
+    Person.is_terminated_before_starting,
 )
 
 
-def company(seed, snapshot_days, size=320):
-    return [Person(number, seed, snapshot_days) for number in range(size)]
+def company(seed, snapshot_days, stories=STORIES):
+    people = []
+    for number, story in enumerate(stories * 14):
+        people.append(Person(number, seed, snapshot_days, story, people[-2:]))
+    return people
 
 
 def files_of(people, snapshot_days):

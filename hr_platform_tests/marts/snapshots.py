@@ -10,7 +10,8 @@ import polars as pl
 from hr_platform.config import Metrics
 from hr_platform.lake.local import LocalStore
 from hr_platform.marts.project import prepare_project
-from hr_platform.schema.tables import DIM_DATE, LOAD_LOG, dtypes_of
+from hr_platform.schema.members import join_keys
+from hr_platform.schema.tables import COMPANY_DEPARTMENTS, DIM_DATE, LOAD_LOG, dtypes_of
 from hr_platform.settings import Settings
 from hr_platform.warehouse.facts import Load
 from hr_platform.warehouse.warehouse import open_warehouse
@@ -24,12 +25,14 @@ SHORT_NAMES = {
     "status": "PositionStatus",
     "reason": "TerminationReasonCode",
     "department": "DepartmentCode",
+    "described": "DepartmentDescription",
     "location": "LocationCode",
     "company": "PayrollCompanyCode",
     "title": "JobTitleDescription",
     "manager": "ManagerPositionID",
     "email": "WorkEmail",
 }
+RATES = ("turnover_rate", "retention_rate")
 BLANK_ROW = {c.name: "" if c.kind == "text" else None for c in SCHEMA.snapshot.columns}
 
 
@@ -48,6 +51,10 @@ def row(person="A1", position=None, **values):
     dates = {name: day(value) for name, value in filled.items() if name.endswith("Date")}
     ids = {"AssociateID": person, "PositionID": f"P-{person}" if position is None else position}
     return BLANK_ROW | ids | filled | dates
+
+
+def people(size, **values):
+    return [row(f"A{number}", **values) for number in range(size)]
 
 
 def as_frame(rows):
@@ -104,6 +111,13 @@ class Marts:
         (found,) = self.rows("fct_workforce_month", *columns, month_start=date(2025, number, 1))
         return found
 
+    def months(self, *columns):
+        return [found[1:] for found in self.rows("fct_workforce_month", "month_start", *columns)]
+
+    def period(self, month, kind, *columns):
+        (found,) = self.rows("fct_turnover", *columns, month_start=day(month), period_type=kind)
+        return found
+
     def employments(self, person="A1"):
         columns = ("start_date", "start_type", "end_date", "end_type")
         return [
@@ -115,8 +129,11 @@ class Marts:
         return self.rows("fct_fix_list", "problem", "position_id")
 
 
-def star_tables(snapshots):
-    """The star schema of `snapshots`, with date keys that run against the dates."""
+def star_tables(snapshots, undescribed):
+    """The star schema of `snapshots`, with date keys that run against the dates.
+
+    The `undescribed` dates have no rows in PlatformDepartment, as if 0.1.0 had loaded them.
+    """
     facts = pl.concat(
         as_frame(rows).with_columns(DateAutoID=pl.lit(99 - key, pl.Int64))
         for key, rows in enumerate(snapshots.values())
@@ -131,15 +148,32 @@ def star_tables(snapshots):
         key = pl.when(code == "UNDF").then(0).otherwise(code.rank("dense")).cast(pl.Int64)
         facts = facts.with_columns(code, key.alias(dimension.key.name), LocationName=pl.lit(""))
         tables[dimension.table.name] = facts.select(dimension.table.column_names).unique()
-    return tables | {SCHEMA.facts.name: facts.select(SCHEMA.facts.column_names)}
+    codes = pl.concat(
+        tables[each.table.name].select(
+            Dimension=pl.lit(each.subject), Key=pl.nth(0), Code=pl.nth(1)
+        )
+        for each in SCHEMA.dimensions
+    ).unique()
+    departments = pl.concat(
+        join_keys(SCHEMA, facts.lazy().filter(DateAutoID=key), key, codes).departments.with_columns(
+            SnapshotDate=when
+        )
+        for key, when in keys
+    )
+    return tables | {
+        SCHEMA.facts.name: facts.select(SCHEMA.facts.column_names),
+        COMPANY_DEPARTMENTS.name: departments.remove(
+            pl.col("SnapshotDate").is_in([day(when) for when in undescribed])
+        ),
+    }
 
 
-def run_compiled(nodes, snapshots):
+def run_compiled(nodes, snapshots, undescribed=()):
     """Run dbt's compiled models and tests in memory, which is far quicker than dbt itself."""
     connection = duckdb.connect(config={"threads": 1})
     connection.execute("attach ':memory:' as warehouse; use warehouse")
     connection.execute("create schema hr; create schema hr_marts")
-    for name, table in star_tables(snapshots).items():
+    for name, table in star_tables(snapshots, undescribed).items():
         connection.from_arrow(table.to_arrow()).create(f"hr.{name}")
     for node in nodes:
         if node["resource_type"] == "model":

@@ -11,6 +11,9 @@ GONE = None
 UNDATED = {"status": "Terminated"}
 LEFT = {"term": "02-10"}
 BACK = {"rehire": "03-10"}
+RENEWED = {"hire": "03-10"}
+COMING = {"hire": "02-10"}
+BLANK = {"hire": None}
 LEFT_AND_BACK = [f"{SINCE} 02-10 separation", "03-10 rehire"]
 
 
@@ -64,22 +67,76 @@ CASES = {
     ),
     "hire date moved past the exit": ([ON, LEFT, {"hire": "03-10"}], LEFT_AND_BACK),
     "start moved past a vanishing": ([ON, GONE, BACK], [f"{SINCE} 02-28 vanished", "03-10 rehire"]),
-    "start moved onto the vanishing": ([ON, GONE, {"hire": "02-28"}], ["02-28 hire"]),
+    "start moved onto the vanishing": ([ON, GONE, {"hire": "02-28"}], [SINCE]),
+    "start moved onto the termination": ([ON, LEFT, {"hire": "02-10"}], [SINCE]),
     "first rehire date with no exit": ([ON, ON, BACK], [SINCE]),
     "and then corrected": ([ON, ON, BACK, {"rehire": "03-12"}], [SINCE]),
     "and then terminated": (
         [ON, ON, BACK, BACK | {"term": "04-15"}],
         [f"{SINCE} 04-15 separation"],
     ),
-    "rehire date moved with no exit": ([{"rehire": "2023-05-01"}, ON | BACK], ["03-10 rehire"]),
+    "and then deleted": ([ON, ON, BACK, ON], [SINCE]),
+    "and the hire date corrected": ([ON, BACK, BACK | {"hire": "2021-03-01"}], ["2021-03-01 hire"]),
+    "old rehire date supplied": ([ON, {"rehire": "2023-05-01"}], [SINCE]),
     "postponed hire who cancels": (
         [{"hire": "02-10"}, {"hire": "03-10", "term": "02-20"}],
         [],
     ),
+    # Renewals. 1 April is 90 days after 1 January.
+    "renewal": ([ON, ON, RENEWED], [SINCE]),
+    "renewal of both dates": ([ON, ON, RENEWED | {"rehire": "03-12"}], [SINCE]),
+    "renewal shown ahead": ([ON, {"hire": "04-01"}], [SINCE]),
+    "renewal of a fixed term": (
+        [{"term": "03-31", "status": "Active"}, RENEWED | {"term": "12-31", "status": "Active"}],
+        [f"{SINCE} 12-31 separation"],
+    ),
+    "two renewals": ([ON, {"hire": "02-03"}, {"hire": "06-02"}], [SINCE]),
+    "renewal after a correction": ([ON, {"hire": "2021-03-01"}, RENEWED], ["2021-03-01 hire"]),
+    "renewal corrected": ([ON, ON, RENEWED, {"hire": "03-03"}], [SINCE]),
+    "renewal taken back": ([ON, ON, RENEWED, {"hire": "2021-03-01"}], ["2021-03-01 hire"]),
+    "renewal, then terminated": (
+        [ON, ON, RENEWED, RENEWED | {"term": "04-15"}],
+        [f"{SINCE} 04-15 separation"],
+    ),
+    "renewal called off": (
+        [ON, {"hire": "04-01"}, {"hire": "04-01", "term": "03-20"}],
+        [f"{SINCE} 03-20 separation"],
+    ),
+    "second rehire date with no exit": ([{"rehire": "2023-05-01"}, BACK], ["2023-05-01 rehire"]),
+    "and its exit entered later": (
+        [{"rehire": "2023-05-01"}, {"rehire": "2023-05-01"}, BACK, LEFT | BACK],
+        ["2023-05-01 rehire 02-10 separation", "03-10 rehire"],
+    ),
+    "start moved by 90 days": ([{"hire": "01-01"}, {"hire": "04-01"}], ["04-01 hire"]),
+    "start moved by 91 days": ([{"hire": "01-01"}, {"hire": "04-02"}], ["01-01 hire"]),
+    "start moved onto the first snapshot": ([ON, {"hire": "01-31"}], ["01-31 hire"]),
+    "start moved just past it": ([ON, {"hire": "02-01"}], [SINCE]),
+    "future hire postponed": ([COMING, {"hire": "06-02"}], ["06-02 hire"]),
+    "future hire who began, then renewed": ([COMING, COMING, {"hire": "06-02"}], ["02-10 hire"]),
+    "renewal after no start date": ([BLANK, {"hire": "06-02"}], ["01-31 appeared"]),
     # Missing dates.
+    "hire date blanked": ([ON, BLANK], [SINCE]),
+    "hire date blanked on a leaver": ([ON, LEFT | BLANK], [f"{SINCE} 02-10 separation"]),
+    "hire date blanked, then renewed": ([ON, BLANK, RENEWED], [SINCE]),
+    "hire date blanked beside a first rehire date": ([ON, ON, BACK | BLANK], [SINCE]),
+    "rehire date blanked": ([ON, LEFT, BACK, ON], LEFT_AND_BACK),
+    "rehire date blanked beside the kept date": (
+        [ON, LEFT, LEFT | BACK, LEFT | {"status": "Active"}],
+        LEFT_AND_BACK,
+    ),
+    "rehire date blanked on a leaver": (
+        [ON, LEFT, BACK, {"term": "04-15"}],
+        [f"{SINCE} 02-10 separation", "03-10 rehire 04-15 separation"],
+    ),
+    "termination date blanked on a leaver": (
+        [ON, LEFT | {"reason": "QUIT"}, UNDATED, {"status": "Retired"}],
+        [f"{SINCE} 02-10 separation"],
+    ),
+    "termination rescinded, then undated": ([ON, LEFT, ON, UNDATED], [f"{SINCE} 04-30 separation"]),
+    "every date blanked": ([ON, LEFT, UNDATED | BLANK], [f"{SINCE} 02-10 separation"]),
     "termination date blanked later": (
         [{"term": "03-14"}, {"term": "03-14"}, UNDATED],
-        [f"{SINCE} 03-31 separation"],
+        [f"{SINCE} 03-14 separation"],
     ),
     "undated termination": ([ON, UNDATED], [f"{SINCE} 02-28 separation"]),
     "undated retirement": ([ON, ON, {"status": "r - RETIRED"}], [f"{SINCE} 03-31 separation"]),
@@ -105,7 +162,10 @@ CASES = {
     # Vanishing.
     "vanished": ([ON, ON, GONE], [f"{SINCE} 03-31 vanished"]),
     "back with the same start": ([ON, GONE, GONE, ON], [SINCE]),
-    "back, and corrected afterwards": ([ON, GONE, ON, {"hire": "03-10"}], ["03-10 hire"]),
+    "back, and corrected afterwards": (
+        [{"hire": "01-10"}, GONE, {"hire": "01-10"}, RENEWED],
+        ["03-10 hire"],
+    ),
     "back as terminated": ([ON, GONE, LEFT], [f"{SINCE} 02-10 separation"]),
     # People who are new. 2 November is 90 days before 31 January.
     "hire entered 90 days late": ([GONE, {"hire": "2024-11-02"}], ["2024-11-02 hire"]),
@@ -119,6 +179,27 @@ CASES = {
     "no-show": ([{"hire": "02-10"}, {"hire": "02-10"} | LEFT], []),
     "future hire who vanishes": ([{"hire": "03-10"}, GONE], []),
     "no-show hired later": ([{"hire": "02-10"} | LEFT, ON | {"hire": "03-10"}], ["03-10 hire"]),
+    "future hire terminated before the start": ([COMING, COMING | {"term": "02-05"}], []),
+    "and entered late": ([COMING, COMING, COMING | {"term": "01-28"}], []),
+    "and that date blanked": ([COMING, COMING | {"term": "02-05"}, COMING | UNDATED], []),
+    "and postponed first": ([{"hire": "03-03"}] * 2 + [RENEWED | {"term": "02-20"}], []),
+    "future hire terminated without a date": ([RENEWED, RENEWED | UNDATED], []),
+    "future hire who began and left undated": (
+        [COMING, COMING, COMING | UNDATED],
+        ["02-10 hire 03-31 separation"],
+    ),
+    "future rehire terminated before the start": (
+        [ON, LEFT | BACK, BACK | UNDATED | {"term": "03-05"}],
+        [f"{SINCE} 02-10 separation"],
+    ),
+    "future rehire who began and left undated": (
+        [ON, LEFT | BACK, LEFT | BACK, LEFT | BACK | UNDATED],
+        [f"{SINCE} 02-10 separation", "03-10 rehire 04-30 separation"],
+    ),
+    "terminated before a start that was never ahead": (
+        [ON, {"term": "2019-01-01"}],
+        [f"{SINCE} 02-28 separation"],
+    ),
     # Unions.
     "second position": (
         [ON, [ON, second(hire="02-03")], [ON, second(hire="02-03") | LEFT]],
@@ -136,24 +217,89 @@ CASES = {
     ),
     "associate ID supplied": ([{"AssociateID": ""}, ON], [SINCE]),
     "associate ID blanked": ([ON, {"AssociateID": ""}], [SINCE]),
+    "associate ID blanked on a renewal": ([ON, ON, RENEWED | {"AssociateID": ""}], [SINCE]),
+    "associate ID blanked on a rehire": ([ON, LEFT, BACK | {"AssociateID": ""}], LEFT_AND_BACK),
+    "associate ID corrected after a rehire": (
+        [
+            {"AssociateID": "typo"},
+            LEFT | {"AssociateID": "typo"},
+            BACK | {"AssociateID": "typo"},
+            BACK,
+        ],
+        LEFT_AND_BACK,
+    ),
+}
+
+# Positions that pass to a second person: the rows, and the employments of each of the two.
+NEXT = {"next": True}
+TAKEN_OVER = NEXT | {"hire": "03-10"}
+VANISHED = [f"{SINCE} 03-31 vanished"]
+SEATS = {
+    "no exit shown": ([ON, ON, TAKEN_OVER], VANISHED, ["03-10 hire"]),
+    "exit shown": ([ON, LEFT, TAKEN_OVER], [f"{SINCE} 02-10 separation"], ["03-10 hire"]),
+    "exit left on the row": (
+        [ON, ON, TAKEN_OVER | LEFT | {"status": "Active"}],
+        [f"{SINCE} 02-10 separation"],
+        ["03-10 hire"],
+    ),
+    "a slightly later start": (
+        [{"hire": "01-10"}, NEXT | {"hire": "01-20"}],
+        ["01-10 hire 02-28 vanished"],
+        ["01-20 hire"],
+    ),
+    "ID blank before": ([ON, {"AssociateID": ""}, TAKEN_OVER], VANISHED, ["03-10 hire"]),
+    "ID blank at first": (
+        [ON, ON, RENEWED | {"AssociateID": ""}, TAKEN_OVER],
+        VANISHED,
+        ["03-10 hire"],
+    ),
+    "ID blank after": (
+        [ON, ON, TAKEN_OVER, RENEWED | {"AssociateID": ""}],
+        VANISHED,
+        ["03-10 hire"],
+    ),
+    "start blank at first": ([ON, ON, NEXT | BLANK, TAKEN_OVER], VANISHED, ["03-10 hire"]),
+    "a past of their own": (
+        [ON, ON, NEXT | BACK | {"hire": "2021-03-01", "term": "2022-06-30"}],
+        VANISHED,
+        ["03-10 rehire"],
+    ),
+    "start corrected to long ago": (
+        [ON, ON, TAKEN_OVER, NEXT | {"hire": "2019-05-01"}],
+        VANISHED,
+        ["03-31 appeared"],
+    ),
+    "next holder already gone": ([ON, ON, TAKEN_OVER | UNDATED], VANISHED, []),
+    "the same start is a corrected ID": ([ON, NEXT], [], [SINCE]),
 }
 
 
 @pytest.fixture(scope="module")
 def marts(marts_of):
     snapshots = {when: [] for when in SNAPSHOTS}
-    for person, (entries, _) in CASES.items():
+    for person, (entries, *_) in (CASES | SEATS).items():
         for index, rows in enumerate(snapshots.values()):
             entry = entries[min(index, len(entries) - 1)]
             for values in entry if isinstance(entry, list) else [] if entry is GONE else [entry]:
                 position = f"{person}/{values.get('position', 'first')}"
-                rows.append(row(person, **values | {"position": position}))
+                holder = f"{person}, next" if "next" in values else person
+                rows.append(row(holder, **values | {"position": position}))
     return marts_of(snapshots)
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_employment(marts, case):
     assert marts.employments(case) == CASES[case][1]
+
+
+@pytest.mark.parametrize("case", SEATS)
+def test_reused_position(marts, case):
+    assert (marts.employments(case), marts.employments(f"{case}, next")) == SEATS[case][1:]
+
+
+def test_a_blanked_termination_keeps_its_reason(marts):
+    person = "termination date blanked on a leaver"
+    assert marts.rows("fct_employment", "reason_code", person_id=person) == [("QUIT",)]
 
 
 @pytest.mark.parametrize(
@@ -167,6 +313,9 @@ def test_employment(marts, case):
         ("undated, rescinded, undated", [(2, 1, "undated_termination")]),
         ("associate ID supplied", [(1, 1, "id_changed")]),
         ("gap of three days", []),
+        ("renewal", []),
+        ("renewal shown ahead", [(m, 1, "start_moved") for m in (2, 3)]),
+        ("and entered late", [(2, -1, "no_show")]),
     ],
 )
 def test_restatement_names_its_cause(marts, case, restated):
@@ -185,6 +334,17 @@ def test_restatement_names_its_cause(marts, case, restated):
         ("undated, then dated", []),
         ("start date supplied", []),
         ("back with the same start", []),
+        ("renewal", ["start_moved"]),
+        ("second rehire date with no exit", ["start_moved"]),
+        ("first rehire date with no exit", ["start_moved"]),
+        ("renewal after no start date", ["start_moved"]),
+        ("renewal taken back", []),
+        ("and then deleted", []),
+        ("and its exit entered later", []),
+        ("old rehire date supplied", []),
+        ("start moved by 90 days", []),
+        ("future hire terminated before the start", []),
+        ("no exit shown", ["vanished"]),
     ],
 )
 def test_missing_dates_stay_on_the_fix_list_until_mended(marts, case, problems):

@@ -39,7 +39,8 @@ def test_worked_month(marts_of):
 
 def test_worker_missing_without_a_termination(marts_of):
     everyone = [row(f"A{number}") for number in range(1, 21)]
-    marts = marts_of({"01-31": everyone, "02-28": everyone[:-1]})
+    leaver = row("left", term="01-10")
+    marts = marts_of({"01-31": [*everyone, leaver], "02-28": everyone[:-1]})
     assert marts.month(2, *BRIDGE) == (20, 0, 0, 0, 1, 19)
     assert marts.problems() == [("vanished", "P-A20")]
 
@@ -154,7 +155,7 @@ def test_month_end_in_a_transfers_gap(marts_of):
 
 def test_snapshot_after_the_month_end_reports_it(marts_of):
     known = [row(), row("undated start", hire=None)]
-    marts = marts_of({"01-15": known, "02-03": [*known, row("acquired")]})
+    marts = marts_of({"01-15": known, "02-04": [*known, row("acquired")]})
     assert marts.month(1, "first_reported_headcount", "closing_headcount") == (2, 2)
     assert marts.rows("fct_restatement_month", "cause", "people", "headcount_change") == [
         ("appeared_later", 1, -1),
@@ -265,3 +266,38 @@ def test_span_of_control_counts_people(marts_of):
     ]
     marts = marts_of({"01-31": rows})
     assert marts.rows("fct_span_of_control_month", "direct_reports", "managers") == [(1, 1), (2, 1)]
+
+
+def test_a_new_holder_in_the_reporting_snapshot_explains_the_restatement(marts_of):
+    marts = marts_of({"01-15": [row()], "02-14": [row("A2", "P-A1", hire="02-10")]})
+    assert marts.rows("fct_restatement", "person_id", "cause") == [("A1", "position_reused")]
+
+
+def test_a_future_hire_who_worked_for_months_is_no_no_show(marts_of):
+    hired = row(hire="02-10")
+    marts = marts_of(
+        {"01-31": [hired], "06-30": [hired], "07-31": [row(hire="02-10", term="01-15")]}
+    )
+    assert marts.employments() == ["02-10 hire 07-31 separation"]
+
+
+def test_a_manager_is_a_person(marts_of):
+    team = [row("stays", manager="P-first"), row("lags", manager="P-moving")]
+    moved = [row("moving", term="02-14"), row("moving", "B1", hire="02-15", company="BBB")]
+    marts = marts_of(
+        {
+            "01-31": [*team, row("first"), row("moving"), row("follows", manager="P-moving")],
+            "02-28": [
+                *team,
+                row("next", "P-first", hire="02-10"),
+                *moved,
+                row("follows", manager="B1"),
+            ],
+        }
+    )
+    columns = ("person_id", "event_date", "previous_manager_person_id", "manager_person_id")
+    assert marts.rows("fct_workforce_event", *columns, event_type="new_manager") == [
+        ("stays", day("02-28"), "first", "next")
+    ]
+    spans = marts.rows("fct_span_of_control_month", "month_start", "direct_reports", "managers")
+    assert spans == [(day(month), team, 1) for month in ("01-01", "02-01") for team in (1, 2)]

@@ -1,3 +1,5 @@
+import pytest
+
 from hr_platform_tests.marts.snapshots import row
 
 
@@ -73,3 +75,18 @@ def test_position_with_two_live_spells_is_checked_in_both(marts_of):
     )
     assert marts.rows("int_current_positions", "spell_number") == [(1,), (2,)]
     assert marts.problems() == [("manager_missing", "P-A1"), ("reports_to_self", "P-A1")]
+
+
+@pytest.mark.parametrize(
+    ("other", "is_listed"),
+    [
+        ({"term": "02-10"}, True),
+        ({"status": "Retired"}, True),
+        ({"term": "02-10", "status": ""}, True),
+        ({"term": "02-28", "status": "Active"}, False),
+        ({"term": "2022-06-30", "rehire": "2023-05-01"}, False),
+    ],
+)
+def test_vanishing_is_a_problem_only_where_a_snapshot_lists_leavers(marts_of, other, is_listed):
+    marts = marts_of({"01-31": [row(), row("A2")], "02-28": [row("A2", **other)]})
+    assert (("vanished", "P-A1") in marts.problems()) == is_listed

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import polars as pl
@@ -6,6 +7,7 @@ import pytest
 from hr_platform.config import Metrics
 from hr_platform.errors import PlatformError
 from hr_platform.marts import project
+from hr_platform.report.presentation import PROBLEMS, RESTATEMENT_CAUSES
 from hr_platform.settings import Settings
 from hr_platform_tests.marts.conftest import METRICS
 from hr_platform_tests.marts.snapshots import Installation, row, run_compiled
@@ -28,6 +30,18 @@ def test_empty_warehouse_builds_the_documented_tables(empty_installation, compil
         assert set(table.dtypes) <= {pl.Date(), pl.Int32(), pl.Float64(), pl.String(), pl.Boolean()}
         is_refresh = node["name"] == "mart_refresh"
         assert table.rows() == ([(None, 0, 0, project.build_mark(METRICS))] if is_refresh else [])
+
+
+@pytest.mark.parametrize(
+    ("model", "column", "words"),
+    [
+        ("fct_fix_count", "problem", PROBLEMS),
+        ("fct_restatement_month", "cause", RESTATEMENT_CAUSES),
+    ],
+)
+def test_the_report_has_words_for_each_documented_code(compiled, model, column, words):
+    (node,) = (each for each in compiled if each["name"] == model)
+    assert set(re.findall(r"\w+", node["columns"][column]["description"])) - {"or"} == set(words)
 
 
 def test_refresh_is_marked_only_after_every_other_model(compiled):

@@ -13,8 +13,8 @@ from hr_platform_tests.marts.snapshots import Installation, day, row
 @pytest.fixture(scope="module")
 def installation(tmp_path_factory):
     installation = Installation(tmp_path_factory.mktemp("refresh"))
-    installation.load({"01-31": [row()]})
-    installation.build()
+    installation.load({"01-31": [row(), row("A2", term="01-10", reason="QUIT")]})
+    installation.turnover = installation.build().read("fct_turnover")
     return installation
 
 
@@ -22,6 +22,12 @@ def refresh_after(installation, *arguments):
     result = installation.project.run(*arguments)
     assert result.returncode == 0, result.stdout
     return installation.warehouse.read_mart("mart_refresh").rows()
+
+
+def test_without_reason_codes_in_the_settings_the_voluntary_rate_is_empty(installation):
+    """It is here to share a build that has the default settings."""
+    rates = installation.turnover.select("turnover_rate", "voluntary_rate", "involuntary_rate")
+    assert rates.rows() == [pytest.approx((31 / 40, None, None))] * 3
 
 
 def test_full_build_records_its_digest_after_every_model_and_test(installation, monkeypatch):

@@ -11,14 +11,26 @@ from pytest import approx
 
 from hr_platform.config import Metrics
 from hr_platform.marts.project import build_mark
-from hr_platform_tests.marts.simulation import company, days, files_of
+from hr_platform_tests.marts.simulation import (
+    ACTIVE_ONLY,
+    company,
+    days,
+    files_of,
+    last_weekday,
+    stands_for,
+)
 from hr_platform_tests.marts.snapshots import Installation, day, row
 from hr_platform_tests.warehouse.snapshots import remove
 
 # Some fall on a month's end and some do not; June has none, and the last month is unfinished.
 SNAPSHOTS = [
     day(when)
-    for when in "01-15 01-31 02-28 03-14 04-02 04-30 05-20 07-01 07-31 09-03 10-31 12-17".split()  # noqa: SIM905
+    for when in "01-15 01-31 02-28 03-14 04-02 04-30 05-30 07-01 07-31 09-03 10-31 12-17".split()  # noqa: SIM905
+]
+# On months' first days and last weekdays. The last month is closed by a Friday's.
+AROUND_MONTH_ENDS = [
+    day(when)
+    for when in "01-31 03-03 04-01 05-01 05-30 06-02 07-01 08-29 08-30 10-02 11-28".split()  # noqa: SIM905
 ]
 CLASSES = {"QUIT": "voluntary", "FIRED": "involuntary"}
 GROUPS = {"department": "department", "location": "location", "payroll_company": "company"}
@@ -33,9 +45,13 @@ COUNTS = ["opening_headcount", "hires", "rehires", "appeared", "separations", "v
 
 
 def months_of(people, snapshots):
-    """Each month's days, from the month of the first exit to the newest snapshot."""
-    first = min(stint.end for person in people for stint in person.life.stints).replace(day=1)
-    every_day = (first + days(n) for n in range((snapshots[-1] - first).days + 1))
+    """Each month's days, from the month of the first exit or snapshot to the last day known."""
+    first = min(snapshots[0], *(stint.end for person in people for stint in person.life.stints))
+    first, last = first.replace(day=1), snapshots[-1]
+    month_end = (last.replace(day=1) + days(31)).replace(day=1) - days(1)
+    if last >= last_weekday(month_end):
+        last = month_end
+    every_day = (first + days(n) for n in range((last - first).days + 1))
     return {start: list(span) for start, span in groupby(every_day, lambda d: d.replace(day=1))}
 
 
@@ -63,22 +79,23 @@ def tally(people, span, group_of):
     return counts
 
 
-def figures(counts, day_count, names):
+def figures(counts, day_count, names, is_known):
     average = counts["person_days"] / day_count
     rates = {
         "average_headcount": average,
-        "turnover_rate": counts["exits"] / average if average else None,
+        "turnover_rate": counts["exits"] / average if average and is_known else None,
     }
     return {name: counts[name] for name in names} | rates
 
 
-def reads_as_employed(rows, month_end):
+def reads_as_employed(rows, month_end, file_day):
     """Whether someone who has only this file would count the person."""
     spans = []
     for each in rows:
-        start, term = each["RehireDate"] or each["HireDate"], each["TerminationDate"]
+        start, term = each["RehireDate"] or each["HireDate"] or file_day, each["TerminationDate"]
         if term and term < start:
-            spans += [(each["HireDate"], term), (start, date.max)]
+            if each["PositionStatus"] != "Terminated":
+                spans += [(each["HireDate"], term), (start, date.max)]
         elif term or each["PositionStatus"] != "Terminated":
             spans.append((start, term or date.max))
     spans += [(end, start) for _, end in spans for start, _ in spans if (start - end).days <= 3]
@@ -95,7 +112,7 @@ def assert_agrees(found, expected):
         assert {name: found[key][name] for name in values} == approx(values, abs=1e-9), key
 
 
-def assert_true_to_history(marts, people, snapshots):
+def assert_true_to_history(marts, people, snapshots, lists_leavers=True):
     months = months_of(people, snapshots)
     totals = {start: tally(people, span, lambda *_: "all")["all"] for start, span in months.items()}
     workforce, groups, turnover, restated = {}, {}, {}, set()
@@ -103,29 +120,38 @@ def assert_true_to_history(marts, people, snapshots):
     for start, span in months.items():
         last = span[-1]
         is_complete = (last + days(1)).day == 1
+        is_known = lists_leavers or start >= snapshots[0]
         first_reported = None
         if is_complete and last >= snapshots[0]:
-            file = min(snapshot for snapshot in snapshots if snapshot >= last)
-            then = {p.id for p in people if reads_as_employed(p.rows(file), last)}
+            closing = [snapshot for snapshot in snapshots if last_weekday(last) <= snapshot <= last]
+            file = max(closing) if closing else min(each for each in snapshots if each > last)
+            file_day = stands_for(file, snapshots)
+            then = {p.id for p in people if reads_as_employed(p.rows(file), last, file_day)}
             now = {p.id for p in people if p.is_employed(last)}
             restated |= {(start, person, 1 if person in now else -1) for person in then ^ now}
             first_reported = len(then)
         opening = [p for p in people if p.is_employed(start - days(1))]
-        workforce[start] = figures(totals[start], len(span), [*COUNTS, "closing_headcount"]) | {
-            "retention_rate": mean(all(map(p.is_employed, span)) for p in opening),
+        retention = mean(all(map(p.is_employed, span)) for p in opening)
+        names = [*COUNTS, "closing_headcount"]
+        workforce[start] = figures(totals[start], len(span), names, is_known) | {
+            "retention_rate": retention if is_known else None,
+            "exits_known": is_known,
+            "days_counted": len(span),
             "first_reported_headcount": first_reported,
             "is_complete": is_complete,
             "is_reconstructed": last < snapshots[0],
         }
-        so_far = [month for month in months if month <= start]
+        so_far = [m for m in months if m < start and workforce[m]["exits_known"]] + [start]
         for group_type, field in GROUPS.items():
             names = [*COUNTS, "moves_in", "moves_out", "closing_headcount"]
             for code, counts in tally(people, span, lambda p, d, f=field: p.place(d)[f]).items():
                 by_group[start, group_type, code] = counts
                 year = sum((by_group[month, group_type, code] for month in so_far[-12:]), Counter())
-                rolling = figures(year, sum(len(months[month]) for month in so_far[-12:]), [])
-                groups[start, group_type, code] = figures(counts, len(span), names) | {
-                    "rolling_12_months_turnover_rate": rolling["turnover_rate"]
+                rolling = figures(year, sum(len(months[m]) for m in so_far[-12:]), [], is_known)
+                groups[start, group_type, code] = figures(counts, len(span), names, is_known) | {
+                    "rolling_12_months_turnover_rate": rolling["turnover_rate"],
+                    "is_full_month": is_complete and is_known,
+                    "is_full_12_months": is_complete and len(so_far) >= 12,
                 }
         for period_type, covered in {
             "month": [start],
@@ -136,8 +162,8 @@ def assert_true_to_history(marts, people, snapshots):
             counts = sum((totals[month] for month in covered), Counter())
             length = sum(len(months[month]) for month in covered)
             wanted = {"month": 1, "year_to_date": start.month}.get(period_type, 12)
-            turnover[start, period_type] = figures(counts, length, names) | {
-                "is_full_period": is_complete and len(covered) == wanted
+            turnover[start, period_type] = figures(counts, length, names, is_known) | {
+                "is_full_period": is_complete and is_known and len(covered) == wanted
             }
 
     assert_agrees(keyed(marts, "fct_workforce_month", "month_start"), workforce)
@@ -147,12 +173,23 @@ def assert_true_to_history(marts, people, snapshots):
     assert len(restated) > 20
     columns = ("month_start", "person_id", "headcount_change")
     assert marts.rows("fct_restatement", *columns) == sorted(restated)
+    new_managers = sorted((p.id, p.life.new_manager) for p in people if p.life.new_manager <= last)
+    found = marts.rows("fct_workforce_event", "person_id", "event_date", event_type="new_manager")
+    assert found == new_managers != []
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_marts_agree_with_the_true_history(marts_of, seed):
-    people = company(seed, SNAPSHOTS)
-    assert_true_to_history(marts_of(files_of(people, SNAPSHOTS)), people, SNAPSHOTS)
+@pytest.mark.parametrize(("seed", "snapshots"), [(1, SNAPSHOTS), (2, AROUND_MONTH_ENDS)])
+def test_marts_agree_with_the_true_history(marts_of, seed, snapshots):
+    people = company(seed, snapshots)
+    assert_true_to_history(marts_of(files_of(people, snapshots)), people, snapshots)
+
+
+def test_a_company_that_exports_active_workers_only(marts_of):
+    people = company(4, AROUND_MONTH_ENDS, ACTIVE_ONLY)
+    marts = marts_of(files_of(people, AROUND_MONTH_ENDS))
+
+    assert_true_to_history(marts, people, AROUND_MONTH_ENDS, lists_leavers=False)
+    assert marts.rows("fct_fix_list", "person_id", problem="vanished") == []
 
 
 def test_real_loads_in_any_order_and_a_withdrawal(tmp_path):
@@ -185,6 +222,9 @@ def test_everything_reconciles_however_little_sense_the_rows_make(marts_of, seed
         "term": dates + [None] * 20,
         "status": ["Active", "Active", "Terminated", "Retired", "", "?"],
         "department": ["X", "Y", ""],
+        "described": ["One", "Other", ""],
+        "company": ["AAA", "BBB", ""],
+        "manager": ["P1", "P2", "P3", "P4", "nobody", ""],
     }
     snapshots = {when: [] for when in SNAPSHOTS}
     for position in range(1500):

@@ -68,9 +68,9 @@ def installation(tmp_path_factory):
         row("", "P1", department="100", location="N", company="", term="05-05"),
         row("", "P2", department="100", company="", email="a@CORP.example"),
         row("", "P3", department="300", company="", email="b@home.example"),
-        row("late", hire="04-24"),
+        row("late", hire="04-24", department="400", described="Finance"),
         row("back", hire="05-01", term="05-10"),
-        row("back", "again", hire="05-20"),
+        row("back", "again", hire="05-20", department="0400", described="Assembly", company="BBB"),
     ]
     installation.load({"05-31": may})
     return installation
@@ -107,6 +107,20 @@ def test_dimensions_are_read_by_position(marts):
         ("location", "UNDF", "Not given", 4),
         ("payroll_company", "UNDF", "Not given", 5),
     ]
+
+
+def test_a_code_is_split_by_company_in_a_dimension_that_is_not_ours(marts):
+    groups = marts.rows("fct_workforce_group_month", "group_code", "group_name")
+    split = [group for group in groups if "/" in group[0]]
+    assert split == [("AAA/400", "Finance"), ("BBB/400", "Assembly")]
+
+
+def test_a_list_of_reasons_that_is_empty_gives_no_rate(marts):
+    february = {"month_start": day("02-01"), "period_type": "rolling_12_months"}
+    [(voluntary, involuntary)] = marts.rows(
+        "fct_turnover", "voluntary_rate", "involuntary_rate", **february
+    )
+    assert (voluntary, involuntary) == (pytest.approx(28 / (9 * 5 + 19 * 4)), None)
 
 
 def test_settings_reach_the_models_as_data(marts):

@@ -38,6 +38,7 @@ def make_marts(months=14, departments=("Sales", "Legal"), reasons=REASONS, vanis
             retention_rate=1 - exits / 1000,
             is_complete=True,
             is_reconstructed=False,
+            exits_known=True,
         )
         .with_columns(first_reported_headcount="closing_headcount")
     )
@@ -61,6 +62,7 @@ def make_marts(months=14, departments=("Sales", "Legal"), reasons=REASONS, vanis
             months_covered=covered,
             period_start=pl.col("month_start").dt.offset_by(pl.format("-{}mo", covered - 1)),
             exits=exits,
+            is_full_period=is_month | (covered == 12),
             voluntary_rate=rate("voluntary"),
             involuntary_rate=rate("involuntary"),
         ),
@@ -88,6 +90,18 @@ def make_marts(months=14, departments=("Sales", "Legal"), reasons=REASONS, vanis
             position_rows=1100, file_name=pl.lit("for Ada Larkfold.csv"), checksum=pl.lit("ab" * 32)
         ),
     }
+
+
+def with_unknown_first_month(marts):
+    """The marts as they are when the first snapshot lists no leavers."""
+    first = marts["fct_workforce_month"]["month_start"].min()
+    is_later = pl.col("month_start") > first
+    for name in ("fct_workforce_month", "fct_workforce_group_month", "fct_turnover"):
+        marts[name] = marts[name].with_columns(
+            pl.when(is_later).then(pl.col("^.*_rate$")), exits_known=is_later
+        )
+    marts["fct_turnover"] = marts["fct_turnover"].with_columns(pl.col("is_full_period") & is_later)
+    return marts
 
 
 def _frame(columns, *rows):

@@ -8,7 +8,13 @@ from hr_platform.errors import PlatformError
 from hr_platform.report.figures import gather_figures
 from hr_platform.report.sections import build_tables
 from hr_platform.report.summary import summarise
-from hr_platform_tests.report.marts import DECEMBER, change_month, figures_of, make_marts
+from hr_platform_tests.report.marts import (
+    DECEMBER,
+    change_month,
+    figures_of,
+    make_marts,
+    with_unknown_first_month,
+)
 
 NOVEMBER = date(2025, 11, 1)
 
@@ -174,23 +180,56 @@ def test_departments_that_share_a_name_are_told_apart():
     assert [row["group_name"] for row in rows] == ["IT (0)", "IT (1)"]
 
 
-def test_exports_without_hire_dates_restate_nothing_from_zero():
+def test_exports_without_hire_dates_restate_nothing():
     marts = make_marts()
-    change_month(marts, NOVEMBER, first_reported_headcount=0)
-    marts["fct_restatement_month"] = pl.DataFrame(
-        {"month_start": NOVEMBER, "cause": "start_corrected", "people": 1, "headcount_change": 1}
-    )
-    assert len(build_tables(figures_of(marts))["restatements"].rows) == 1
+    change_month(marts, NOVEMBER, first_reported_headcount=None)
     marts["fct_fix_count"] = pl.DataFrame({"problem": "no_start_date", "positions": 1100})
     figures = figures_of(marts)
 
-    assert build_tables(figures)["restatements"].rows == []
     assert "restated" not in summarise(figures).explanation
     assert summarise(figures).cautions[0].startswith("ADP gives no hire date for 1,100 positions")
 
 
-def test_one_snapshot_without_leavers_does_not_vouch_for_zero_turnover():
-    [caution] = summarise(figures_of(make_marts(1, reasons=[], vanished=0))).cautions
+def test_a_month_whose_exits_are_unknown_claims_no_zero():
+    figures = figures_of(with_unknown_first_month(make_marts(1, reasons=[], vanished=0)))
+    summary, tables = summarise(figures), build_tables(figures)
 
-    assert "turnover reads as zero" in caution
-    assert summarise(figures_of(make_marts(1))).cautions == []
+    assert figures.headline == {"headcount": 1004, "hires": 4}
+    assert summary.answer == "1,004 people at the end of December, the first month on record"
+    assert summary.explanation == "December had 4 hires."
+    assert [(each.value, each.context) for each in summary.key_figures[2:]] == 2 * [
+        (None, "The exports cannot show every exit")
+    ]
+    [caution] = summary.cautions
+    assert caution.startswith("December's turnover and retention are unknown")
+    [month] = tables["months"].rows
+    assert (month["separations"], month["basis"]) == (None, "Exits unknown")
+    assert tables["reasons"].when_empty == "The exports cannot show who left."
+
+
+def test_exits_that_were_seen_are_shown_although_others_are_unknown():
+    figures = figures_of(with_unknown_first_month(make_marts(1)))
+
+    assert figures.headline == {"headcount": 983, "hires": 4, "separations": 20, "vanished": 1}
+
+
+@pytest.mark.parametrize(
+    ("months", "cautions"), [(12, ["Turnover leaves out January 2025"]), (13, [])]
+)
+def test_a_rolling_rate_names_the_month_that_it_lacks(months, cautions):
+    summary = summarise(figures_of(with_unknown_first_month(make_marts(months))))
+
+    assert [each.split(":")[0] for each in summary.cautions] == cautions
+
+
+@pytest.mark.parametrize(
+    ("months", "labels"),
+    [
+        (14, ["Month", "Year to date", "12 months"]),
+        (3, ["Month", "Year to date (partial)", "All on record (partial)"]),
+    ],
+)
+def test_a_period_that_is_not_wholly_known_says_so_in_its_row(months, labels):
+    rows = build_tables(figures_of(make_marts(months)))["turnover"].rows
+
+    assert [row["label"] for row in rows] == labels

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -5,7 +6,14 @@ import pytest
 
 from hr_platform.report.figures import BRIDGE
 from hr_platform.report.page import render_page
-from hr_platform_tests.report.marts import DECEMBER, HOSTILE, change_month, figures_of, make_marts
+from hr_platform_tests.report.marts import (
+    DECEMBER,
+    HOSTILE,
+    change_month,
+    figures_of,
+    make_marts,
+    with_unknown_first_month,
+)
 
 COMPANIES = {
     "usual": {},
@@ -97,3 +105,12 @@ def test_a_month_with_nobody_employed_has_a_report():
 
     assert "No people at the end of December, unchanged on the month" in source
     assert "NaN" not in source
+
+
+def test_unknown_exits_are_not_drawn_as_none():
+    marts = with_unknown_first_month(make_marts(1, reasons=[], vanished=0))
+
+    source = render_page(figures_of(marts))
+
+    assert [text for text in (">unknown<", "Not known yet") if text not in source] == []
+    assert not re.findall(r"None|NaN|>0\.0%|No exits|Nobody left|no separation", source)

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from hr_platform.report.workbook import render_workbook
-from hr_platform_tests.report.marts import HOSTILE, figures_of, make_marts
+from hr_platform_tests.report.marts import HOSTILE, figures_of, make_marts, with_unknown_first_month
 
 
 def workbook_of(**company):
@@ -42,3 +42,14 @@ def test_long_tables_are_whole():
 
 def test_an_empty_table_says_so():
     assert workbook_of(reasons=[], vanished=0)["Why people left"]["A4"].value == "Nobody left."
+
+
+def test_an_unknown_figure_is_a_dash_that_the_summary_explains():
+    marts = with_unknown_first_month(make_marts(1, reasons=[], vanished=0))
+    book = openpyxl.load_workbook(BytesIO(render_workbook(figures_of(marts))))
+
+    month = dict(zip(*book["Month by month"].iter_rows(min_row=4, values_only=True), strict=True))
+    assert [month[name] for name in ("Separations", "Turnover", "Retention")] == ["–"] * 3
+    summary = dict(book["Summary"].iter_rows(max_col=2, values_only=True))
+    assert summary["Exits"] == summary["Turnover, 1 month"] == "–"
+    assert summary["A dash (–)"].startswith("Unknown")

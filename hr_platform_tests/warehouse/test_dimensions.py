@@ -105,3 +105,25 @@ def test_a_description_that_somebody_typed_in_stays_until_an_export_gives_one(wa
 
         load(warehouse, MARCH, departments(("OPS", "Exported")))
         assert members(warehouse) == {"OPS": "Exported"}
+
+
+def test_each_companys_descriptions_come_and_go_with_their_date(warehouse):
+    def described(*rows):
+        columns = ("PayrollCompanyCode", "DepartmentCode", "DepartmentDescription")
+        return snapshot(**dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True)))
+
+    def stored():
+        return table(warehouse, "PlatformDepartment").rows()
+
+    finance = [("A", "7", "Pay roll"), ("A", "007", "PAY\u00a0 ROLL"), ("A", "7", "Payroll")]
+    outvoted = [("A", "7", "Other")] * 2 + [("A", "7", "")] * 4
+    unsaid = [("C", "7", ""), ("", "7", "No company"), ("A", "", "No code")]
+    with warehouse:
+        load(warehouse, JANUARY, described(*finance, *outvoted, *unsaid, ("B", "07", "Assembly")))
+        load(warehouse, FEBRUARY, described(("A", "7", "First"), ("B", "7", "Gone")))
+        load(warehouse, FEBRUARY, described(("A", "7", "Second")), "corrected")
+        january = [(1, JANUARY, "A", "PAY ROLL"), (1, JANUARY, "B", "Assembly")]
+        assert stored() == [*january, (1, FEBRUARY, "A", "Second")]
+
+        remove(warehouse, FEBRUARY)
+        assert stored() == january

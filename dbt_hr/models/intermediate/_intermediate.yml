@@ -2,19 +2,54 @@
 version: 2
 
 models:
+  - name: int_snapshots
+    description: >
+      One row for each snapshot, with its change_date: the day on which those who vanish with it,
+      or who appear in it without a start date, do so.
+    data_tests:
+      - unique_key:
+          name: int_snapshots_key
+          arguments: {key: [snapshot_date]}
+
   - name: int_stated_spells
     description: >
       One row for each state of a position, with the spell (a start and perhaps an end) that its
-      dates state. spell_number goes up where the start moves to after an exit, which tells a
-      rehire from a correction.
+      dates state when it is read alone.
     data_tests:
       - unique_key:
           name: int_stated_spells_key
           arguments: {key: [position_id, first_seen]}
 
+  - name: int_filled_states
+    description: >
+      One row for each state of a position, with its blank dates and Associate ID filled from the
+      position's other states. holder_number goes up where the position passes to another person.
+    data_tests:
+      - unique_key:
+          name: int_filled_states_key
+          arguments: {key: [position_id, first_seen]}
+
+  - name: int_spell_states
+    description: >
+      One row for each state of a position, with the spell that it belongs to. spell_number goes up
+      with a new holder, and where the start moves to after an exit.
+    data_tests:
+      - unique_key:
+          name: int_spell_states_key
+          arguments: {key: [position_id, first_seen]}
+
+  - name: int_spell_starts
+    description: >
+      One row for each spell that a snapshot showed, with the start that counts among those that
+      its states give. It tells a renewal, which continues the spell, from a correction.
+    data_tests:
+      - unique_key:
+          name: int_spell_starts_key
+          arguments: {key: [position_id, spell_number]}
+
   - name: int_position_spells
     description: >
-      One row for each spell in a position, with the dates of its newest state. Only a spell whose
+      One row for each spell in a position, with its start and its end. Only a spell whose
       spell_status is "valid" is employment. No-shows and superseded spells stay, because they
       explain restatements and feed the fix list.
     data_tests:
@@ -42,10 +77,21 @@ models:
           name: int_position_versions_key
           arguments: {key: [position_id, spell_number, valid_from]}
 
+  - name: int_history_bounds
+    description: >
+      One row for each installation that has a snapshot, with how far back its exports can see.
+      earliest_exit_date is empty if the first snapshot cannot show who left before it, and
+      counted_since is its date if it cannot show who was there before it.
+    data_tests:
+      - unique_key:
+          name: int_history_bounds_key
+          arguments: {key: [first_snapshot_date]}
+
   - name: int_months
     description: >
-      One row for each month that has figures, with its days and the snapshot that first reported
-      it. Every monthly mart joins to this, so that all cover the same days.
+      One row for each month that has figures, with the days that count, whether its exits are
+      known, and the snapshot that first reported it. Every monthly mart joins to this, so that all
+      cover the same days.
     data_tests:
       - unique_key:
           name: int_months_key

@@ -5,11 +5,12 @@ with reported_rows as (
         {{ person_id("p.associate_id", "p.position_id") }} as person_id,
         p.position_id,
         p.hire_date,
-        coalesce(p.stated_start, m.reporting_snapshot_date) as start_date,
+        coalesce(p.stated_start, s.change_date) as start_date,
         p.stated_end,
         p.kept_termination,
         p.is_undated
     from {{ ref("int_months") }} as m
+    inner join {{ ref("int_snapshots") }} as s on s.snapshot_date = m.reporting_snapshot_date
     inner join {{ ref("int_stated_spells") }} as p
         on m.reporting_snapshot_date between p.first_seen and p.last_seen
 ),

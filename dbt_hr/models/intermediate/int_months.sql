@@ -1,20 +1,4 @@
-with snapshots as (
-    select min(snapshot_date) as first_date, max(snapshot_date) as newest_date
-    from {{ ref("stg_snapshots") }}
-),
-
--- Figures begin with the first snapshot's earliest leaver, because it cannot show who left before.
-date_range as (
-    select s.first_date, s.newest_date, coalesce(min(p.stated_end), s.first_date) as earliest_date
-    from snapshots as s
-    left join {{ ref("int_stated_spells") }} as p
-        on p.first_seen = s.first_date
-        and p.stated_start < p.stated_end
-        and p.stated_end < s.first_date
-    group by s.first_date, s.newest_date
-),
-
-digits as (
+with digits as (
     {% for digit in range(16) -%}
     select {{ digit }} as digit{{ " union all" if not loop.last }}
     {% endfor %}
@@ -43,32 +27,75 @@ calendar as (
     from month_starts
 ),
 
+-- Figures begin with the first snapshot's earliest leaver, because it cannot show who left before.
 months as (
     select
         c.month_start,
         c.month_end,
-        {{ earlier("c.month_end", "r.newest_date") }} as closing_day,
-        r.first_date,
-        r.newest_date
+        {{ weekday_on_or_before("c.month_end") }} as last_weekday,
+        {{ later("b.counted_since", "c.month_start") }} as first_counted_day,
+        -- Without leavers in the first snapshot, exits show only as the differences from it.
+        case
+            when b.earliest_exit_date is not null then 1
+            when b.first_snapshot_date <= c.month_start
+                and b.first_snapshot_date < b.newest_snapshot_date
+                then 1
+            else 0
+        end as exits_known,
+        b.first_snapshot_date,
+        b.newest_snapshot_date
     from calendar as c
-    cross join date_range as r
-    where c.month_end >= r.earliest_date and c.month_start <= r.newest_date
+    cross join {{ ref("int_history_bounds") }} as b
+    where c.month_end >= coalesce(b.earliest_exit_date, b.first_snapshot_date)
+        and c.month_start <= b.newest_snapshot_date
+),
+
+-- A snapshot from a month's last weekday on closes it. The latest one up to its last day reports
+-- it first, or else the first one after. A month that ended before the first snapshot has none.
+closings as (
+    select
+        m.month_start,
+        case
+            when m.last_weekday <= m.newest_snapshot_date then m.month_end
+            else m.newest_snapshot_date
+        end as closing_day,
+        coalesce(
+            max(case when s.snapshot_date <= m.month_end then s.snapshot_date end),
+            min(s.snapshot_date)
+        ) as snapshot_date
+    from months as m
+    left join {{ ref("stg_snapshots") }} as s
+        on s.snapshot_date >= m.last_weekday and m.month_end >= m.first_snapshot_date
+    group by m.month_start, m.month_end, m.last_weekday, m.newest_snapshot_date
+),
+
+spans_with_starts as (
+    select distinct first_seen, last_seen
+    from {{ ref("int_stated_spells") }}
+    where stated_start is not null
+),
+
+-- A snapshot without any start date cannot show who was employed on an earlier day.
+reports as (
+    select distinct c.month_start, c.snapshot_date
+    from closings as c
+    inner join {{ ref("int_snapshots") }} as s on s.snapshot_date = c.snapshot_date
+    left join spans_with_starts as p on c.snapshot_date between p.first_seen and p.last_seen
+    where s.change_date <= c.closing_day or p.first_seen is not null
 )
 
--- A month is first reported by the first snapshot on or after its last day. A month that ended
--- before the first snapshot has no such report.
 select
     m.month_start,
     m.month_end,
     {{ add_to_date("day", -1, "m.month_start") }} as opening_day,
-    m.closing_day,
-    {{ add_to_date("day", 1, "m.closing_day") }} as day_after_closing,
-    {{ days_from("m.month_start", "m.closing_day") }} + 1 as day_count,
-    m.first_date as first_snapshot_date,
-    m.newest_date as newest_snapshot_date,
-    s.snapshot_date as reporting_snapshot_date
+    m.first_counted_day,
+    c.closing_day,
+    {{ add_to_date("day", 1, "c.closing_day") }} as day_after_closing,
+    {{ days_from("m.first_counted_day", "c.closing_day") }} + 1 as day_count,
+    m.exits_known,
+    m.first_snapshot_date,
+    m.newest_snapshot_date,
+    r.snapshot_date as reporting_snapshot_date
 from months as m
-left join {{ ref("stg_snapshots") }} as s
-    on s.snapshot_date >= m.month_end
-    and coalesce(s.previous_snapshot_date, {{ add_to_date("day", -1, "m.first_date") }})
-        < m.month_end
+inner join closings as c on c.month_start = m.month_start
+left join reports as r on r.month_start = m.month_start

@@ -6,17 +6,45 @@ with spell_mapping as (
         position_id,
         spell_number as original_number,
         min(case when spell_status <> 'superseded' then spell_number end) over (
-            partition by position_id order by spell_number desc
+            partition by position_id, person_id order by spell_number desc
             rows between unbounded preceding and current row
         ) as spell_number
     from {{ ref("int_position_spells") }}
 ),
 
+-- A position stands for its holder until a snapshot shows the next one.
+holders as (
+    select
+        position_id,
+        person_id,
+        case when holder_number > 1 then min(first_seen) end as held_from,
+        lead(min(first_seen)) over (partition by position_id order by holder_number) as held_to
+    from {{ ref("int_spell_states") }}
+    group by position_id, holder_number, person_id
+),
+
+-- A manager is a person, so a state is split where the manager's position changes hands.
 states as (
-    select p.position_id, m.spell_number, p.first_seen, {{ version_columns | join(", ") }}
-    from {{ ref("int_stated_spells") }} as p
+    select
+        p.position_id,
+        m.spell_number,
+        {{ later("h.held_from", "p.first_seen") }} as first_seen,
+        {%- for column in version_columns if column != "manager_person_id" %}
+        p.{{ column }},
+        {%- endfor %}
+        case
+            when p.manager_position_id is not null
+                then {{ person_id("h.person_id", "p.manager_position_id") }}
+        end as manager_person_id
+    from {{ ref("stg_position_states") }} as p
+    inner join {{ ref("int_spell_states") }} as s
+        on s.position_id = p.position_id and s.first_seen = p.first_seen
     inner join spell_mapping as m
-        on m.position_id = p.position_id and m.original_number = p.spell_number
+        on m.position_id = s.position_id and m.original_number = s.spell_number
+    left join holders as h
+        on h.position_id = p.manager_position_id
+        and coalesce(h.held_from, p.last_seen) <= p.last_seen
+        and p.first_seen < coalesce(h.held_to, {{ end_of_time() }})
 ),
 
 with_previous as (
@@ -51,6 +79,7 @@ changes as (
         or {{ differs("payroll_company_code", "previous_payroll_company_code") }}
         or {{ differs("job_title", "previous_job_title") }}
         or {{ differs("manager_position_id", "previous_manager_position_id") }}
+        or {{ differs("manager_person_id", "previous_manager_person_id") }}
         or {{ differs("position_status", "previous_position_status") }}
 ),
 

@@ -35,20 +35,33 @@ models:
         description: People employed when the month ended, or at the newest snapshot.
       - &average
         name: average_headcount
-        description: Mean of the daily headcounts, up to the newest snapshot.
+        description: Mean of the daily headcounts over the days that count.
       - &turnover
         name: turnover_rate
-        description: (separations + vanished) / average_headcount, as a fraction.
+        description: >
+          (separations + vanished) / average_headcount, as a fraction; empty where the month's
+          exits are not known.
       - name: retention_rate
-        description: Share of the opening headcount employed without a break past the month's end.
+        description: >
+          Share of the opening headcount employed without a break past the month's end; empty
+          where the month's exits are not known.
       - name: first_reported_headcount
         description: >
-          Closing headcount by the first snapshot on or after the month's last day, alone.
+          Closing headcount by one snapshot alone: the latest from the month's last weekday to its
+          last day, or else the first after it.
       - &is_complete
         name: is_complete
-        description: The newest snapshot is on or after the month's last day.
+        description: The newest snapshot is on or after the month's last weekday.
       - name: is_reconstructed
         description: The month ended before the first snapshot.
+      - name: exits_known
+        description: >
+          The exports can show who left on each of the month's days. It is false for the first
+          month if the first snapshot lists no leavers, and the exits are then only those seen.
+      - name: days_counted
+        description: >
+          The days behind average_headcount. They are fewer than the month's if it is unfinished,
+          or begins before a first snapshot that lacks start dates.
 
   - name: fct_workforce_group_month
     description: >
@@ -76,7 +89,9 @@ models:
       - name: group_type
         description: department, location or payroll_company.
       - name: group_code
-        description: The group's code, or UNDF where it is blank or unknown.
+        description: >
+          The group's code, or UNDF where it is blank or unknown. A department's is COMPANY/CODE
+          where payroll companies use the code for different departments.
       - name: group_name
         description: The group's description, or else its code.
       - *opening
@@ -94,6 +109,10 @@ models:
       - *turnover
       - name: rolling_12_months_turnover_rate
         description: The group's rate over the period that fct_turnover calls rolling_12_months.
+      - name: is_full_month
+        description: The month is complete and its exits are known.
+      - name: is_full_12_months
+        description: The same is true of all twelve months of the rolling rate.
 
   - name: fct_turnover
     description: >
@@ -104,11 +123,12 @@ models:
       - name: period_type
         description: month, year_to_date or rolling_12_months.
       - name: period_start
-        description: First day of the period, or of the first month with figures if that is later.
+        description: >
+          First day of the period, or of the first month with known exits if that is later.
       - name: months_covered
-        description: Months of the period that have figures.
+        description: Months from period_start to this one.
       - name: is_full_period
-        description: Every month of the period has figures, and the last one is complete.
+        description: Every month of the period has known exits, and the last one is complete.
       - name: exits
         description: Separations plus vanished.
       - name: voluntary_exits
@@ -120,13 +140,19 @@ models:
       - name: average_headcount
         description: Mean of the daily headcounts across all the period's days.
       - name: turnover_rate
-        description: exits / average_headcount, as a fraction, not annualised.
+        description: >
+          exits / average_headcount, as a fraction, not annualised. Every rate is empty where no
+          month of the period has known exits.
       - name: voluntary_rate
-        description: voluntary_exits / average_headcount.
+        description: >
+          voluntary_exits / average_headcount; empty without voluntary_reasons, or if there are
+          exits and none of any month has a class.
       - name: involuntary_rate
-        description: involuntary_exits / average_headcount.
+        description: involuntary_exits / average_headcount; empty likewise.
       - name: unclassified_rate
         description: unclassified_exits / average_headcount.
+      - name: days_counted
+        description: The days behind average_headcount.
 
   - name: fct_exit_reason_month
     description: >
@@ -190,7 +216,7 @@ models:
     columns:
       - *month_start
       - name: direct_reports
-        description: People whose main position reports to the manager.
+        description: People whose main position reports to any position of the manager.
       - name: managers
         description: Employed people who have that many.
 
@@ -208,8 +234,8 @@ models:
       - name: cause
         description: >
           late_hire, late_termination, rescinded_termination, start_corrected, no_show,
-          gap_closed, missing_from_snapshot, appeared_later, undated_termination, no_start_date
-          or id_changed.
+          gap_closed, missing_from_snapshot, appeared_later, undated_termination, no_start_date,
+          start_moved, position_reused or id_changed.
       - name: people
         description: People restated for that cause.
       - name: headcount_change
@@ -220,7 +246,7 @@ models:
     columns:
       - name: problem
         description: >
-          vanished, undated_termination, no_start_date, unknown_status, manager_left,
+          vanished, undated_termination, no_start_date, start_moved, unknown_status, manager_left,
           manager_missing, reports_to_self, reporting_loop or unusual_email_domain.
       - name: positions
         description: Positions that have it.

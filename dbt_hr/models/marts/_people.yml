@@ -59,7 +59,9 @@ models:
         description: The day after its last, or 9999-12-31.
       - &department
         name: department_code
-        description: Home Department Code, or UNDF.
+        description: >
+          Home Department Code, or UNDF. It is COMPANY/CODE where payroll companies use the code
+          for different departments.
       - &location
         name: location_code
         description: Location Code, or UNDF.
@@ -72,6 +74,11 @@ models:
       - &manager
         name: manager_position_id
         description: Reports To Position ID.
+      - &manager_person
+        name: manager_person_id
+        description: >
+          The person who holds that position, or last held it. For a position that no snapshot
+          has, "position:" and its ID.
       - name: position_status
         description: >
           active, leave, terminated, retired, deceased, blank or unknown, as the snapshot had it.
@@ -102,6 +109,7 @@ models:
       - *company
       - *title
       - *manager
+      - *manager_person
       - *snapshot
 
   - name: fct_workforce_event
@@ -130,6 +138,9 @@ models:
         description: *previous
       - *manager
       - name: previous_manager_position_id
+        description: *previous
+      - *manager_person
+      - name: previous_manager_person_id
         description: *previous
       - *snapshot
 

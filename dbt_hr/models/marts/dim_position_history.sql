@@ -10,6 +10,7 @@ select
     payroll_company_code,
     job_title,
     manager_position_id,
+    manager_person_id,
     position_status,
     held_since,
     first_snapshot_date,

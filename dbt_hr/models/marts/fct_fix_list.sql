@@ -46,12 +46,20 @@ given_statuses as (
     where position_status <> 'blank'
 ),
 
+-- Vanishing is a problem only if some snapshot lists leavers, because otherwise all of them vanish.
+listed_leavers as (
+    select count(*) as positions
+    from {{ ref("int_stated_spells") }}
+    where {{ is_listed_leaver("stated_end", "has_leaver_status", "last_seen") }}
+),
+
 problems as (
-    select 'vanished' as problem, a.position_id, e.person_id, e.end_date as snapshot_date
+    select 'vanished' as problem, a.position_id, e.person_id, e.end_snapshot_date as snapshot_date
     from {{ ref("fct_employment") }} as e
     inner join {{ ref("fct_assignment") }} as a
         on a.person_id = e.person_id and a.valid_to = e.end_date
-    where e.end_type = 'vanished'
+    cross join listed_leavers as l
+    where e.end_type = 'vanished' and l.positions > 0
 
     union all
 
@@ -61,16 +69,22 @@ problems as (
 
     union all
 
-    select 'no_start_date', position_id, person_id, first_seen
-    from {{ ref("int_position_spells") }}
-    where start_type = 'appeared'
+    select
+        case when b.lacks_start = 1 then 'no_start_date' else 'start_moved' end,
+        s.position_id,
+        s.person_id,
+        case when b.lacks_start = 1 then s.first_seen else s.last_seen end
+    from {{ ref("int_position_spells") }} as s
+    inner join {{ ref("int_spell_starts") }} as b
+        on b.position_id = s.position_id and b.spell_number = s.spell_number
+    where b.lacks_start = 1 or (b.has_moved_start = 1 and s.spell_status = 'valid')
 
     union all
 
     select 'unknown_status', p.position_id, s.person_id, p.last_seen
     from {{ ref("int_stated_spells") }} as p
     inner join {{ ref("int_position_spells") }} as s
-        on s.position_id = p.position_id and s.spell_number = p.spell_number
+        on s.position_id = p.position_id and s.last_seen = p.last_seen
     cross join given_statuses as t
     where p.next_snapshot_date is null
         and (p.position_status = 'unknown' or (p.position_status = 'blank' and t.positions > 0))

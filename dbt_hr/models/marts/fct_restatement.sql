@@ -26,23 +26,31 @@ added_with_cause as (
             when min(h.first_snapshot_date) is null then 'gap_closed'
             when min(h.first_snapshot_date) > a.reporting_snapshot_date then 'late_hire'
             when p.position_id is null then 'missing_from_snapshot'
+            when s.person_id <> a.person_id then 'position_reused'
             when {{ person_id("p.associate_id", "p.position_id") }} <> a.person_id
                 then 'id_changed'
             when p.is_undated = 1 then 'undated_termination'
             when p.stated_end <= a.month_end then 'rescinded_termination'
             when p.stated_start is null then 'no_start_date'
+            when b.has_moved_start = 1 then 'start_moved'
             else 'start_corrected'
         end as cause
     from added as a
     left join {{ ref("dim_position_history") }} as h
         on h.position_id = a.position_id
+        and h.person_id = a.person_id
         and {{ is_employed("h.valid_from", "h.valid_to", "a.month_end") }}
     left join {{ ref("int_stated_spells") }} as p
         on p.position_id = a.position_id
         and a.reporting_snapshot_date between p.first_seen and p.last_seen
+    left join {{ ref("int_spell_states") }} as s
+        on s.position_id = p.position_id and s.first_seen = p.first_seen
+    left join {{ ref("int_spell_starts") }} as b
+        on b.position_id = s.position_id and b.spell_number = s.spell_number
     group by
         a.month_start, a.month_end, a.reporting_snapshot_date, a.person_id, a.position_id,
-        p.position_id, p.associate_id, p.is_undated, p.stated_start, p.stated_end
+        p.position_id, p.associate_id, p.is_undated, p.stated_start, p.stated_end, s.person_id,
+        b.has_moved_start
 ),
 
 -- For someone who counted only then, the cause lies in what has since become of their spell.

@@ -3,9 +3,9 @@ with teams as (
     from {{ ref("int_months") }} as m
     inner join {{ ref("fct_assignment") }} as a
         on {{ is_employed("a.valid_from", "a.valid_to", "m.closing_day") }}
-    inner join {{ ref("dim_position_history") }} as mgr
-        on mgr.position_id = a.manager_position_id
-        and {{ is_employed("mgr.valid_from", "mgr.valid_to", "m.closing_day") }}
+    inner join {{ ref("fct_employment") }} as mgr
+        on mgr.person_id = a.manager_person_id
+        and {{ is_employed("mgr.start_date", "mgr.end_date", "m.closing_day") }}
     where mgr.person_id <> a.person_id
     group by m.month_start, mgr.person_id
 )

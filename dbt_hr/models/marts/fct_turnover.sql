@@ -2,6 +2,7 @@ with months as (
     select
         m.month_start,
         m.day_count,
+        m.exits_known,
         w.average_headcount * m.day_count as person_days,
         coalesce(sum(x.exits), 0) as exits,
         sum(case when x.reason_class = 'voluntary' then x.exits else 0 end) as voluntary_exits,
@@ -10,7 +11,16 @@ with months as (
     from {{ ref("int_months") }} as m
     inner join {{ ref("fct_workforce_month") }} as w on w.month_start = m.month_start
     left join {{ ref("fct_exit_reason_month") }} as x on x.month_start = m.month_start
-    group by m.month_start, m.day_count, w.average_headcount
+    group by m.month_start, m.day_count, m.exits_known, w.average_headcount
+),
+
+-- Where people left and no exit has a class, the exports give no reasons that the settings know.
+classification as (
+    select
+        case
+            when sum(exits) > 0 and sum(voluntary_exits + involuntary_exits) = 0 then 0 else 1
+        end as has_classes
+    from months
 ),
 
 period_types as (
@@ -30,23 +40,25 @@ periods as (
             when 'year_to_date' then cast({{ dbt.date_trunc("year", "m.month_start") }} as date)
             when 'rolling_12_months' then {{ add_to_date("month", -11, "m.month_start") }}
         end as first_month,
-        case when m.closing_day = m.month_end then 1 else 0 end as is_complete
+        case when m.closing_day = m.month_end then 1 else 0 end as is_complete,
+        m.exits_known
     from {{ ref("int_months") }} as m
     cross join period_types as t
 ),
 
 -- The average is taken over all the period's days, because a mean of monthly rates would give a
--- small month the weight of a large one.
+-- small month the weight of a large one. A first month with unknown exits joins no later period.
 period_totals as (
     select
         p.month_start,
         p.period_type,
         min(m.month_start) as period_start,
         cast(count(*) as integer) as months_covered,
-        cast(
-            case when min(m.month_start) = p.first_month and p.is_complete = 1 then 1 else 0 end
-            as {{ dbt.type_boolean() }}
-        ) as is_full_period,
+        cast(sum(m.day_count) as integer) as days_counted,
+        p.exits_known,
+        {{ as_boolean(
+            "min(m.month_start) = p.first_month and p.is_complete = 1 and p.exits_known = 1"
+        ) }} as is_full_period,
         cast(sum(m.exits) as integer) as exits,
         cast(sum(m.voluntary_exits) as integer) as voluntary_exits,
         cast(sum(m.involuntary_exits) as integer) as involuntary_exits,
@@ -54,7 +66,8 @@ period_totals as (
         cast(sum(m.person_days) as double precision) / sum(m.day_count) as average_headcount
     from periods as p
     inner join months as m on m.month_start between p.first_month and p.month_start
-    group by p.month_start, p.period_type, p.first_month, p.is_complete
+    where m.exits_known = 1 or m.month_start = p.month_start
+    group by p.month_start, p.period_type, p.first_month, p.is_complete, p.exits_known
 )
 
 select
@@ -68,8 +81,15 @@ select
     involuntary_exits,
     unclassified_exits,
     average_headcount,
-    {{ ratio("exits", "average_headcount") }} as turnover_rate,
-    {{ ratio("voluntary_exits", "average_headcount") }} as voluntary_rate,
-    {{ ratio("involuntary_exits", "average_headcount") }} as involuntary_rate,
-    {{ ratio("unclassified_exits", "average_headcount") }} as unclassified_rate
+    case when exits_known = 1 then {{ ratio("exits", "average_headcount") }} end as turnover_rate,
+    {%- for class in ["voluntary", "involuntary"] %}
+    case
+        when exits_known = 1 and has_classes = 1 and {{ setting(class ~ "_reasons") | length }} > 0
+            then {{ ratio(class ~ "_exits", "average_headcount") }}
+    end as {{ class }}_rate,
+    {%- endfor %}
+    case when exits_known = 1 then {{ ratio("unclassified_exits", "average_headcount") }} end
+        as unclassified_rate,
+    days_counted
 from period_totals
+cross join classification

@@ -53,7 +53,7 @@ events as (
     select person_id, valid_from, cast('new_manager' as varchar(20)), valid_from, snapshot_date
     from assignments
     where valid_from > start_date
-        and {{ differs("manager_position_id", "previous_manager_position_id") }}
+        and {{ differs("manager_person_id", "previous_manager_person_id") }}
 
     union all
 

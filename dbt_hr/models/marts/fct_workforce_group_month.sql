@@ -37,7 +37,7 @@ assignment_months as (
             as in_opening,
         case when {{ is_employed("a.valid_from", "a.valid_to", "m.closing_day") }} then 1 else 0 end
             as in_closing,
-        {{ later("a.valid_from", "m.month_start") }} as counted_from,
+        {{ later("a.valid_from", "m.first_counted_day") }} as counted_from,
         {{ earlier("a.valid_to", "m.day_after_closing") }} as counted_to
     from {{ ref("int_months") }} as m
     inner join group_assignments as a
@@ -52,7 +52,7 @@ headcounts as (
         group_code,
         cast(sum(in_opening) as integer) as opening_headcount,
         cast(sum(in_closing) as integer) as closing_headcount,
-        sum({{ days_from("counted_from", "counted_to") }}) as person_days
+        sum({{ days_within("counted_from", "counted_to") }}) as person_days
     from assignment_months
     group by month_start, day_count, group_type, group_code
 ),
@@ -96,31 +96,38 @@ bridges as (
         h.closing_headcount, h.person_days
 ),
 
--- The days come from the calendar, because the months in which a group had nobody count too.
-rolling_windows as (
-    select
-        month_start,
-        {{ add_to_date("month", -11, "month_start") }} as first_month,
-        sum(day_count) over (order by month_start rows between 11 preceding and current row)
-            as day_count
-    from {{ ref("int_months") }}
-),
-
+-- The days are the whole period's, because the months in which a group had nobody count too.
 rolling_rates as (
     select
         y.month_start,
         b.group_type,
         b.group_code,
+        y.is_full_period,
         cast(sum(b.separations + b.vanished) as double precision)
             / nullif(sum(cast(b.person_days as bigint)), 0)
-            * y.day_count as turnover_rate
-    from rolling_windows as y
-    inner join bridges as b on b.month_start between y.first_month and y.month_start
-    group by y.month_start, y.day_count, b.group_type, b.group_code
+            * y.days_counted as turnover_rate
+    from {{ ref("fct_turnover") }} as y
+    inner join bridges as b on b.month_start between y.period_start and y.month_start
+    where y.period_type = 'rolling_12_months'
+    group by y.month_start, y.days_counted, y.is_full_period, b.group_type, b.group_code
+),
+
+all_names as (
+    select member_type, member_code, member_name from {{ ref("stg_members") }}
+
+    union all
+
+    select
+        cast('department' as {{ text_type() }}),
+        {{ company_department("payroll_company_code", "member_code") }},
+        department_name
+    from {{ ref("stg_company_departments") }}
 ),
 
 member_names as (
-    select distinct member_type, member_code, member_name from {{ ref("stg_members") }}
+    select member_type, member_code, max(member_name) as member_name
+    from all_names
+    group by member_type, member_code
 )
 
 select
@@ -138,10 +145,15 @@ select
     cast(b.vanished as integer) as vanished,
     b.closing_headcount,
     {{ ratio("b.person_days", "b.day_count") }} as average_headcount,
-    cast((b.separations + b.vanished) * b.day_count as double precision)
-        / nullif(b.person_days, 0) as turnover_rate,
-    r.turnover_rate as rolling_12_months_turnover_rate
+    case
+        when m.exits_known = 1
+            then {{ ratio("(b.separations + b.vanished) * b.day_count", "b.person_days") }}
+    end as turnover_rate,
+    case when m.exits_known = 1 then r.turnover_rate end as rolling_12_months_turnover_rate,
+    {{ as_boolean("m.exits_known = 1 and m.closing_day = m.month_end") }} as is_full_month,
+    r.is_full_period as is_full_12_months
 from bridges as b
+inner join {{ ref("int_months") }} as m on m.month_start = b.month_start
 inner join rolling_rates as r
     on r.month_start = b.month_start and r.group_type = b.group_type and r.group_code = b.group_code
 left join member_names as n on n.member_type = b.group_type and n.member_code = b.group_code

@@ -8,7 +8,7 @@ with employment_months as (
             as in_closing,
         case when e.start_date >= m.month_start then e.start_type end as start_in_month,
         case when e.end_date <= m.closing_day then e.end_type end as end_in_month,
-        {{ later("e.start_date", "m.month_start") }} as counted_from,
+        {{ later("e.start_date", "m.first_counted_day") }} as counted_from,
         {{ earlier("e.end_date", "m.day_after_closing") }} as counted_to
     from {{ ref("int_months") }} as m
     inner join {{ ref("fct_employment") }} as e
@@ -27,7 +27,7 @@ bridges as (
         sum(case when end_in_month = 'vanished' then 1 else 0 end) as vanished,
         sum(in_closing) as closing_headcount,
         sum(in_opening * in_closing) as retained,
-        sum({{ days_from("counted_from", "counted_to") }}) as person_days
+        sum({{ days_within("counted_from", "counted_to") }}) as person_days
     from employment_months
     group by month_start
 ),
@@ -48,20 +48,19 @@ select
     cast(coalesce(b.vanished, 0) as integer) as vanished,
     cast(coalesce(b.closing_headcount, 0) as integer) as closing_headcount,
     cast(coalesce(b.person_days, 0) as double precision) / m.day_count as average_headcount,
-    cast((b.separations + b.vanished) * m.day_count as double precision)
-        / nullif(b.person_days, 0) as turnover_rate,
-    {{ ratio("b.retained", "b.opening_headcount") }} as retention_rate,
+    case
+        when m.exits_known = 1
+            then {{ ratio("(b.separations + b.vanished) * m.day_count", "b.person_days") }}
+    end as turnover_rate,
+    case when m.exits_known = 1 then {{ ratio("b.retained", "b.opening_headcount") }} end
+        as retention_rate,
     cast(case
         when m.reporting_snapshot_date is not null then coalesce(f.headcount, 0)
     end as integer) as first_reported_headcount,
-    cast(
-        case when m.month_end <= m.newest_snapshot_date then 1 else 0 end
-        as {{ dbt.type_boolean() }}
-    ) as is_complete,
-    cast(
-        case when m.month_end < m.first_snapshot_date then 1 else 0 end
-        as {{ dbt.type_boolean() }}
-    ) as is_reconstructed
+    {{ as_boolean("m.closing_day = m.month_end") }} as is_complete,
+    {{ as_boolean("m.month_end < m.first_snapshot_date") }} as is_reconstructed,
+    {{ as_boolean("m.exits_known = 1") }} as exits_known,
+    cast(m.day_count as integer) as days_counted
 from {{ ref("int_months") }} as m
 left join bridges as b on b.month_start = m.month_start
 left join first_reported as f on f.month_start = m.month_start

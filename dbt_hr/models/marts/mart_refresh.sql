@@ -4,7 +4,6 @@
 -- depends_on: {{ ref("fct_restatement_month") }}
 -- depends_on: {{ ref("fct_span_of_control_month") }}
 -- depends_on: {{ ref("fct_tenure_month") }}
--- depends_on: {{ ref("fct_turnover") }}
 -- depends_on: {{ ref("fct_workforce_group_month") }}
 
 with snapshots as (

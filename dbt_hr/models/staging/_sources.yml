@@ -11,3 +11,4 @@ sources:
       - name: DimLocation
       - name: DimTerminationReason
       - name: LoadLog
+      - name: PlatformDepartment

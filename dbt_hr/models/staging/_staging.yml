@@ -41,6 +41,16 @@ models:
           name: stg_members_key
           arguments: {key: [member_type, member_key]}
 
+  - name: stg_company_departments
+    description: >
+      One row for each payroll company that describes a split department code, with its newest
+      description. A code is split if one file describes it differently in different companies,
+      by more than case and spacing.
+    data_tests:
+      - unique_key:
+          name: stg_company_departments_key
+          arguments: {key: [member_code, payroll_company_code]}
+
   - name: stg_position_states
     description: >
       One row for each state of a position: a run of consecutive snapshots in which its row is

@@ -73,6 +73,35 @@ collapsed as (
         max(snapshot_number) as last_number
     from runs
     group by position_id, {{ state_columns }}, run_key
+),
+
+-- The old script stored a status as written: "T", "Terminated" or "T - Terminated".
+with_status as (
+    select
+        position_id,
+        {{ state_columns }},
+        first_number,
+        last_number,
+        coalesce(payroll_company_code, 'UNDF') as company_code,
+        cast(case
+            when status_text in ('a', 'active') or status_text like 'a_active' then 'active'
+            when status_text in ('l', 'leave', 'leaveofabsence', 'onleave')
+                or status_text like 'l_leave'
+                or status_text like 'l_leaveofabsence'
+                or status_text like 'l_onleave'
+                then 'leave'
+            when status_text in ('t', 'terminated') or status_text like 't_terminated'
+                then 'terminated'
+            when status_text in ('r', 'retired') or status_text like 'r_retired' then 'retired'
+            when status_text in ('d', 'deceased') or status_text like 'd_deceased' then 'deceased'
+            when status_text is null then 'blank'
+            else 'unknown'
+        end as varchar(20)) as position_status
+    from collapsed
+),
+
+split_codes as (
+    select distinct member_code from {{ ref("stg_company_departments") }}
 )
 
 select
@@ -84,32 +113,24 @@ select
     c.hire_date,
     c.rehire_date,
     c.termination_date,
-    -- The old script stored a status as written: "T", "Terminated" or "T - Terminated".
-    cast(case
-        when c.status_text in ('a', 'active') or c.status_text like 'a_active' then 'active'
-        when c.status_text in ('l', 'leave', 'leaveofabsence', 'onleave')
-            or c.status_text like 'l_leave'
-            or c.status_text like 'l_leaveofabsence'
-            or c.status_text like 'l_onleave'
-            then 'leave'
-        when c.status_text in ('t', 'terminated') or c.status_text like 't_terminated'
-            then 'terminated'
-        when c.status_text in ('r', 'retired') or c.status_text like 'r_retired' then 'retired'
-        when c.status_text in ('d', 'deceased') or c.status_text like 'd_deceased' then 'deceased'
-        when c.status_text is null then 'blank'
-        else 'unknown'
-    end as varchar(20)) as position_status,
-    coalesce(d.member_code, 'UNDF') as department_code,
+    c.position_status,
+    case when c.position_status in ('terminated', 'retired', 'deceased') then 1 else 0 end
+        as has_leaver_status,
+    case
+        when s.member_code is null then coalesce(d.member_code, 'UNDF')
+        else {{ company_department("c.company_code", "d.member_code") }}
+    end as department_code,
     coalesce(l.member_code, 'UNDF') as location_code,
-    coalesce(c.payroll_company_code, 'UNDF') as payroll_company_code,
+    c.company_code as payroll_company_code,
     c.job_title,
     c.manager_position_id,
     r.member_code as reason_code
-from collapsed as c
+from with_status as c
 inner join {{ ref("stg_snapshots") }} as opened on opened.snapshot_number = c.first_number
 inner join {{ ref("stg_snapshots") }} as closed on closed.snapshot_number = c.last_number
 left join {{ ref("stg_members") }} as d
     on d.member_type = 'department' and d.member_key = c.department_key
+left join split_codes as s on s.member_code = d.member_code
 left join {{ ref("stg_members") }} as l
     on l.member_type = 'location' and l.member_key = c.location_key
 left join {{ ref("stg_members") }} as r

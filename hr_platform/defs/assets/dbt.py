@@ -17,7 +17,7 @@ from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
 from hr_platform.installation import Installation
 from hr_platform.marts.project import MartsProject, prepare_project
-from hr_platform.schema.tables import LOAD_LOG
+from hr_platform.schema.tables import COMPANY_DEPARTMENTS, LOAD_LOG
 
 REPORT_NAME = "workforce.html"
 
@@ -27,8 +27,9 @@ class Translator(DagsterDbtTranslator):
 
     def get_asset_key(self, dbt_resource_props: Mapping[str, Any]) -> dg.AssetKey:
         name = dbt_resource_props["name"]
-        # LoadLog is written in the facts' transaction, and has no step of its own.
-        return dg.AssetKey("FactEmployee" if name == LOAD_LOG.name else name)
+        # These are written in the facts' transaction, and have no step of their own.
+        with_facts = (LOAD_LOG.name, COMPANY_DEPARTMENTS.name)
+        return dg.AssetKey("FactEmployee" if name in with_facts else name)
 
     def get_group_name(self, dbt_resource_props: Mapping[str, Any]) -> str | None:
         return "marts"
