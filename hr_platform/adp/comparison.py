@@ -45,7 +45,12 @@ class Comparer:
         holds, export = self._holds, self._export
         pair = self._pair(self.file, earlier or Roster(self.file.day, self.file.rows.clear(), ()))
         was, now_is = baseline("employed"), pl.col("employed")
-        changes = pair.rows.filter(was.fill_null(False) != now_is.fill_null(False))
+        has_new_holder = (pl.col("associate") != baseline("associate")) & (
+            pl.col("start") > baseline("start")
+        )
+        changes = pair.rows.filter(
+            (was.fill_null(False) != now_is.fill_null(False)) | has_new_holder
+        )
         departures, arrivals = changes.filter(was), changes.filter(now_is)
         employed_before, employed_now = (
             each.stated.select("person", "company", "employed").filter("employed")
@@ -66,7 +71,8 @@ class Comparer:
 
         joiners = _not_among(arrivals["person"], employed_before["person"])
         leavers = _not_among(departures["person_b"], employed_now["person"])
-        vanished = _not_among(leavers, departures.filter(IS_LISTED)["person_b"]).len()
+        still_listed = departures.filter(IS_LISTED, ~has_new_holder.fill_null(False))
+        vanished = _not_among(leavers, still_listed["person_b"]).len()
         return Comparison(
             tuple(reasons),
             lost,

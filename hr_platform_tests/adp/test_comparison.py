@@ -59,6 +59,11 @@ def test_a_layoff_that_the_file_shows_is_not_held():
     assert (result.reasons, result.left, result.vanished) == ((), 10, 0)
 
 
+def test_a_new_holder_of_a_position_has_joined_and_the_first_has_vanished():
+    result = compared(staff([1]), staff([1], AssociateID="NEW", HireDate=date(2025, 6, 9)))
+    assert (result.joined, result.left, result.vanished, result.rewrites) == (1, 0, 1, {})
+
+
 def test_a_transfer_is_no_change_of_people():
     moved = staff([1], TerminationDate=date(2025, 6, 9)) + staff([1], PositionID="MXC000001")
     result = compared(staff([1]), moved)
