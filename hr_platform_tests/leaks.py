@@ -1,5 +1,6 @@
 """Searches every byte of a folder for a detail, with compressed files opened."""
 
+import gzip
 import io
 import zipfile
 
@@ -12,14 +13,20 @@ def files_holding(folder, detail):
 
 
 def holds(content, detail):
-    parts = [content]
-    if content.startswith(b"PAR1"):
-        parts.append(repr(pl.read_parquet(content).rows()).encode())
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        with zipfile.ZipFile(io.BytesIO(content)) as package:
-            parts += [package.read(name) for name in package.namelist()]
     spellings = [detail.encode(encoding) for encoding in ("utf-8", "utf-16-le")]
-    return any(spelling in part for part in parts for spelling in spellings)
+    return any(spelling in part for part in _opened(content) for spelling in spellings)
+
+
+def _opened(content):
+    yield content
+    if content.startswith(b"PAR1"):
+        yield repr(pl.read_parquet(content).rows()).encode()
+    elif content.startswith(b"\x1f\x8b"):
+        yield from _opened(gzip.decompress(content))
+    elif zipfile.is_zipfile(io.BytesIO(content)):
+        with zipfile.ZipFile(io.BytesIO(content)) as package:
+            for name in package.namelist():
+                yield from _opened(package.read(name))
 
 
 def _holds(path, detail):

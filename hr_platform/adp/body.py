@@ -1,4 +1,4 @@
-"""The employees' rows of a grid, without the totals, page notes and headers among them."""
+"""The employees' rows of a grid, without the headings, totals and headers among them."""
 
 import re
 from dataclasses import dataclass
@@ -6,20 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from hr_platform.adp.headers import ColumnMapping, HeaderMatcher, header_key
-from hr_platform.readers.grid import (
-    CELL_START,
-    PAGE_NOTE,
-    STARTS_WITH_TOTAL,
-    TOTAL_LABEL,
-    Grid,
-    stated_counts,
-    without_lines,
-)
+from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
+from hr_platform.readers.grid import Grid, without_lines
+from hr_platform.readers.labels import CELL_START, stated_counts
 from hr_platform.readers.limits import UnreadableFile
 
 # A total may repeat these from the row above it.
 _IDS = ("PositionID", "AssociateID", "FileNumber", "PayrollCompanyCode")
-_TEXT, _POSITION = pl.col("text"), pl.col("PositionID")
+_TEXT = pl.col("text")
 
 
 @dataclass(frozen=True)
@@ -28,7 +22,10 @@ class Body:
 
     # line, and a column of cells as written for each mapping.
     cells: pl.DataFrame
+    # Rows that cannot be matched to the header, or told from a heading.
     malformed_rows: pl.DataFrame
+    # The number of headings, totals, notes and headers.
+    skipped: int
     # The numbers of employees that total lines state, from top to bottom.
     stated_counts: tuple[int, ...]
     bad_text: frozenset[str]
@@ -38,40 +35,38 @@ def read_body(grid: Grid, mappings: dict[str, ColumnMapping], matcher: HeaderMat
     """Read the wanted columns, and set aside every row that is a total, a note or a header."""
     indexes = sorted({index for mapping in mappings.values() for index in mapping.indexes})
     _check_titles(grid, mappings["PositionID"].indexes[0])
-    kept, malformed_rows, counts = [], [], []
-    above = ""
+    kept, unproven, malformed, conflicts = [], [], [], []
     bad_text: frozenset[str] = frozenset()
     for block in grid.blocks(indexes):
-        _check_repeated_columns(block.rows, mappings, matcher.schema.headers)
         bad_text |= block.bad_text
-        rows = block.rows.select(
-            "line", "text", **{name: str(mapping.indexes[0]) for name, mapping in mappings.items()}
-        )
-        # Nearly every row has a plain ID of its own, and needs no closer look.
-        repeats_id = _POSITION.shift(fill_value=above) == _POSITION
-        is_plain = _POSITION.str.contains(r"^[^\s:]*[0-9][^\s:]*$")
-        doubtful = rows.filter(repeats_id | ~is_plain | _TEXT.str.contains(STARTS_WITH_TOTAL))
-        malformed = block.malformed_rows
-        if doubtful.height or malformed.height:
-            repeating = rows.filter(repeats_id)["line"]
-            skipped = pl.concat(
-                [
-                    _totals(doubtful, repeating),
-                    malformed.filter(_is_note() & _is_sparse(grid)).select("line", "text"),
-                    _headers(doubtful, malformed, grid, matcher),
-                ]
-            ).sort("line")
-            counts += stated_counts(skipped["text"])
-            rows, malformed = (
-                without_lines(rows, skipped["line"]),
-                without_lines(malformed, skipped["line"]),
-            )
-        above = rows["PositionID"][-1] if rows.height else above
+        conflicts += _conflicts(block.rows, mappings)
+        rows = named_rows(block.rows, mappings)
+        unproven.append(unproven_rows(rows))
         # Polars copies a whole frame whose columns are not cut into the same chunks.
         kept.append(rows.drop("text").rechunk())
-        malformed_rows.append(malformed)
-    cells = _without_bare_total(pl.concat(kept, rechunk=False))
-    return Body(cells, pl.concat(malformed_rows), tuple(counts), bad_text)
+        malformed.append(block.malformed_rows)
+    cells, doubtful, malformed_rows = (
+        pl.concat(each, rechunk=False) for each in (kept, unproven, malformed)
+    )
+    headers = _headers(doubtful, malformed_rows, grid, matcher)["line"]
+    doubtful, malformed_rows = (without_lines(e, headers) for e in (doubtful, malformed_rows))
+    cells = without_lines(cells, headers)
+    labels, unclear = sort_rows(grid, mappings, cells, doubtful, malformed_rows)
+    cells = without_lines(cells, pl.concat([labels["line"], unclear["line"]]))
+    for index, lines in conflicts:
+        if cells["line"].is_in(lines.implode()).any():
+            raise UnreadableFile(
+                f'it has two columns headed "{" ".join(grid.header[index].split())}", with '
+                "different values; remove or rename one of them"
+            )
+    positions = _without_bare_total(cells)
+    return Body(
+        positions,
+        pl.concat([without_lines(malformed_rows, labels["line"]), unclear]),
+        headers.len() + labels.height + cells.height - positions.height,
+        tuple(stated_counts(labels["text"])),
+        bad_text,
+    )
 
 
 def _check_titles(grid: Grid, position_index: int) -> None:
@@ -86,49 +81,16 @@ def _check_titles(grid: Grid, position_index: int) -> None:
             )
 
 
-def _check_repeated_columns(
-    rows: pl.DataFrame, mappings: dict[str, ColumnMapping], headers: dict[str, str]
-) -> None:
-    """Refuse a file that has one header twice, with different values under it."""
-    for name, mapping in mappings.items():
-        first, *others = map(str, mapping.indexes)
-        if any((rows[first] != rows[other]).any() for other in others):
-            raise UnreadableFile(
-                f"it has two columns for {headers.get(name, 'the timestamp')}, with different "
-                "values; remove or rename one of them"
-            )
-
-
-def _is_note() -> pl.Expr:
-    return _TEXT.str.contains(TOTAL_LABEL) | _TEXT.str.contains(PAGE_NOTE)
-
-
-def _is_sparse(grid: Grid) -> pl.Expr:
-    """Whether a row has few words.
-
-    An employee's broken row can say Total too, among many others.
-    """
-    worded_cells = _TEXT.str.count_matches(r"\p{L}[^,;\t|]*")
-    return worded_cells <= max(3, len(grid.header) // 5)
-
-
-def _totals(doubtful: pl.DataFrame, repeating: pl.Series) -> pl.DataFrame:
-    """Find the totals: labelled rows with no Position ID of their own, status or hire date."""
-    has_no_id = (
-        (_POSITION == "")
-        | pl.col("line").is_in(repeating.implode())
-        | _POSITION.str.contains(TOTAL_LABEL)
-        | _POSITION.str.contains(PAGE_NOTE)
-        # A sum or a count beside the label.
-        | (_POSITION.str.contains("^[0-9.,]+$") & _TEXT.str.contains(STARTS_WITH_TOTAL))
-    )
-    signs_of_a_person = [
-        pl.col(name).str.contains(pattern) & ~pl.col(name).str.contains(TOTAL_LABEL)
-        for name, pattern in (("PositionStatus", r"^\p{L}"), ("HireDate", r"[0-9][-/. ].*[-/. ]"))
-        if name in doubtful.columns
+def _conflicts(
+    rows: pl.DataFrame, mappings: dict[str, ColumnMapping]
+) -> list[tuple[int, pl.Series]]:
+    """For each header that the file has twice, the lines on which its two cells differ."""
+    return [
+        (other, lines)
+        for first, *others in (mapping.indexes for mapping in mappings.values())
+        for other in others
+        if (lines := rows["line"].filter(rows[str(first)] != rows[str(other)])).len()
     ]
-    is_total = has_no_id & _is_note() & ~pl.any_horizontal(False, *signs_of_a_person)
-    return doubtful.filter(is_total).select("line", "text")
 
 
 def _headers(
@@ -143,7 +105,7 @@ def _headers(
     candidates = pl.concat(
         each.select("line", "text") for each in (doubtful, malformed_rows)
     ).filter(_TEXT.str.contains(rf"(?i){CELL_START}{words}[^,;\t|\w]*(?:$|[,;\t|])"))
-    repeats = []
+    repeats: list[str] = []
     for line, text in candidates.unique("text", keep="first", maintain_order=True).rows():
         if header_key(text) == header_key("".join(grid.header)):
             repeats.append(text)

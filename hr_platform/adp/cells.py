@@ -5,13 +5,18 @@ from collections.abc import Collection
 import polars as pl
 
 from hr_platform.adp.headers import ColumnMapping, Part
-from hr_platform.readers.faults import FAULT_SCHEMA, text_problems
+from hr_platform.readers.faults import (
+    BAD_TEXT,
+    EXCEL_ERRORS,
+    FAULT_SCHEMA,
+    UNCALCULATED,
+    text_problems,
+)
 from hr_platform.readers.values import Dates
 from hr_platform.schema.employment import normalise_statuses
 from hr_platform.schema.tables import Capacity, Schema, Width
 
 _DEPARTMENT_CODE_LENGTH = 6
-_EXCEL_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _DASH = r"\s+[-–](?:\s+|$)"
 
 
@@ -45,6 +50,10 @@ def clean_cells(
             fault_rows(schema, written, name, dates.lookup(pl.col(name), "problem"), pl.col(name))
             for name in days
         ]
+    if UNCALCULATED in bad_text:
+        for name in flags:
+            reason = pl.when(pl.col(name) == UNCALCULATED).then(pl.lit(BAD_TEXT[UNCALCULATED]))
+            faults.append(fault_rows(schema, written, name, reason, pl.col(name)))
     typed = [dates.lookup(pl.col(name), "date") for name in days]
     typed += [pl.col(name).str.contains("^(?i:y|yes|true|1)$") for name in flags]
     return cells.hstack(written.select(typed)) if typed else cells, faults
@@ -120,7 +129,7 @@ def _reasons(cells: pl.Series, capacity: Capacity, bad_text: Collection[str]) ->
     problems = text_problems(cells, capacity.widths.get(cells.name, Width()), bad_text)
     # Everyone whose lookup failed would count as one person.
     if cells.name in ("AssociateID", "PositionID"):
-        problems["an error of Excel's, not an ID"] = cells.is_in(_EXCEL_ERRORS)
+        problems["an error of Excel's, not an ID"] = cells.is_in(EXCEL_ERRORS)
     if (largest := capacity.integer_codes.get(cells.name)) is not None:
         is_large = (cells.cast(pl.Int128, strict=False) > largest).fill_null(cells != "")
         problems["not a number, which its table needs"] = ~cells.str.contains("^[0-9]*$")

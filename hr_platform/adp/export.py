@@ -6,6 +6,7 @@ from hashlib import sha256
 
 import polars as pl
 
+from hr_platform.adp.associates import SharedIds, find_shared_ids, name_mapping
 from hr_platform.adp.body import Body, read_body
 from hr_platform.adp.cells import clean_cells, fault_rows, with_all_columns
 from hr_platform.adp.headers import ColumnMapping, HeaderMatcher, ReadOptions, header_key
@@ -18,7 +19,7 @@ from hr_platform.readers.values import read_dates
 from hr_platform.schema.tables import Schema
 
 _TIMESTAMP = "timestamp"
-_POSITION, _LINE = pl.col("PositionID"), pl.col("line")
+_POSITION, _ASSOCIATE, _LINE = pl.col("PositionID"), pl.col("AssociateID"), pl.col("line")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Export:
     proven_date_order: DateOrder | None
     # Rows left out because an equal or a newer row stands for them.
     repeats: int
+    # Headings, totals, notes and repeats of the header, below the header.
+    skipped: int = 0
+    # Rows whose Associate ID was left blank, since it is a placeholder or several people's.
+    shared_ids: int = 0
 
 
 @dataclass(frozen=True)
@@ -51,20 +56,18 @@ class _Positions:
 def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date: date) -> Export:
     """Read all that can be read. Raises UnreadableFile where that is nothing."""
     matcher = HeaderMatcher(schema, options.aliases)
-    grid = open_grid(data, matcher.score)
+    grid = open_grid(data, matcher.score, sheet=options.sheet)
     if grid is None:
         raise UnreadableFile(
             'it has no Position ID column; if yours has another name, add "Position ID" = '
             '"that name" under [columns] in hr.toml'
-            if data and not data.isspace()
-            else "it is empty; export it again"
         )
     # The file is large, so each form of it is freed as soon as the next one is made.
     del data
     mappings = matcher.mappings(grid.header)
     wanted = mappings | _timestamp_mapping(grid.header, options.timestamp_column)
-    body = read_body(grid, wanted, matcher)
-    header = grid.header
+    body = read_body(grid, wanted | name_mapping(grid.header, mappings), matcher)
+    header, epoch = grid.header, grid.epoch
     del grid
     stamps = _rival_stamps(body.cells)
     dates = read_dates(
@@ -73,14 +76,18 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
         options.date_order,
         snapshot_date,
         options.usual_date_order,
+        epoch,
     )
 
     outdated = _outdated_lines(stamps, dates.seconds(pl.col(_TIMESTAMP)))
-    written = without_lines(body.cells.drop(_TIMESTAMP, strict=False), outdated)
+    shared = find_shared_ids(body.cells)
+    named = without_lines(body.cells.select("line", *mappings), outdated)
+    written, blanked = shared.blank_in(named)
     cells, faults = clean_cells(schema, written, mappings, dates, options.capacity, body.bad_text)
     positions = _one_row_each(schema, cells, written)
     malformed_rows = body.malformed_rows.filter(pl.col("problem") != CUT_SHORT)
     faults += [_without_id(schema, written), *positions.faults, _malformed_faults(malformed_rows)]
+    faults += _unclear_ids(schema, named, shared)
     all_faults = _gather_faults(schema, faults, list(mappings))
     if positions.cells.is_empty():
         raise UnreadableFile(
@@ -105,6 +112,8 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
         date_order=dates.order,
         proven_date_order=dates.proven_order,
         repeats=body.cells.height - written.height + positions.repeats,
+        skipped=body.skipped,
+        shared_ids=blanked,
     )
 
 
@@ -136,7 +145,8 @@ def _file_faults(body: Body, positions: pl.DataFrame) -> tuple[str, ...]:
         # ADP does not say whether its employees are rows, positions or people.
         counts = {rows, positions.height}
         if "AssociateID" in positions:
-            counts.add(positions["AssociateID"].n_unique())
+            ids = positions["AssociateID"]
+            counts.add(ids.filter(ids != "").n_unique() + int((ids == "").sum()))
         if counts.isdisjoint({stated[-1], sum(stated)}):
             file_faults.append(
                 f"its total line counts {stated[-1]:,} employees, but it has {rows:,} rows"
@@ -148,9 +158,18 @@ def _without_id(schema: Schema, written: pl.DataFrame) -> pl.DataFrame:
     """Faults for the rows that lack a Position ID. Their fingerprint is whose row it is."""
     rows = written.filter(_POSITION == "")
     everything = pl.concat_str(pl.exclude("line"), separator="\x1f")
-    person = pl.col("AssociateID") if "AssociateID" in rows.columns else pl.lit("")
+    person = _ASSOCIATE if "AssociateID" in rows.columns else pl.lit("")
     whose = pl.when(person != "").then(person).otherwise(everything)
     return fault_rows(schema, rows, "PositionID", pl.lit("blank"), whose)
+
+
+def _unclear_ids(schema: Schema, rows: pl.DataFrame, shared: SharedIds) -> list[pl.DataFrame]:
+    """Faults for the rows whose names leave open whether their Associate ID is one person's."""
+    if shared.unclear.is_empty():
+        return []
+    rows = rows.filter(_ASSOCIATE.is_in(shared.unclear.implode()))
+    reason = pl.lit("also on a row with another name, which may be somebody else's")
+    return [fault_rows(schema, rows, "AssociateID", reason, _ASSOCIATE)]
 
 
 def _outdated_lines(stamps: pl.DataFrame, time: pl.Expr) -> pl.Series:

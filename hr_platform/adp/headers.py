@@ -40,12 +40,18 @@ _COMBINED: dict[str, tuple[str, Part]] = {
 
 # Only the name of a section of ADP's field list: other brackets tell two columns apart.
 _SECTION = re.compile(r"\([^()]*\b(?:profile|information|info)\s*\)\s*$", re.IGNORECASE)
+_WHOLE_NAME = re.compile(r"(payroll|legal|full|employee|associate|worker)?name")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def header_key(header: str) -> str:
     """A header without case, spacing and punctuation, so that its spellings compare equal."""
     return _PUNCTUATION.sub("", header.casefold()) or header.strip()
+
+
+def whole_name_indexes(header: Sequence[str]) -> list[int]:
+    """The columns with a person's whole name. They are never loaded."""
+    return [index for index, cell in enumerate(header) if _WHOLE_NAME.fullmatch(header_key(cell))]
 
 
 class ReadOptions(BaseModel):
@@ -59,6 +65,7 @@ class ReadOptions(BaseModel):
     # What other files have proved. It serves where neither the settings nor this file say.
     usual_date_order: DateOrder = "month-first"
     timestamp_column: str | None = None
+    sheet: str | None = None
     capacity: Capacity = Capacity()
 
     @classmethod
@@ -67,6 +74,7 @@ class ReadOptions(BaseModel):
             aliases=config.columns,
             date_order=config.reading.date_order,
             timestamp_column=config.reading.timestamp_column,
+            sheet=config.reading.sheet,
             capacity=capacity or Capacity(),
         )
 

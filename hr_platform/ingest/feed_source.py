@@ -206,7 +206,9 @@ class FeedSource(Source):
             return receipt.changed(state=State.HOLD_PENDING, reason=faults), None
         contents = Contents(
             rows=file.rows,
-            options=ReadOptions(date_order=file.date_order or "month-first"),
+            options=ReadOptions(
+                date_order=file.date_order or "month-first", sheet=self._feed.sheet
+            ),
             ignored_columns=file.ignored,
             missing_columns=file.missing,
             accepted_faults=faults,
@@ -244,8 +246,10 @@ class FeedSource(Source):
         return rows
 
     def _read_archived(self, receipt: Receipt, options: FeedOptions) -> FeedFile:
-        order = receipt.contents and receipt.contents.options.date_order
-        options = replace(options, date_order=order or options.date_order)
+        if receipt.contents:
+            own = receipt.contents.options
+            feed = options.feed.model_copy(update={"sheet": own.sheet})
+            options = replace(options, feed=feed, date_order=own.date_order or options.date_order)
         try:
             file = read_feed_file(self.area.read_original(receipt), receipt.name, options)
             if file.faults.height and not receipt.is_released:

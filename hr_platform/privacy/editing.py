@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 import polars as pl
 import xlrd
 
-from hr_platform.readers.delimited import DelimitedGrid
-from hr_platform.readers.grid import PADDING, XLSX, Grid
-from hr_platform.readers.workbooks import SheetGrid
+from hr_platform.readers.delimited import DelimitedGrid, cell_text
+from hr_platform.readers.faults import UNCALCULATED
+from hr_platform.readers.grid import PADDING, Grid, plain_text
+from hr_platform.readers.signatures import ZIP
+from hr_platform.readers.workbooks import EPOCH_1904, SheetGrid
 
 # From a row's cells to its new cells, or to None to remove the row.
 Edit = Callable[[list[str]], list[str] | None]
@@ -22,9 +24,12 @@ LINES_OF_ROW = pl.col("text").str.count_matches("\n", literal=True) + 1
 
 @dataclass(frozen=True)
 class Edits:
+    """The changes to one of a file's tables."""
+
+    grid: Grid
     # By the line on which a row starts: the number of lines that it takes, and its edit.
     rows: Mapping[int, tuple[int, Edit]]
-    # For everything outside the table: titles and other sheets.
+    # For everything outside the tables: titles and other sheets.
     outside: Edit
 
 
@@ -41,12 +46,11 @@ class Sheet:
     rows: list[list[Cell]]
 
 
-def edited(data: bytes, grid: Grid, edits: Edits) -> bytes:
+def edited(data: bytes, tables: Sequence[Edits]) -> bytes:
     """Apply the edits. Returns `data` itself if nothing changes, and any workbook as .xlsx."""
-    if isinstance(grid, DelimitedGrid):
-        return _edited_text(data, grid, edits)
-    assert isinstance(grid, SheetGrid)
-    return _edited_workbook(data, grid, edits)
+    if isinstance(grid := tables[0].grid, DelimitedGrid):
+        return _edited_text(data, grid, tables[0])
+    return _edited_workbook(data, tables)
 
 
 def _edited_text(data: bytes, grid: DelimitedGrid, edits: Edits) -> bytes:
@@ -68,7 +72,7 @@ def _edited_text(data: bytes, grid: DelimitedGrid, edits: Edits) -> bytes:
 def _edited_record(record: str, grid: DelimitedGrid, edit: Edit) -> str:
     body, separator = record.rstrip("\r\n"), grid.grammar.separator
     written = [cell[:-1] for cell in re.findall(grid.grammar.cell, body + separator)]
-    cells = [cell.strip(PADDING).strip('"').strip(PADDING) for cell in written]
+    cells = [cell_text(cell).strip('"').strip(PADDING) for cell in written]
     new = edit(cells)
     if new is None:
         return ""
@@ -80,32 +84,44 @@ def _edited_record(record: str, grid: DelimitedGrid, edit: Edit) -> str:
     return separator.join(kept) + record[len(body) :]
 
 
-def _edited_workbook(data: bytes, grid: SheetGrid, edits: Edits) -> bytes:
-    sheets = _read_sheets(data)
+def _edited_workbook(data: bytes, tables: Sequence[Edits]) -> bytes:
+    sheets = {sheet.name: sheet for sheet in _read_sheets(data)}
+    rows = {}
+    for edits in tables:
+        grid = edits.grid
+        assert isinstance(grid, SheetGrid)
+        _fill_in(sheets[grid.sheet], grid)
+        rows[grid.sheet] = _edited_rows(sheets[grid.sheet], edits, grid.header_line, grid.left)
+    outside = tables[0].outside
     new = [
         Sheet(
-            sheet.name if edits.outside([sheet.name]) == [sheet.name] else "",
+            name if outside([name]) == [name] else "",
             sheet.is_visible,
-            list(_edited_rows(sheet, grid, edits, from_first_value=data.startswith(XLSX))),
+            list(rows.get(name) or _edited_rows(sheet, tables[0], len(sheet.rows) + 1, 0)),
         )
-        for sheet in sheets
+        for name, sheet in sheets.items()
     ]
-    return data if new == sheets else _as_xlsx(new)
+    is_unchanged = new == list(sheets.values())
+    return data if is_unchanged else _as_xlsx(new, from_1904=tables[0].grid.epoch == EPOCH_1904)
 
 
-def _edited_rows(
-    sheet: Sheet, grid: SheetGrid, edits: Edits, *, from_first_value: bool
-) -> Iterator[list[Cell]]:
-    # The reader numbers the columns of an .xlsx from the first that has a value.
-    used = (i for cells in sheet.rows for i, cell in enumerate(cells) if cell.value is not None)
-    left = min(used, default=0) if from_first_value else 0
+def _fill_in(sheet: Sheet, grid: SheetGrid) -> None:
+    """Give cells the values that the reader saw, since the copy has no merges or formulas."""
+    for row, column in grid.layout.uncalculated:
+        sheet.rows[row][column] = Cell(UNCALCULATED)
+    for column, top, bottom in grid.layout.merges:
+        for cells in sheet.rows[top + 1 : bottom + 1]:
+            cells[column] = sheet.rows[top][column]
+
+
+def _edited_rows(sheet: Sheet, edits: Edits, header_line: int, left: int) -> Iterator[list[Cell]]:
     for line, cells in enumerate(sheet.rows, 1):
-        is_outside = sheet.name != grid.sheet or line < grid.header_line
+        is_outside = line < header_line
         if not is_outside and line not in edits.rows:
             yield cells
             continue
         values = ("" if cell.value is None else str(cell.value) for cell in cells[left:])
-        texts = [value.removesuffix(".0").strip(PADDING) for value in values]
+        texts = [plain_text(value.removesuffix(".0")) for value in values]
         new = (edits.outside if is_outside else edits.rows[line][1])(texts)
         if new is not None:
             changes = zip(cells[left:], texts, new, strict=True)
@@ -118,7 +134,7 @@ def _read_sheets(data: bytes) -> list[Sheet]:
     # Imported here, like xlsxwriter below, since every load imports this module and few use it.
     import openpyxl
 
-    if data.startswith(XLSX):
+    if data.startswith(ZIP):
         book = openpyxl.load_workbook(io.BytesIO(data), data_only=True, keep_links=False)
         return [
             Sheet(
@@ -149,13 +165,13 @@ def _xls_cell(book: xlrd.Book, cell: xlrd.sheet.Cell) -> Cell:
     return Cell(None if cell.value == "" else cell.value, number_format)
 
 
-def _as_xlsx(sheets: list[Sheet]) -> bytes:
+def _as_xlsx(sheets: list[Sheet], *, from_1904: bool) -> bytes:
     """Write a workbook from values alone, since its comments and caches can hold details too."""
     import xlsxwriter
 
     result = io.BytesIO()
     as_values = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-    with xlsxwriter.Workbook(result, as_values) as book:
+    with xlsxwriter.Workbook(result, as_values | {"date_1904": from_1904}) as book:
         # Fixed, so that equal workbooks get equal checksums.
         book.set_properties({"created": datetime(2000, 1, 1)})
         style = cache(lambda number_format: book.add_format({"num_format": number_format}))

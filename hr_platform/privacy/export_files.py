@@ -8,8 +8,10 @@ from typing import Literal
 
 import polars as pl
 
+from hr_platform.adp.associates import find_shared_ids, name_mapping
 from hr_platform.adp.export import read_export
-from hr_platform.adp.headers import HeaderMatcher, ReadOptions, header_key
+from hr_platform.adp.headers import HeaderMatcher, ReadOptions, header_key, whole_name_indexes
+from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
 from hr_platform.privacy.people import (
     EVIDENCE,
@@ -20,19 +22,24 @@ from hr_platform.privacy.people import (
     marked_words,
     words_of,
 )
-from hr_platform.readers.faults import FAULT_SCHEMA, SSN, SSN_MASK
-from hr_platform.readers.formats import open_grid
+from hr_platform.readers.faults import FAILED_FORMULAS, FAULT_SCHEMA, SSN, SSN_MASK, UNCALCULATED
+from hr_platform.readers.formats import open_grids
+from hr_platform.readers.grid import Grid, without_lines
+from hr_platform.readers.labels import SUM_WORD
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform.readers.packing import unpack
 from hr_platform.readers.values import read_dates
 from hr_platform.schema.tables import Schema
 
 Role = Literal["accepted", "undecided", "error file"]
 
+UNSEARCHABLE = "its IDs are formulas that were never calculated"
+
 # Headers that we do not load, as header_key spells them.
-_WHOLE_NAME = re.compile(r"(payroll|legal|full|employee|associate|worker)?name")
 _ABOUT_A_MANAGER = re.compile("reportsto|manager|supervisor|approver|lead")
 _DIRECT_MANAGERS_DETAIL = re.compile("^reportsto.*(name|mail|phone|mobile)")
-_SUBTOTAL = re.compile(r"totals? for\b", re.IGNORECASE)
+_SUBTOTAL = re.compile(rf"totals? for\b|.+ {SUM_WORD}:?$", re.IGNORECASE)
+_ASSOCIATE, _POSITION, _LINE = pl.col("AssociateID"), pl.col("PositionID"), pl.col("line")
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class Columns:
     kept: set[int]
     manager: set[int]
     about_managers: set[int]
-    has_associates: bool
+    associate: set[int]
     # In a file that was not accepted, a cell may stand under the wrong header.
     may_have_slid: bool
 
@@ -57,51 +64,113 @@ class ExportFile:
     ) -> None:
         """Raises UnreadableFile where the file has no header to go by."""
         matcher = HeaderMatcher(schema, options.aliases)
-        grid = open_grid(data, matcher.score)
-        if grid is None:
-            raise UnreadableFile("it has no Position ID column")
         self._schema = schema
         self._data = data
+        self._file = unpack(data)
         self._options = options
         self._day = day
-        self._grid = grid
         self._role = role
-        self._details = details_in(schema.snapshot)
-        self._mappings = matcher.mappings(grid.header)
-        self._loaded = self._indexes(*self._mappings)
-        self._about_managers = self._unloaded(_ABOUT_A_MANAGER.search)
-        whole_names = self._unloaded(_WHOLE_NAME.fullmatch)
-        blocks = list(grid.blocks(sorted(self._loaded | self._about_managers | whole_names)))
-        self._malformed_rows = pl.concat(block.malformed_rows for block in blocks)
-
-        def cells(*indexes: int) -> pl.Expr:
-            return pl.col(str(min(indexes))) if indexes else pl.lit("")
-
-        named = (*EVIDENCE, "ManagerName", "ManagerPositionID")
-        rows = pl.concat(block.rows for block in blocks).with_columns(
-            WholeName=cells(*whole_names), **{name: cells(*self._indexes(name)) for name in named}
-        )
-        days = [name for name in schema.snapshot.names_of("date") if name in EVIDENCE]
-        texts = pl.concat(rows[name].unique() for name in days).unique()
-        dates = read_dates(texts, texts.clear(), options.date_order, day)
-        self.rows = rows.with_columns(
-            *(dates.lookup(pl.col(name), "date") for name in days),
-            pl.col("AssociateID").replace(SSN_MASK, ""),
-        )
+        grids = open_grids(self._file.content, matcher.score, None, options.sheet)
+        if not grids:
+            raise UnreadableFile("it has no Position ID column")
+        self._tables = [_Table(matcher, grid, options, day, role) for grid in grids]
+        self.rows = pl.concat(each.rows.select(*EVIDENCE, "WholeName") for each in self._tables)
 
     def impersonal_cells(self, is_theirs: pl.Expr) -> set[str]:
         """The IDs, dates and codes on a person's rows, as this file writes them."""
+        return set().union(*(each.impersonal_cells(is_theirs) for each in self._tables))
+
+    def blanked(self, erased: Sequence[Erased]) -> bytes:
+        """The file without the erased people's details. Its own bytes, if it holds none."""
+        content = self._file.content
+        # A row with an unusual ID and no dates would pass for a heading if it were left empty.
+        for filler in ("", "-"):
+            new = edited(content, [each.edits(erased, filler) for each in self._tables])
+            if new is content:
+                return self._data
+            if self._role != "accepted" or self._gives_the_same_facts(new):
+                return self._file.repacked(new)
+        raise UnreadableFile("blanking it would change how its rows are read")
+
+    def _gives_the_same_facts(self, new: bytes) -> bool:
+        details = details_in(self._schema.snapshot)
+        before, after = (
+            read_export(self._schema, data, self._options, self._day).rows.drop(
+                *details, "ManagerName"
+            )
+            for data in (self._file.content, new)
+        )
+        return before.equals(after)
+
+
+class _Table:
+    """A file's table, or one of a workbook's. Its IDs and dates are read as a load reads them."""
+
+    def __init__(
+        self, matcher: HeaderMatcher, grid: Grid, options: ReadOptions, day: date, role: Role
+    ) -> None:
+        snapshot = matcher.schema.snapshot
+        self._options = options
+        self._grid = grid
+        self._role = role
+        self._details = details_in(snapshot)
+        self._mappings = matcher.mappings(grid.header)
+        self._loaded = self._indexes(*self._mappings)
+        self._about_managers = self._unloaded(_ABOUT_A_MANAGER.search)
+        whole_names = set(whole_name_indexes(grid.header))
+        blocks = list(grid.blocks(sorted(self._loaded | self._about_managers | whole_names)))
+        self._malformed_rows = pl.concat(block.malformed_rows for block in blocks)
+        written = pl.concat(block.rows for block in blocks)
+
+        mappings = self._mappings | name_mapping(grid.header, self._mappings)
+        named = named_rows(written, mappings)
+        cells, no_rows = named.drop("text"), self._malformed_rows.clear()
+        others = sort_rows(grid, mappings, cells, unproven_rows(named), no_rows)
+        self._not_positions = pl.concat(each["line"] for each in others)
+        shared = find_shared_ids(without_lines(cells, self._not_positions))
+        cells, _ = shared.blank_in(cells)
+
+        def column(name: str) -> pl.Series | pl.Expr:
+            return cells[name] if name in cells else pl.lit("")
+
+        as_written = named["AssociateID"] if "AssociateID" in named else pl.lit("")
+        rows = written.with_columns(
+            WholeName=pl.col(str(min(whole_names))) if whole_names else pl.lit(""),
+            SharedID=as_written,
+            **{name: column(name) for name in (*EVIDENCE, "ManagerName", "ManagerPositionID")},
+        )
+        self._has_unknown_rows = not rows.filter(
+            _POSITION == UNCALCULATED, _ASSOCIATE.is_in(["", UNCALCULATED]), ~self._is_no_position
+        ).is_empty()
+        days = [name for name in snapshot.names_of("date") if name in EVIDENCE]
+        texts = pl.concat(rows[name].unique() for name in days).unique()
+        dates = read_dates(texts, texts.clear(), options.date_order, day, epoch=grid.epoch)
+        self.rows = rows.with_columns(
+            *(dates.lookup(pl.col(name), "date") for name in days),
+            pl.col(name for name in EVIDENCE if name not in days and name != "PositionID").replace(
+                dict.fromkeys(FAILED_FORMULAS, "")
+            ),
+            pl.when(pl.col("SharedID").is_in(shared.by_name.implode())).then("SharedID"),
+        ).with_columns(_ASSOCIATE.replace(SSN_MASK, ""))
+
+    @property
+    def _is_no_position(self) -> pl.Expr:
+        return _LINE.is_in(self._not_positions.implode())
+
+    def impersonal_cells(self, is_theirs: pl.Expr) -> set[str]:
         indexes = self._loaded - self._indexes(*self._details, "ManagerName")
         theirs = self.rows.filter(is_theirs).select(*map(str, indexes))
         return {cell for cells in theirs for cell in cells} - {""}
 
-    def blanked(self, erased: Sequence[Erased]) -> bytes:
-        """The file without the erased people's details. Its own bytes, if it holds none."""
+    def edits(self, erased: Sequence[Erased], filler: str) -> Edits:
+        """The edit of each row that concerns them. Their own cells become `filler`."""
+        if self._has_unknown_rows:
+            raise UnreadableFile(UNSEARCHABLE)
         targets = find_targets(self.rows.lazy(), erased)
         # Until a renamed header has its alias, its dates and codes are in a column we do not load.
         spared = [each.impersonal for each in erased if self._role == "undecided"]
-        row = RowEdits(self._columns(), targets, frozenset().union(*spared))
-        has_no_id = pl.all_horizontal(
+        row = RowEdits(self._columns(), targets, frozenset().union(*spared), filler)
+        has_no_id = self._is_no_position | pl.all_horizontal(
             ~pl.col("PositionID", "AssociateID").str.contains(r"^[^\s:]+$")
         )
         names_them = [
@@ -121,16 +190,23 @@ class ExportFile:
         ):
             for line, count in self.rows.filter(is_meant).select("line", LINES_OF_ROW).rows():
                 edits[line] = (count, edit)
+        for line, count in self._sharing_an_id(erased, targets).select("line", LINES_OF_ROW).rows():
+            edits[line] = (count, row.without_associate_id(edits.get(line, (count, list))[1]))
         for line, count in self._malformed_rows.select("line", LINES_OF_ROW).rows():
             edits |= dict.fromkeys(range(line, line + count), (1, row.unaligned))
-        new = edited(self._data, self._grid, Edits(edits, row.unaligned))
-        if (
-            new is not self._data
-            and self._role == "accepted"
-            and not self._gives_the_same_facts(new)
-        ):
-            raise UnreadableFile("blanking it would change how its rows are read")
-        return new
+        return Edits(self._grid, edits, row.unaligned)
+
+    def _sharing_an_id(self, erased: Sequence[Erased], targets: Targets) -> pl.DataFrame:
+        """The rows whose Associate ID is an erased person's and somebody else's.
+
+        That ID is read as blank because the names differ. Without their name it would merge them.
+        """
+        sharing = self.rows.drop_nulls("SharedID")
+        is_theirs = targets.is_own.any().over("SharedID")
+        unplaced = [each.associate_id for each in erased if not each.positions]
+        if sharing.filter(~is_theirs, pl.col("SharedID").is_in(unplaced)).height:
+            raise UnreadableFile("several people in it have that Associate ID; give a Position ID")
+        return sharing.filter(is_theirs)
 
     def _columns(self) -> Columns:
         also_kept = {header_key(self._options.timestamp_column or "")} - {""}
@@ -143,7 +219,7 @@ class ExportFile:
             kept=(self._loaded - details) | self._unloaded(also_kept.__contains__),
             manager=self._indexes("ManagerName") | self._unloaded(_DIRECT_MANAGERS_DETAIL.search),
             about_managers=self._about_managers,
-            has_associates="AssociateID" in self._mappings,
+            associate=self._indexes("AssociateID"),
             may_have_slid=self._role != "accepted",
         )
 
@@ -154,15 +230,6 @@ class ExportFile:
         keys = enumerate(map(header_key, self._grid.header))
         return {index for index, key in keys if matches(key)} - self._loaded
 
-    def _gives_the_same_facts(self, new: bytes) -> bool:
-        before, after = (
-            read_export(self._schema, data, self._options, self._day).rows.drop(
-                *self._details, "ManagerName"
-            )
-            for data in (self._data, new)
-        )
-        return before.equals(after)
-
 
 @dataclass(frozen=True)
 class RowEdits:
@@ -172,6 +239,7 @@ class RowEdits:
     targets: Targets
     # Values that stay in a column that we do not load.
     spared: frozenset[str]
+    filler: str
 
     def own(self, cells: list[str]) -> list[str]:
         """Their own row keeps its IDs, dates and codes, and nothing else."""
@@ -184,7 +252,7 @@ class RowEdits:
             is_detail = named.issuperset(words_of(cell)) or re.fullmatch(SSN, cell)
             return not (columns.may_have_slid and is_detail) or cell in ids
 
-        return [cell if stays(index, cell) else "" for index, cell in enumerate(cells)]
+        return [cell if stays(i, cell) else cell and self.filler for i, cell in enumerate(cells)]
 
     def reporting_to_them(self, cells: list[str]) -> list[str]:
         """A row that reports to them loses its manager's name and contacts."""
@@ -200,9 +268,14 @@ class RowEdits:
             for index, cell in enumerate(cells)
         ]
 
+    def without_associate_id(self, edit: Edit) -> Edit:
+        """Make an edit blank the row's Associate ID too."""
+        indexes = self.columns.associate
+        return lambda cells: edit(["" if i in indexes else c for i, c in enumerate(cells)])
+
     def unaligned(self, cells: list[str]) -> list[str]:
         targets = self.targets
-        own_ids = targets.ids if self.columns.has_associates else targets.ids | targets.positions
+        own_ids = targets.ids if self.columns.associate else targets.ids | targets.positions
         return blank_unaligned(cells, targets.marks, own_ids, targets.positions)
 
 

@@ -8,13 +8,16 @@ import polars as pl
 
 from hr_platform.config import Feed
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
-from hr_platform.privacy.export_files import blank_unaligned
-from hr_platform.privacy.people import Erased
-from hr_platform.readers.faults import SSN, SSN_MASK
+from hr_platform.privacy.export_files import UNSEARCHABLE, blank_unaligned
+from hr_platform.privacy.people import Erased, marked_words
+from hr_platform.readers.faults import SSN, SSN_MASK, UNCALCULATED
 from hr_platform.readers.feed_file import is_among
-from hr_platform.readers.formats import open_any_grid, read_cells
-from hr_platform.readers.grid import CERTAIN_TOTAL, PARQUET, STATED_COUNT, column_key
+from hr_platform.readers.formats import NO_HEADER, open_grids, read_cells, score_by
+from hr_platform.readers.grid import Grid, column_key
+from hr_platform.readers.labels import STATED_COUNT, read_feed_body
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform.readers.packing import unpack
+from hr_platform.readers.signatures import PARQUET
 from hr_platform.readers.structured import is_json, read_parquet, split_records
 
 _TEXT = pl.col("text")
@@ -27,39 +30,56 @@ def without_people(data: bytes, name: str, feed: Feed, erased: Sequence[Erased])
     ids += [SSN_MASK] if any(re.fullmatch(SSN, each) for each in ids) else []
     anywhere = rf"(?i)(?:^|\W)(?:{'|'.join(map(pl.escape_regex, ids))})(?:$|\W)"
     known = set(map(column_key, feed.named_columns))
-    if data.startswith(PARQUET) or is_json(name):
-        cells = read_cells(data, name, known, None)
+    file = unpack(data)
+    content = file.content
+    if content.startswith(PARQUET) or is_json(file, name):
+        cells = read_cells(data, name, known)
         lines = []
         if cells.rows.height:
             person = pl.col(str(_index_of(cells.header, feed)))
             lines = cells.rows.filter(is_among(person, ids, feed))["line"].to_list()
-        return _parquet(data, lines) if data.startswith(PARQUET) else _json(data, lines, anywhere)
+        is_parquet = content.startswith(PARQUET)
+        new = _parquet(content, lines) if is_parquet else _json(content, lines, anywhere)
+    else:
+        grids = open_grids(content, score_by(known), feed.separator, feed.sheet)
+        if not grids:
+            raise UnreadableFile(NO_HEADER)
+        # Another sheet may hold another table. It is searched like a title.
+        wanted = column_key(feed.person_column or "")
+        tables = [each for each in grids if wanted in map(column_key, each.header)] or grids
+        marks = frozenset().union(*(each.marks for each in erased))
+        new = edited(content, [_edits(each, feed, ids, anywhere, marks) for each in tables])
+    return data if new is content else file.repacked(new)
 
-    grid = open_any_grid(data, known, feed.separator)
-    if grid is None:
-        return data
-    index = _index_of(grid.header, feed)
-    marks = frozenset().union(*(each.marks for each in erased))
 
+def _edits(grid: Grid, feed: Feed, ids: list[str], anywhere: str, marks: frozenset[str]) -> Edits:
     def unaligned(cells: list[str]) -> list[str]:
         return blank_unaligned(cells, marks, frozenset(ids), frozenset())
 
-    removed, counts, totals = [], [], []
+    index = _index_of(grid.header, feed)
+    person = pl.col(str(index))
+    removed = []
     for block in grid.blocks([index]):
-        removed.append(block.rows.filter(is_among(pl.col(str(index)), ids, feed)))
+        if UNCALCULATED in block.rows[str(index)]:
+            raise UnreadableFile(UNSEARCHABLE)
+        removed.append(block.rows.filter(is_among(person, ids, feed)))
         removed.append(block.malformed_rows.filter(_TEXT.str.contains(anywhere)))
-        for rows in (block.rows, block.malformed_rows):
-            totals.append(rows.filter(_TEXT.str.contains(CERTAIN_TOTAL)))
-            counts.append(totals[-1].filter(_TEXT.str.contains(STATED_COUNT)))
-    # A count of the rows would no longer be true.
-    removed += counts if any(rows.height for rows in removed) else []
+    body = read_feed_body(grid)
+    has_rows = any(rows.height for rows in removed)
+    if has_rows:
+        # A count of the rows would no longer be true.
+        removed.append(body.totals.filter(_TEXT.str.contains(STATED_COUNT)))
+    # Headings and subtotals are told by each other and by the rows around them, so all go together.
+    labels = body.labels["text"]
+    is_named = labels.str.contains(anywhere).any() or any(marked_words(e, marks) for e in labels)
+    removed += [body.labels] if has_rows or is_named else []
     edits: dict[int, tuple[int, Edit]] = {}
-    for frames, edit in ((totals, unaligned), (removed, _remove)):
+    for frames, edit in (([body.totals], unaligned), (removed, _remove)):
         for rows in frames:
             edits |= {
                 line: (count, edit) for line, count in rows.select("line", LINES_OF_ROW).rows()
             }
-    return edited(data, grid, Edits(edits, unaligned))
+    return Edits(grid, edits, unaligned)
 
 
 def _remove(cells: list[str]) -> list[str] | None:

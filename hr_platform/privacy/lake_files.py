@@ -22,8 +22,8 @@ from hr_platform.privacy.export_files import ExportFile, Role
 from hr_platform.privacy.feed_files import without_people
 from hr_platform.privacy.people import Erased, blanked, erased_people, is_rehired
 from hr_platform.privacy.warehouse_rows import rows_of
-from hr_platform.readers.grid import XLSX
-from hr_platform.readers.limits import UnreadableFile, check_size
+from hr_platform.readers.limits import EmptyFile, UnreadableFile, check_size
+from hr_platform.readers.signatures import ZIP
 
 log = logging.getLogger(__name__)
 
@@ -119,16 +119,19 @@ def scrubbed(
 ) -> bytes | None:
     """The bytes of a file without the erased, or None if it has none. Raises UnreadableFile."""
     data = file.read()
-    if not data.strip():
-        return None
     try:
         if file.area.feed:
             feed = installation.config.feeds[file.area.feed]
             if file.is_error_file:
                 feed = feed.model_copy(update={"separator": ","})
-            new = without_people(data, file.entry.name, feed, erased)
+            elif file.receipt and file.receipt.contents:
+                feed = feed.model_copy(update={"sheet": file.receipt.contents.options.sheet})
+            # The archive's pattern may have changed the end of the name, which tells JSON.
+            new = without_people(data, (file.receipt or file.entry).name, feed, erased)
         else:
             new = open_export(installation, file, data).blanked(erased)
+    except EmptyFile:
+        return None
     except UnreadableFile:
         # It shows reasons alone, and no row.
         if file.is_error_file and data.partition(b"\r\n")[0].endswith(b"line,column,reason"):
@@ -158,7 +161,7 @@ def rewrite(
     # A date that was given for a waiting file is noted under its checksum.
     if is_waiting and (given := given_times(installation.lake, [entry]).get(entry.path)):
         give_time(installation.lake, entry.path, checksum, given)
-    if is_waiting or not (new.startswith(XLSX) and entry.name.lower().endswith(".xls")):
+    if is_waiting or not (new.startswith(ZIP) and entry.name.lower().endswith(".xls")):
         area.store.write(entry.path, new, version=entry.version)
         return receipt
     # Renamed first: after a kill in between, the file still needs rewriting and so gets it.

@@ -21,8 +21,10 @@ from hr_platform.readers.grid import (
     header_index,
     named_cells,
     one_ahead,
+    plain_text,
+    without_formula,
 )
-from hr_platform.readers.limits import UnreadableFile
+from hr_platform.readers.limits import EmptyFile, UnreadableFile
 from hr_platform.readers.text import NOT_TEXT, Grammar, decode
 
 SEPARATORS = ",;\t|"
@@ -32,6 +34,7 @@ _LONE_CARRIAGE_RETURN = re.compile(r"\r[^\r\n]")
 _MOST_LINES_PER_ROW = 4
 # In a narrower file, the lines of an honest address can each pass for a row.
 _WIDTH_THAT_SHOWS_SWALLOWED_ROWS = 5
+_ANY_VALUE = re.compile(f'[^{PADDING}{SEPARATORS}"\\x00\\x1a]')
 _TEXT = pl.col("text")
 
 
@@ -51,6 +54,13 @@ class DelimitedGrid:
     # Where the rows begin.
     body_offset: int
     body_line: int
+    epoch: None = None
+
+    def split(self, text: pl.Expr) -> pl.Expr:
+        separator = self.grammar.separator
+        cell = pl.element().str.strip_suffix(separator).str.strip_chars(PADDING)
+        cells = (text + separator).str.extract_all(self.grammar.cell).list.eval(cell)
+        return cells.list.eval(_unquote(pl.element())).list.eval(without_formula(pl.element()))
 
     def blocks(self, indexes: Sequence[int]) -> Iterator[Block]:
         return one_ahead(self._blocks(indexes))
@@ -149,7 +159,7 @@ class DelimitedGrid:
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         separator, cells = self.grammar.separator, pl.col("cells")
         count = cells.list.len()
-        has_open_quote = cells.list.eval(pl.element().str.contains(r'^ *"[^"]*$')).list.any()
+        has_open_quote = cells.list.eval(pl.element().str.contains(r'^ *=?"[^"]*$')).list.any()
         overflow = cells.list.slice(len(self.header)).list.join("")
         problem = (
             pl.when(pl.col("unended") & ((count < self.width) | has_open_quote))
@@ -178,10 +188,10 @@ class DelimitedGrid:
             ),
         )
         rows = rows.with_columns(pl.exclude("line", "text").str.strip_chars(PADDING))
-        return (
-            rows.with_columns(_unquote(pl.col(str(index))) for index in indexes),
-            checked.drop_nulls("problem").select(MALFORMED_SCHEMA.names()),
-        )
+        rows = rows.with_columns(_unquote(pl.col(str(index))) for index in indexes)
+        if rows["text"].str.contains('="', literal=True).any():
+            rows = rows.with_columns(without_formula(pl.col(str(index))) for index in indexes)
+        return rows, checked.drop_nulls("problem").select(MALFORMED_SCHEMA.names())
 
     def _swallows_rows(self) -> pl.Expr:
         """Whether a row holds other rows, because two stray quotes enclose several lines."""
@@ -198,10 +208,18 @@ def _unquote(cell: pl.Expr) -> pl.Expr:
     return pl.when(is_quoted).then(inside.str.strip_chars(PADDING)).otherwise(cell)
 
 
+def cell_text(written: str) -> str:
+    """The text of one cell, without its padding and quotes."""
+    cell = written.strip(PADDING)
+    return plain_text(cell[1:-1].replace('""', '"') if cell[:1] == '"' == cell[-1:] else cell)
+
+
 def open_delimited(data: bytes, score: HeaderScore, separator: str | None) -> DelimitedGrid | None:
     """Find the separator and the header of a text file. None if no row scores as a header."""
     decoded = decode(data)
     text = str(decoded)
+    if not _ANY_VALUE.search(text):
+        raise EmptyFile
     has_old_line_ends = bool(_LONE_CARRIAGE_RETURN.search(text, 0, 2**16))
     if has_old_line_ends:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -247,12 +265,7 @@ def _top_rows(top: str, grammar: Grammar) -> list[tuple[list[str], tuple[int, in
     rows = []
     for record in islice(re.finditer(grammar.record, top), HEADER_SEARCH_ROWS + 10):
         found = re.findall(grammar.cell, record[0][:-1] + grammar.separator)
-        cells = [cell[:-1].strip(PADDING) for cell in found]
-        unquoted = [
-            cell[1:-1].replace('""', '"').strip(PADDING) if cell[:1] == '"' == cell[-1:] else cell
-            for cell in cells
-        ]
-        rows.append((unquoted, record.span()))
+        rows.append(([cell_text(cell[:-1]) for cell in found], record.span()))
     return rows
 
 

@@ -21,7 +21,12 @@ NUL = r"\x00"
 _TAIL = "[" + bytes(range(0x80, 0xC0)).decode("cp1252", "ignore") + "]"
 # Letters in UTF-8 that were read as Windows-1252, such as `Ã©` and `â€™`.
 GARBLED = f"[Â-Å]{_TAIL}|Æ[¡°]|È[˜™š›]|[à-ð]{_TAIL}{{2}}|[Â-ï]{_TAIL}[Â-ß]{_TAIL}"
+# Stands in a workbook's cell whose formula has no result.
+UNCALCULATED = "#UNCALCULATED"
+EXCEL_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
+FAILED_FORMULAS = (*EXCEL_ERRORS, UNCALCULATED)
 BAD_TEXT = {
+    UNCALCULATED: "a formula that was never calculated (open the file in Excel and save it)",
     NUL: "holds a NUL character",
     GARBLED: "garbled, since the file mixes UTF-8 with another encoding",
 }

@@ -3,20 +3,31 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 import polars as pl
 
 from hr_platform.config import DateOrder, Feed, Kind
-from hr_platform.readers.faults import text_problems
+from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED, text_problems
 from hr_platform.readers.formats import Cells, read_cells
 from hr_platform.readers.grid import column_key
 from hr_platform.readers.limits import UnreadableFile
-from hr_platform.readers.values import NO_DATE, proven_order, recency, typed
+from hr_platform.readers.values import (
+    ZERO_DATE,
+    proven_order,
+    recency,
+    serials_as_dates,
+    typed,
+    without_nulls,
+    without_sentinels,
+)
 from hr_platform.schema.tables import Column, Width
 
 LOADED_AT = Column("LoadedAt", "timestamp")
 LONGEST_NAME = 128
 _LIKE_A_VALUE = re.compile(r"[\d\s./:,-]+|\S+@\S+")
+# Null is somebody's name.
+_NAME_HEADER = re.compile(r"name|^(?:first|middle|last)$", re.IGNORECASE)
 _NOT_OF_KIND = {
     "integer": "not a whole number",
     "float": "not a number (write it like 1234.5)",
@@ -64,7 +75,7 @@ def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
     """Read all that can be read. Raises UnreadableFile where that is nothing."""
     feed = options.feed
     named = set(map(column_key, feed.named_columns))
-    cells = read_cells(data, name, {*named, *options.kinds}, feed.separator)
+    cells = read_cells(data, name, {*named, *options.kinds}, feed.separator, feed.sheet)
     malformed_rows = cells.malformed_rows.select("line", column=pl.lit(""), reason="problem")
     if not cells.header:
         return FeedFile([], [], malformed_rows)
@@ -76,14 +87,18 @@ def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
     texts, ignored = _kept_columns(cells, feed)
     kinds = options.kinds | {column_key(header): kind for header, kind in feed.types.items()}
     columns = [Column(header, kinds.get(column_key(header), "text")) for header in texts]
-    dated = [
-        texts[each.name]
+    dated = {
+        each.name: _as_dates(texts[each.name], each.name, feed, cells.epoch)
         for each in columns
         if each.kind in ("date", "timestamp")
-        or column_key(each.name) == column_key(feed.newest_by or "")
-    ]
-    if dated and not options.date_order:
-        options = replace(options, date_order=proven_order(pl.concat(dated)))
+    }
+    if not options.date_order:
+        newest_by = [each for each in texts if column_key(each) == column_key(feed.newest_by or "")]
+        # A sentinel may have been typed in another order, so it counts only where no date does.
+        for source in (texts | dated, texts) if dated or newest_by else ():
+            written = pl.concat(source[each] for each in {*dated, *newest_by})
+            options = replace(options, date_order=options.date_order or proven_order(written))
+    texts |= dated
     values = [typed(texts[each.name], each.kind, options.date_order) for each in columns]
 
     faults = [malformed_rows]
@@ -116,6 +131,16 @@ def is_among(
     return people.str.to_uppercase().is_in([each.upper() for each in ids])
 
 
+def _as_dates(texts: pl.Series, header: str, feed: Feed, epoch: date | None) -> pl.Series:
+    """A date column with its serial numbers spelled out, and its sentinels blank.
+
+    Where a sentinel tells rows apart or puts them in order, it stays.
+    """
+    texts = texts.to_frame("text").select(serials_as_dates(pl.col("text"), epoch)).to_series()
+    is_vital = column_key(header) in map(column_key, [*feed.key, feed.newest_by or ""])
+    return texts if is_vital else without_sentinels(texts)
+
+
 def _check_header(cells: Cells, named: Collection[str], stored: Collection[str]) -> None:
     """Refuse a header that may be a row of data, or that belongs to another table.
 
@@ -146,7 +171,7 @@ def _kept_columns(cells: Cells, feed: Feed) -> tuple[dict[str, pl.Series], tuple
         if column_key(header) in drop or (keep and column_key(header) not in keep):
             ignored.append(header)
         elif written or (values != "").any():
-            _add(texts, header, values)
+            _add(texts, header, values if _NAME_HEADER.search(header) else without_nulls(values))
     found = {column_key(header): header for header in texts}
     if lacking := [each for each in feed.required_columns if column_key(each) not in found]:
         raise UnreadableFile(f"it has no column {lacking[0]}, which the feed in hr.toml names")
@@ -186,10 +211,11 @@ def _problems(
             unordered = ages.head(values.len()).is_null() & values.is_not_null()
             problems["not a date, a time or a number like the feed's others"] = unordered
     elif values.has_nulls():
-        is_blank = (texts == "") | texts.str.contains(NO_DATE)
-        problems[_NOT_OF_KIND[column.kind]] = values.is_null() & ~is_blank
+        is_blank = (texts == "") | texts.str.contains(ZERO_DATE)
+        is_formula = problems[BAD_TEXT[UNCALCULATED]] = texts == UNCALCULATED
+        problems[_NOT_OF_KIND[column.kind]] = values.is_null() & ~is_blank & ~is_formula
     if key in map(column_key, feed.key):
-        problems["blank, and part of the key"] = (texts == "") | texts.str.contains(NO_DATE)
+        problems["blank, and part of the key"] = (texts == "") | texts.str.contains(ZERO_DATE)
     return problems
 
 

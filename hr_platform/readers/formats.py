@@ -1,25 +1,18 @@
-"""Opens a file of any format as a header and text cells. Only JSON is told by its name."""
+"""Opens a file of any format as a header and text cells."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import polars as pl
 
 from hr_platform.readers.delimited import open_delimited
 from hr_platform.readers.faults import NUL, bad_text_in
-from hr_platform.readers.grid import (
-    BARE_SUMS,
-    CERTAIN_TOTAL,
-    PADDING,
-    PARQUET,
-    XLS,
-    XLSX,
-    Grid,
-    HeaderScore,
-    column_key,
-    stated_counts,
-)
-from hr_platform.readers.limits import UnreadableFile, check_size
+from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore, column_key
+from hr_platform.readers.labels import read_feed_body, stated_counts
+from hr_platform.readers.limits import EmptyFile, UnreadableFile
+from hr_platform.readers.packing import unpack
+from hr_platform.readers.signatures import PARQUET, XLS, ZIP, check_format
 from hr_platform.readers.structured import (
     is_json,
     json_cells,
@@ -28,6 +21,7 @@ from hr_platform.readers.structured import (
     split_records,
 )
 
+NO_HEADER = f"it has no header in the first {HEADER_SEARCH_ROWS} rows"
 _NONE_MALFORMED = pl.DataFrame(schema={"line": pl.Int64, "problem": pl.String})
 
 
@@ -45,36 +39,59 @@ class Cells:
     has_titles: bool = False
     # In CSV, nothing but its place says that a row is the header.
     is_header_a_guess: bool = False
+    epoch: date | None = None
 
 
-def open_grid(data: bytes, score: HeaderScore, separator: str | None = None) -> Grid | None:
+def open_grid(
+    data: bytes, score: HeaderScore, separator: str | None = None, sheet: str | None = None
+) -> Grid | None:
     """Find the table in a workbook or a text file. None if no row scores as its header."""
-    check_size(len(data))
-    if not data.startswith((XLSX, XLS)):
+    data = unpack(data).content
+    if not data.startswith((ZIP, XLS)):
+        check_format(data)
         return open_delimited(data, score, separator)
     # Imported here, since a CSV needs neither of its two parsers.
     from hr_platform.readers.workbooks import open_workbook
 
-    return open_workbook(data, score)
+    return open_workbook(data, score, sheet)
 
 
-def open_any_grid(data: bytes, known: Collection[str], separator: str | None) -> Grid | None:
-    """Find a table by the keys of some `known` columns, or else by the first row past titles."""
+def open_grids(
+    content: bytes, score: HeaderScore, separator: str | None, sheet: str | None
+) -> Sequence[Grid]:
+    """Every table that a setting could choose in an unpacked file, for an erasure to search."""
+    if not content.startswith((ZIP, XLS)):
+        return [grid] if (grid := open_grid(content, score, separator)) else []
+    from hr_platform.readers.workbooks import open_tables
+
+    return open_tables(content, score, sheet)
+
+
+def score_by(known: Collection[str]) -> HeaderScore:
+    """Find a header by the keys of some `known` columns, or else as the first row past titles."""
 
     def score(cells: Sequence[str]) -> int:
         filled = {column_key(cell) for cell in cells if cell}
         is_hint = cells[0].lower().startswith("sep=") if cells else False
         return 0 if is_hint else min(len(filled), 2) + 2 * len(filled.intersection(known))
 
-    return open_grid(data, score, separator)
+    return score
 
 
-def read_cells(data: bytes, name: str, known: Collection[str], separator: str | None) -> Cells:
-    """Read every column of a file. `known` and `separator` are as for `open_any_grid`."""
+def read_cells(
+    data: bytes,
+    name: str,
+    known: Collection[str],
+    separator: str | None = None,
+    sheet: str | None = None,
+) -> Cells:
+    """Read every column of a file. `known` is as for `score_by`."""
+    file = unpack(data)
+    data = file.content
     if data.startswith(PARQUET):
         header, rows = parquet_cells(read_parquet(data))
         return Cells(header, _trimmed(rows), _NONE_MALFORMED)
-    if is_json(name):
+    if is_json(file, name):
         records = split_records(data)
         header, rows = json_cells(records.rows.filter("is_object"))
         others = records.rows.filter(~pl.col("is_object"))
@@ -82,8 +99,13 @@ def read_cells(data: bytes, name: str, known: Collection[str], separator: str | 
         # JSON writes a NUL as an escape, which shows only in the cell.
         bad_text = bad_text_in(records.rows["json"], records.encoding) | {NUL}
         return Cells(header, _trimmed(rows), malformed_rows, bad_text)
-    grid = open_any_grid(data, known, separator)
-    return _grid_cells(grid) if grid else Cells((), _NONE_MALFORMED.select("line"), _NONE_MALFORMED)
+    try:
+        grid = open_grid(data, score_by(known), separator, sheet)
+    except EmptyFile:
+        return Cells((), _NONE_MALFORMED.select("line"), _NONE_MALFORMED)
+    if grid is None:
+        raise UnreadableFile(f"{NO_HEADER}; move the table to the top")
+    return _grid_cells(grid)
 
 
 def _trimmed(rows: pl.DataFrame) -> pl.DataFrame:
@@ -91,33 +113,18 @@ def _trimmed(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _grid_cells(grid: Grid) -> Cells:
-    """All rows but repeats of the header and certain totals. Any other Total may well be data."""
-    is_total = pl.col("text").str.contains(CERTAIN_TOTAL)
-    is_header = pl.all_horizontal(pl.col(str(i)) == name for i, name in enumerate(grid.header))
-    rows, malformed_rows, totals = [], [], []
-    bad_text: frozenset[str] = frozenset()
-    last = pl.Series(dtype=pl.String)
-    for block in grid.blocks(range(len(grid.header))):
-        kept = block.rows
-        is_spare = kept.select(is_total | is_header).to_series()
-        if is_spare.any():
-            totals.append(kept.filter(is_total)["text"])
-            kept = kept.filter(~is_spare)
-        rows.append(kept.drop("text"))
-        last = kept["text"].tail(1) if kept.height else last
-        totals.append(block.malformed_rows.filter(is_total)["text"])
-        malformed_rows.append(block.malformed_rows.filter(~is_total).drop("text"))
-        bad_text |= block.bad_text
-    body = pl.concat(rows, rechunk=False)
-    if len(grid.header) > 1 and last.str.contains(BARE_SUMS).any():
-        body = body.head(-1)
-    has_titles = any(any(cells) for cells in grid.titles)
-    cells = Cells(
-        grid.header, body, pl.concat(malformed_rows), bad_text, has_titles, is_header_a_guess=True
-    )
-    stated = stated_counts(pl.concat(totals))
-    if stated and stated[-1] != cells.rows.height + cells.malformed_rows.height:
+    body = read_feed_body(grid)
+    stated = stated_counts(body.totals["text"])
+    if stated and stated[-1] != body.rows.height + body.malformed_rows.height:
         raise UnreadableFile(
-            f"its total line counts {stated[-1]} rows, but it has {cells.rows.height:,}"
+            f"its total line counts {stated[-1]} rows, but it has {body.rows.height:,}"
         )
-    return cells
+    return Cells(
+        grid.header,
+        body.rows,
+        body.malformed_rows.drop("text"),
+        body.bad_text,
+        has_titles=any(any(cells) for cells in grid.titles),
+        is_header_a_guess=True,
+        epoch=grid.epoch,
+    )

@@ -1,16 +1,15 @@
-"""A file as a header and rows of text cells, and the patterns of its rows that are not data."""
+"""A file as a header and rows of text cells."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import date
 from typing import Protocol, TypeVar
 
 import polars as pl
 
 Item = TypeVar("Item")
-
-# The bytes that each binary format starts with.
-XLSX, XLS, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 
 HEADER_SEARCH_ROWS = 60
 # How much a row looks like the header. 0 rules it out.
@@ -26,26 +25,8 @@ CUT_SHORT = "the file ends in the middle of this row"
 PAST_THE_HEADER = "a value stands to the right of the last header"
 MALFORMED_SCHEMA = pl.Schema({"line": pl.Int64, "text": pl.String, "problem": pl.String})
 
-CELL_START, _CELL_END = r'(?:^|[,;\t|])[\s"\ufeff]*', r'[\s"]*(?:$|[,;\t|])'
-_ROW_START = r'(?i)^[\s",;|]*'
-_COUNT = r"count of employees in report|total (?:employees|records|rows)|(?:record|row) count"
-# A label of a total in any cell. Other signs must confirm it, since data can say Total too.
-TOTAL_LABEL = (
-    rf"(?i){CELL_START}(?:(?:(?:report|grand|sub)[- ]?)?totals?(?: for |\s*:|{_CELL_END})"
-    rf"|(?:{_COUNT})\s*(?:[:0-9]|{_CELL_END}))"
-)
-STARTS_WITH_TOTAL = rf"{_ROW_START}(?:report |grand )?total"
-# Wording that no row of data starts with, so it needs no other sign.
-CERTAIN_TOTAL = (
-    rf"{_ROW_START}(?:(?:report|grand) totals?\b|totals for [^\t;|]*:|count of employees in report)"
-)
-# The word Total, with nothing but sums and gaps beside it.
-BARE_SUMS = rf'{_ROW_START}totals?:?[\d\s",;|.$-]*$'
-PAGE_NOTE = (
-    rf"{_ROW_START}(?:page [0-9]|end of report|confidential\b"
-    r"|(?:report )?(?:generated|exported|printed|run)(?: on | by| at |:| [0-9]))"
-)
-STATED_COUNT = rf'(?i)(?:{_COUNT})[\s:",;|]*([0-9]{{1,3}}(?:[,.][0-9]{{3}})+\b|[0-9]+)'
+# A formula that only quotes a text, as in ="007". Programs write it to keep Excel off the zeros.
+_QUOTING_FORMULA = r'^="((?:[^"]|"")*)"$'
 
 
 @dataclass(frozen=True)
@@ -78,8 +59,27 @@ class Grid(Protocol):
     def titles(self) -> tuple[Sequence[str], ...]:
         """The cells of the rows above the header. They can hold names."""
 
+    @property
+    def epoch(self) -> date | None:
+        """The day from which a workbook counts its dates. A text file does not say."""
+
+    def split(self, text: pl.Expr) -> pl.Expr:
+        """All the cells in each row's `text`, as a list. It is slow, so it is for a few rows."""
+
     def blocks(self, indexes: Sequence[int]) -> Iterator[Block]:
         """The rows below the header, in order, with the columns at `indexes`."""
+
+
+def without_formula(cell: pl.Expr) -> pl.Expr:
+    """Each cell, or its text where it is written as ="text"."""
+    quoted = cell.str.extract(_QUOTING_FORMULA).str.replace_all('""', '"', literal=True)
+    return pl.coalesce(quoted.str.strip_chars(PADDING), cell)
+
+
+def plain_text(cell: str) -> str:
+    """One cell, trimmed and as `without_formula` gives it."""
+    quoted = re.match(_QUOTING_FORMULA, cell.strip(PADDING))
+    return (quoted[1].replace('""', '"') if quoted else cell).strip(PADDING)
 
 
 def without_lines(rows: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
@@ -115,9 +115,3 @@ def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
 def column_key(header: str) -> str:
     """A feed's header without case and spacing, since those do not make another column."""
     return " ".join(header.split()).lower()
-
-
-def stated_counts(total_lines: pl.Series) -> list[int]:
-    """The numbers of rows that total lines state, from top to bottom."""
-    stated = total_lines.str.extract(STATED_COUNT).str.replace_all("[,.]", "")
-    return stated.cast(pl.Int64, strict=False).drop_nulls().to_list()

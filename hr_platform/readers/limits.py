@@ -12,9 +12,23 @@ class UnreadableFile(PlatformError):
     """Nothing in the file can be loaded. The message is the reason for its hold."""
 
 
+class EmptyFile(UnreadableFile):
+    """The file has no value at all. An export is held for it, and a feed's file adds no rows."""
+
+    def __init__(self) -> None:
+        super().__init__("it is empty; export it again")
+
+
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise UnreadableFile("it is past the limit of 2 GiB; export fewer columns")
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnreadableFile(
+            "unpacked, it is past the limit of 2 GiB; export fewer columns, as CSV"
+        )
 
 
 def check_rows(rows: int) -> None:

@@ -10,9 +10,11 @@ from hr_platform.environment import DUCKDB_OFFLINE
 from hr_platform.readers import limits
 from hr_platform.readers.grid import column_key
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform.readers.packing import Unpacked
+from hr_platform.readers.signatures import starts_like_json
 from hr_platform.readers.text import decode
 
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.gz|\.zip)?$", re.IGNORECASE)
 _WRAPPER = re.compile(
     r'^\s*\{\s*"[^"]*"\s*:\s*\[\s*[{\]]|"(?:value|data|items|results|records|rows)"\s*:\s*\[\s*[{\]]'
 )
@@ -26,8 +28,9 @@ class Records:
     encoding: str
 
 
-def is_json(name: str) -> bool:
-    return name.lower().endswith(_JSON_SUFFIXES)
+def is_json(file: Unpacked, name: str) -> bool:
+    """Whether a file starts like JSON, or is named so and may have a broken first line."""
+    return starts_like_json(file.content) or bool(_JSON_NAME.search(file.name or name))
 
 
 def split_records(data: bytes) -> Records:

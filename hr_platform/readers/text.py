@@ -55,7 +55,7 @@ class Grammar:
     @property
     def _any_cell(self) -> str:
         # Quotes count only where they enclose the whole cell. Any other is an ordinary character.
-        return rf"(?:{self._space}{_QUOTED}{self._space}|[^{self._between}\n]*)"
+        return rf'(?:{self._space}(?:{_QUOTED}|="[^"\n]*"){self._space}|[^{self._between}\n]*)'
 
     @property
     def cell(self) -> str:
@@ -81,7 +81,9 @@ class Grammar:
         """Patterns that a tidy row matches: `width` cells, blank past `named`, and none padded."""
         bare_edge, bare = rf'[^"{self._between}\x00{PADDING}]', rf'[^"{self._between}\x00\r\n]'
         edge, inner = rf'(?:[^"\x00{PADDING}]|"")', r'(?:[^"\x00\r\n]|"")'
-        cell = rf'(?:{bare_edge}(?:{bare}*{bare_edge})?|"(?:{edge}(?:{inner}*{edge})?)?")?'
+        # A quoted cell that starts with = may be a formula around its text.
+        first = rf'(?:[^="\x00{PADDING}]|"")'
+        cell = rf'(?:{bare_edge}(?:{bare}*{bare_edge})?|"(?:{first}(?:{inner}*{edge})?)?")?'
 
         def counted(each: str) -> str:
             spare = rf'(?:{self._between}(?:"")?){{{width - named}}}'

@@ -6,7 +6,8 @@ from datetime import date
 import polars as pl
 
 from hr_platform.config import DateOrder, Kind
-from hr_platform.readers.file_names import MONTH_NUMBERS
+from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED
+from hr_platform.readers.file_names import MONTH_NUMBERS, MONTHS
 
 # A two-digit year is at most this far after the snapshot; otherwise it is of the century before.
 _YEARS_AHEAD = 20
@@ -23,7 +24,14 @@ _TIME = (
     r"(?:[:.](?P<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt|[ecmp][sd]?t|(?P<sign>[-+])(?P<zone>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
 )
-_PLACEHOLDER = r"^(?:0+[-/.]0+[-/.]0+(?: [0:]+)?|0{8})?$"
+# What databases and spreadsheets write for "none" and "never", as does any day of the year 9999.
+_SENTINELS = (
+    (1, 1, 1), (1753, 1, 1), (1899, 12, 30), (1899, 12, 31), (1900, 1, 0), (1900, 1, 1),
+    (2999, 12, 31), (4712, 12, 31),
+)  # fmt: skip
+# The serial numbers of the years 1927 to 2099. Any other number is more likely a year or an amount.
+_SERIALS = (10_000, 73_051)
+_SENTINEL_SERIALS = (0, 1, 2_958_465)
 
 _MOMENT = pl.Datetime("us")
 # Whole seconds come first, since they are the commonest and much the quickest to parse.
@@ -35,7 +43,26 @@ _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
 )
 # ADP's placeholder for no date.
-NO_DATE = r"^0+[-/.]0+[-/.]0+$"
+ZERO_DATE = r"^0+[-/.]0+[-/.]0+$"
+
+
+def _spellings(year: int, month: int, day: int) -> str:
+    y, m, d, gap = (
+        f"{year:04}",
+        f"(?:0?{month}|{MONTHS[month - 1][:3]}[a-z]*)",
+        f"0?{day}",
+        "[-/., ]+",
+    )
+    orders = (gap.join(each) for each in ((y, m, d), (m, d, y), (d, m, y)))
+    return "|".join([*orders, f"{y}{month:02}{day:02}"])
+
+
+_NO_DATE = (
+    r"(?i)^(?:[a-z]+day, )?(?:0+[-/.]0+[-/.]0+|0{8}|0?1/0?0/00"
+    r"|\w+[-/. ]\w+[-/., ]+9999|9999[-/.]?[0-9]{1,2}[-/.]?[0-9]{2}|"
+    + "|".join(_spellings(*each) for each in _SENTINELS)
+    + r")(?:[t ][0-9].*)?$"
+)
 
 
 @dataclass(frozen=True)
@@ -45,13 +72,14 @@ class Dates:
     order: DateOrder
     # The one order that fits them all, if the other does not.
     proven_order: DateOrder | None
-    # text, date, time (as written) and problem (null for a date or a blank).
+    # text, date, stated (the date, but also a sentinel such as 12/31/9999), time (as written) and
+    # problem (null for a date or a blank).
     values: pl.DataFrame
     # Some dates lack their padding or century, as Excel leaves them.
     look_resaved: bool
 
     def lookup(self, text: pl.Expr, field: str) -> pl.Expr:
-        """The meaning of each `text`: its `date`, its `time` or its `problem`."""
+        """The meaning of each `text`: one of the fields of `values`."""
         meanings = self.values[field]
         return text.replace_strict(
             self.values["text"], meanings, default=None, return_dtype=meanings.dtype
@@ -72,12 +100,41 @@ class Dates:
         offset = pl.when(time.field("sign") == "-").then(-1).otherwise(1) * (
             zone * 60 + zone_minute
         )
-        day = self.lookup(text, "date").cast(pl.Int64)
+        day = self.lookup(text, "stated").cast(pl.Int64)
         return pl.coalesce(
             pl.when(text == "").then(float("-inf")),
             text.cast(pl.Float64, strict=False).fill_nan(None),
             ((day * 24 + hour) * 60 + minute - offset) * 60 + second,
         )
+
+
+def without_nulls(cells: pl.Series) -> pl.Series:
+    """Blank the cells that say NULL, in any letter case, as a database's export does."""
+    # Lengths are far quicker to compare than texts.
+    if not cells.filter(cells.str.len_bytes() == len("null")).str.contains("(?i)null").any():
+        return cells
+    return cells.str.replace("(?i)^null$", "")
+
+
+def without_sentinels(texts: pl.Series) -> pl.Series:
+    """Blank the texts that stand for no date."""
+    return texts.set(texts.str.contains(_NO_DATE), "")
+
+
+def serials_as_dates(text: pl.Expr, epoch: date | None) -> pl.Expr:
+    """Spell a workbook's serial numbers as dates. Without its `epoch`, a number stays one."""
+    if epoch is None:
+        return text
+    days = text.str.extract(r"^[0-9]{1,7}(?:\.[0-9]+)?$", 0).cast(pl.Float64)
+    seconds = (days * 86_400).round().cast(pl.Int64)
+    moment = pl.lit(epoch).cast(_MOMENT) + pl.duration(seconds=seconds)
+    return (
+        pl.when(days.is_between(*_SERIALS, closed="left"))
+        .then(moment.dt.to_string("%Y-%m-%d %H:%M:%S"))
+        .when(days.is_in([float(each) for each in _SENTINEL_SERIALS]))
+        .then(pl.lit("00/00/0000"))
+        .otherwise(text)
+    )
 
 
 def read_dates(
@@ -86,6 +143,7 @@ def read_dates(
     order: DateOrder | None,
     snapshot_date: date,
     usual_order: DateOrder = "month-first",
+    epoch: date | None = None,
 ) -> Dates:
     """Parse each distinct text once.
 
@@ -93,7 +151,8 @@ def read_dates(
     """
     text, a, b, c, time = (pl.col(name) for name in ("text", "a", "b", "c", "time"))
     plain = (
-        text.str.to_lowercase()
+        serials_as_dates(text, epoch)
+        .str.to_lowercase()
         .str.replace_all(r"\s{2,}|[^\S ]", " ")
         .str.replace(r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})\b", "${1}-${2}-${3}")
     )
@@ -113,7 +172,9 @@ def read_dates(
         pl.concat([days, stamps])
         .unique()
         .to_frame("text")
-        .with_columns(parts=plain.str.extract_groups(_DATE))
+        .with_columns(
+            parts=plain.str.extract_groups(_DATE), is_none=plain.str.contains(f"^$|{_NO_DATE}")
+        )
         .unnest("parts")
         .with_columns(
             year=pl.when(time.is_null() | time.str.contains(_TIME)).then(
@@ -124,22 +185,28 @@ def read_dates(
         .with_columns(month_first=reading(day_leads), day_first=reading(~named_first))
     )
     fits_month, fits_day = parsed["month_first"].is_not_null(), parsed["day_first"].is_not_null()
-    needs_month, needs_day = (fits_month & ~fits_day).any(), (fits_day & ~fits_month).any()
+    # A sentinel may have been typed in another order, so it counts only where no date does.
+    telling = parsed.filter(fits_month != fits_day)
+    telling = telling.filter(pl.col("is_none") == pl.col("is_none").all())
+    needs_month, needs_day = (telling[each].count() > 0 for each in ("month_first", "day_first"))
     proven: DateOrder | None = (
         None if needs_month == needs_day else "day-first" if needs_day else "month-first"
     )
     order = order or proven or usual_order
     chosen = pl.col(order.replace("-", "_"))
     problem = (
-        pl.when(chosen.is_not_null() | text.str.contains(_PLACEHOLDER))
+        pl.when(chosen.is_not_null() | pl.col("is_none"))
         .then(None)
+        .when(text == UNCALCULATED)
+        .then(pl.lit(BAD_TEXT[UNCALCULATED]))
         .when(fits_month | fits_day)
         .then(pl.lit(f"not a date when read {order.replace('-', ' ')}, as the others are"))
         .when(text.str.contains(r"^[0-9]{5}(?:\.[0-9]+)?$"))
         .then(pl.lit("a number, not a date (in Excel, format the column as dates)"))
         .otherwise(pl.lit("not a date"))
     )
-    values = parsed.select("text", "time", date=chosen, problem=problem)
+    day = pl.when(~pl.col("is_none")).then(chosen)
+    values = parsed.select("text", "time", date=day, stated=chosen, problem=problem)
     short = parsed.filter("short", chosen.is_not_null())["text"]
     return Dates(order, proven, values, short.is_in(days.implode()).any())
 
@@ -170,7 +237,7 @@ def typed(texts: pl.Series, kind: Kind, order: DateOrder | None) -> pl.Series:
         case "date":
             # The day as written, whatever zone follows it.
             dates = read_dates(texts.unique(), texts.clear(), order, date.today())
-            return texts.to_frame("text").select(dates.lookup(pl.col("text"), "date")).to_series()
+            return texts.to_frame("text").select(dates.lookup(pl.col("text"), "stated")).to_series()
         case "timestamp":
             return _timestamps(texts, order)
     return texts.set(texts == "", None)
@@ -211,7 +278,7 @@ def _timestamps(texts: pl.Series, order: DateOrder | None) -> pl.Series:
             return times
     dates = read_dates(texts.filter(is_open).unique(), texts.clear(), order, date.today())
     text = pl.col("text")
-    day = dates.lookup(text, "date")
+    day = dates.lookup(text, "stated")
     has_time = day.is_not_null() & dates.lookup(text, "time").is_not_null()
     with_time = (dates.seconds(text) * 1_000_000).round().cast(pl.Int64, strict=False)
     moment = pl.when(has_time).then(with_time.cast(_MOMENT)).otherwise(day.cast(_MOMENT))

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import zipfile
 from datetime import date, timedelta
 
+import openpyxl
 import xlsxwriter
 import xlwt
 
@@ -84,24 +86,55 @@ def as_csv(rows, encoding="utf-8", **dialect):
     return text.getvalue().encode(encoding)
 
 
-def as_xlsx(*sheets):
+def as_xlsx(*sheets, merged=(), **options):
+    """`merged` are ranges of the first sheet, as (top, left, bottom, right) from 0."""
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"default_date_format": "d mmm yy", "in_memory": True}) as book:
+    options |= {"default_date_format": "d mmm yy", "in_memory": True}
+    with xlsxwriter.Workbook(file, options) as book:
         for rows in sheets:
             sheet = book.add_worksheet()
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
+        for top, left, bottom, right in merged:
+            book.worksheets()[0].merge_range(
+                top, left, bottom, right, sheets[0][top][left], book.add_format()
+            )
     return file.getvalue()
 
 
-def as_xls(rows):
+def as_xls(rows, merged=()):
     book, file = xlwt.Workbook(), io.BytesIO()
-    sheet, dated = book.add_sheet("Roster"), xlwt.easyxf(num_format_str="M/D/YY")
+    sheet, dated = (
+        book.add_sheet("Roster", cell_overwrite_ok=True),
+        xlwt.easyxf(num_format_str="M/D/YY"),
+    )
     for number, row in enumerate(rows):
         for column, value in enumerate(row):
             sheet.write(number, column, value, *([dated] if isinstance(value, date) else []))
+    for top, left, bottom, right in merged:
+        sheet.write_merge(top, bottom, left, right, rows[top][left])
     book.save(file)
     return file.getvalue()
+
+
+def as_zip(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def without_results(rows):
+    """A workbook as openpyxl writes it: a cell that starts with = is a formula with no result."""
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def serial(day, epoch=date(1899, 12, 30)):
+    return (day - epoch).days
 
 
 def read(data, **options):

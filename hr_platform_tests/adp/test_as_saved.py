@@ -1,6 +1,7 @@
 """However a file was saved, it gives the same rows and no reason for a hold."""
 
 import csv
+import gzip
 from datetime import date
 
 import polars as pl
@@ -13,11 +14,13 @@ from hr_platform_tests.adp.invented import (
     as_csv,
     as_xls,
     as_xlsx,
+    as_zip,
     loaded,
     objections,
     person,
     read,
     read_people,
+    serial,
     table,
     workforce,
 )
@@ -64,6 +67,20 @@ def with_extra(header, value):
     return [[header, *HEADER], *([value, *row] for row in ROWS)]
 
 
+def as_formulas(rows):
+    return [[f'="{cell.replace(chr(34), 2 * chr(34))}"' for cell in row] for row in rows]
+
+
+def with_bare_formulas():
+    rows = [[*map('="{}"'.format, row[:13]), *row[13:]] for row in with_extra("Pay", "1,200")]
+    return "".join(",".join(row[:13]) + "," + as_csv([row[13:]]).decode() for row in rows).encode()
+
+
+SENTINELS = [
+    *("12/31/9999", "31/12/9999", "9999-12-31 23:59:59", "99991231", "31-DEC-4712", "99/99/9999"),
+    *("01/01/1900", "1/0/1900", "01/01/0001", "0001-01-01T00:00:00", "12/30/1899", "1/1/1753"),
+    *("Jan  1 1900 12:00AM", "NULL", "null"),
+]
 SAVED = {
     "clean": as_csv(CLEAN),
     "byte-order mark, all quoted": as_csv(CLEAN, "utf-8-sig", quoting=csv.QUOTE_ALL),
@@ -115,6 +132,21 @@ SAVED = {
     "short month name": spelled("{:%d-%b-%y}"),
     "long month name": spelled("{:%A, %B %d, %Y}"),
     "placeholder dates": as_csv(table(PEOPLE, no_date="00/00/0000")),
+    **{f"no date as {each}": as_csv(table(PEOPLE, no_date=each)) for each in SENTINELS},
+    "formulas around the text": with_bare_formulas(),
+    "formulas around the text, quoted": as_csv(as_formulas([*CLEAN, FOOTER])),
+    "formulas as a workbook's text": as_xlsx(as_formulas(CLEAN), strings_to_formulas=False),
+    "gzip": gzip.compress(as_csv(CLEAN)),
+    "gzip in two parts": gzip.compress(as_csv(CLEAN[:9])) + gzip.compress(as_csv(CLEAN[9:])),
+    "gzip of a workbook": gzip.compress(as_xlsx(CLEAN)),
+    "zip": as_zip({"out/": "", "out/a.csv": as_csv(CLEAN), "__MACOSX/out/._a.csv": "x"}),
+    "zip of a workbook": as_zip({"a.xlsx": as_xlsx(CLEAN)}),
+    "xlsx of serial numbers": as_xlsx(table(PEOPLE, spell=serial, no_date=0)),
+    "xlsx that counts from 1904": as_xlsx(
+        table(PEOPLE, spell=lambda day: serial(day, date(1904, 1, 1)) + 0.5), date_1904=True
+    ),
+    "xlsx with sentinels": as_xlsx(table(PEOPLE, spell=lambda day: day, no_date=2_958_465)),
+    "xls of serial numbers": as_xls(table(PEOPLE, spell=serial)),
     "resaved by Excel": resaved_by_excel(),
     "codes as decimals": as_csv([HEADER, *([*r[:12], r[12] + ".0", *r[13:]] for r in ROWS)]),
     "xlsx of text": as_xlsx(CLEAN),
@@ -185,6 +217,27 @@ def test_statuses_get_their_plain_names():
     rows = read_people([person(n, PositionStatus=each) for n, each in enumerate(written)]).rows
     expected = ["Active", "Active", "Active", "Leave", "Leave", "Retired", "A - Away", ""]
     assert rows["PositionStatus"].to_list() == expected
+
+
+def test_null_is_blank_in_any_column_but_a_name():
+    data = b"Position ID,Associate ID,Last Name,Reports To Name,Location,Job Title\n"
+    rows = read(data + b"P1,NULL,Null,NULL,null,Nullifier\n").rows
+    names = ("AssociateID", "LastName", "ManagerName", "LocationCode", "JobTitleDescription")
+    assert rows.select(names).row(0) == ("", "Null", "NULL", "", "Nullifier")
+
+
+@pytest.mark.parametrize(
+    ("others", "hired"),
+    [(["31/12/9999"], date(2020, 4, 3)), (["12/31/9999", "25/12/2021"], date(2020, 4, 3))],
+)
+def test_a_sentinel_tells_the_order_only_where_no_date_does(others, hired):
+    rows = [[f"P{n}", "03/04/2020", each] for n, each in enumerate(others)]
+    export = read(as_csv([["Position ID", "Hire Date", "Termination Date"], *rows]))
+    assert (objections(export), *export.rows.select("HireDate", "TerminationDate").row(0)) == (
+        "",
+        hired,
+        None,
+    )
 
 
 def test_two_digit_years_turn_on_the_snapshot():

@@ -159,9 +159,9 @@ def test_a_failed_formula_is_not_a_blank_date():
         sheet.write_row("B2", ["Position ID", "Termination Date"])
         sheet.write_column("B3", ["P1", "P2"])
         sheet.write_formula("C3", "=NA()", None, "#N/A")
-        sheet.write_number("C4", 45000)
+        sheet.write_number("C4", 2024)
     assert objections(read(file.getvalue())).startswith(
-        "line 3, Termination Date: not a date; line 4, Termination Date: a number, not a date"
+        "line 3, Termination Date: not a date; line 4, Termination Date: not a date"
     )
 
 
@@ -170,7 +170,7 @@ UNREADABLE = {
     "no rows below its header": as_csv([HEADER]),
     "no rows that can be loaded: line 2, Position ID: blank": b"Position ID,Last Name\n,Peak\n",
     "no Position ID column": as_csv(ROWS),
-    "two columns for Last Name": as_csv([[*row, "Last Name"] for row in CLEAN]),
+    'two columns headed "Last Name"': as_csv([[*row, "Last Name"] for row in CLEAN]),
     "line 10 is a second header": as_csv([*CLEAN, *([r[1], r[0], *r[2:]] for r in CLEAN)]),
     "line 4 is a second header": as_csv([*(row[:-2] for row in CLEAN[:3]), *CLEAN]),
     "above its header, which is on line 4": as_xlsx([*ROWS[:3], HEADER, *ROWS[3:]]),

@@ -1,5 +1,6 @@
 """Each file is read in a process of its own, which may use 2 GB of memory."""
 
+import gzip
 import io
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import xlsxwriter
 
 from hr_platform.readers import limits
 from hr_platform.readers.limits import UnreadableFile, check_size
-from hr_platform_tests.adp.invented import as_csv, as_xlsx, read
+from hr_platform_tests.adp.invented import as_csv, as_xlsx, as_zip, read
 
 READ_UNDER_A_CAP = """
 import datetime, pathlib, resource, sys
@@ -68,6 +69,7 @@ def test_a_file_past_a_limit_is_refused_within_the_cap(tmp_path):
         "last cell": (with_stray_cell("XFD1048576"), "1,000 columns"),
         "far cell": (with_stray_cell("ALL1048576"), "nearly empty"),
         "bomb": (bomb(2049), "2 GiB"),
+        "gzip bomb": (gzip.compress(b" " * 2**20) * 50_000, "2 GiB"),
         "small bomb": (bomb(8), "1 MiB in one line"),
     }
     for name, (data, _) in files.items():
@@ -87,6 +89,15 @@ def test_a_file_at_a_limit_is_read(monkeypatch):
     assert read(data).rows.height == 3
     with pytest.raises(UnreadableFile, match="3 rows"):
         read(data + b"P4,\n")
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda content: as_zip({"a.csv": content})])
+def test_the_limit_is_on_the_unpacked_size(pack, monkeypatch):
+    content = b"Position ID\nP1" + b"\n" * 1000
+    monkeypatch.setattr(limits, "MAX_BYTES", len(content))
+    assert read(pack(content)).rows.height == 1
+    with pytest.raises(UnreadableFile, match="unpacked, it is past the limit"):
+        read(pack(content + b"\n"))
 
 
 def test_size_is_judged_before_any_byte_is_read():

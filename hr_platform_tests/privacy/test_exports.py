@@ -23,8 +23,12 @@ A7 = Erased(
 WITHOUT_MANAGER = {8: REPORT | {"Reports To Name": ""}}
 
 
+def opened(data, role="undecided", **options):
+    return ExportFile(SCHEMA, data, ReadOptions(**options), date(2025, 2, 28), role)
+
+
 def blanked(data, role="undecided", **options):
-    return ExportFile(SCHEMA, data, ReadOptions(**options), date(2025, 2, 28), role).blanked([A7])
+    return opened(data, role, **options).blanked([A7])
 
 
 @pytest.mark.parametrize(

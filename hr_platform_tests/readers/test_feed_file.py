@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 from datetime import date, datetime
@@ -9,6 +10,7 @@ from hr_platform.config import Feed
 from hr_platform.readers.faults import describe_faults
 from hr_platform.readers.feed_file import FeedOptions, read_feed_file
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform_tests.adp.invented import as_csv, as_xlsx, as_zip, serial, without_results
 
 RECORDS = [{"Id": "007", "Name": "Zoë", "Note": None}, {"Id": "1E2", "Name": "NA", "Note": "a,b"}]
 CSV = 'Id,Name,Note\n007,Zoë,\n1E2,NA,"a,b"\n'
@@ -47,6 +49,13 @@ def parquet(frame):
         ("cases.jsonl", "\n".join(map(json.dumps, RECORDS)).replace('"Id": "1', '"ID": "1')),
         ("sum.csv", CSV + "Total,,1239.75\n"),
         ("data.parquet", parquet(pl.DataFrame(RECORDS))),
+        ("a.csv.gz", gzip.compress(CSV.encode())),
+        ("a.json.gz", gzip.compress(json.dumps(RECORDS).encode())),
+        ("a.json~2.gz", gzip.compress(json.dumps(RECORDS).encode("utf-16"))),
+        ("json.zip", as_zip({"a.jsonl": "\n".join(map(json.dumps, RECORDS))})),
+        ("parquet.zip", as_zip({"a.parquet": parquet(pl.DataFrame(RECORDS))})),
+        ("null.csv", CSV.replace("Zoë,", "Zoë,Null")),
+        ("formulas.csv", CSV.replace("007", '="007"').replace("1E2", '"=""1E2"""')),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 15 else "",
 )
@@ -135,8 +144,12 @@ def test_a_bad_row_is_named_by_line_and_column(text, declared, reason):
         ("a.csv", "Id,id\n1,2\n", "repeats another"),
         ("a.csv", "Id,LoadedAt\n1,2\n", "list it under `drop`"),
         ("a.csv", "Id,N\n1,2\nCount Of Employees In Report:2\n", "total line counts 2"),
+        ("a.xls", "<html><table><tr><td>Id</td></tr></table></html>", "web page"),
+        ("a.csv.pgp", "-----BEGIN PGP MESSAGE-----\n\nabc\n", "PGP"),
+        ("a.csv", "\n" * 70 + "Id\n1\n", "no header in the first 60 rows"),
+        ("a.xlsx", as_xlsx([["Id"], ["1"]], [["Id"], ["2"]]), '"Sheet1", "Sheet2"; keep one'),
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_read_says_why(name, data, reason):
     with pytest.raises(UnreadableFile, match=reason):
@@ -154,6 +167,83 @@ def test_a_broken_json_line_is_a_bad_row():
 def test_a_header_that_may_be_a_row_is_not_guessed(text):
     with pytest.raises(UnreadableFile, match="cannot be told from its rows"):
         read(text)
+
+
+HOURS = [["Who", "Unit", "Hours"], ["A1", "Sales", "5"], ["A2", "Sales", "3"], ["A3", "Plant", "4"]]
+
+
+@pytest.mark.parametrize("save", [as_csv, as_xlsx])
+@pytest.mark.parametrize(
+    ("heading", "subtotal"),
+    [
+        (["Unit: Sales", "", ""], ["Sales Total", "", "8"]),
+        (["Sales"], ["", "Sales Count", "2"]),
+        (["", "Sales", ""], ["Subtotal", "", "8"]),
+        (["000100 - Sales", "", ""], ["2", "Sales Count", ""]),
+        (["---", "----", "-----"], ["This report is for internal use only."]),
+    ],
+)
+def test_headings_subtotals_and_footers_are_not_rows(heading, subtotal, save):
+    rows = [HOURS[0], heading, *HOURS[1:3], subtotal, heading, HOURS[3]]
+    assert table(read(save(rows))) == {name: cells for name, *cells in zip(*HOURS, strict=True)}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ["A4", "", ""],
+        ["EXEC", "", ""],
+        ["Unknown", "", ""],
+        ["A4", "Cycle Count", ""],
+        ["", "Ops", "1"],
+    ],
+)
+def test_a_nearly_empty_row_is_still_a_row(row):
+    assert read(as_csv([*HOURS, row])).rows == 4
+
+
+def test_a_file_cut_in_its_first_cell_is_not_taken_for_a_heading():
+    data = as_csv([HOURS[0], ["Sales"], *HOURS[1:]]) + b"Pla"
+    assert describe_faults(read(data).faults) == "line 6: the file ends in the middle of this row"
+
+
+@pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf\r\n,,\r\n", as_xlsx([])], ids=range(3))
+def test_a_blank_file_has_no_rows(data):
+    assert table(read(data)) == {}
+
+
+def test_null_is_blank_but_in_a_name():
+    file = read("Surname,Note,N\nNull,null,NULL\n", types={"N": "integer"})
+    assert table(file) == {"Surname": ["Null"], "Note": [None], "N": [None]}
+
+
+def test_a_sentinel_is_no_date_unless_it_is_part_of_the_key():
+    text = "From,To,At\n01/01/1900,12/31/9999,0001-01-01 00:00:00\n"
+    types = {"From": "date", "To": "date", "At": "timestamp"}
+    assert table(read(text, key=["From"], types=types)) == {
+        "From": [date(1900, 1, 1)],
+        "To": [None],
+        "At": [None],
+    }
+
+
+def test_a_workbook_gives_serial_dates_merged_cells_and_the_chosen_sheet():
+    day = serial(date(2025, 3, 4))
+    rows = [["Unit", "Day", "At", "N"], ["Sales", day, day + 0.75, day], ["", day + 1, "", 2]]
+    data = as_xlsx(rows, [rows[0], ["Other", day, day, 1]], merged=[(1, 0, 2, 0)])
+    assert table(read(data, sheet="Sheet1", types={"Day": "date", "At": "timestamp"})) == {
+        "Unit": ["Sales", "Sales"],
+        "Day": [date(2025, 3, 4), date(2025, 3, 5)],
+        "At": [datetime(2025, 3, 4, 18), None],
+        "N": ["45720", "2"],
+    }
+
+
+def test_a_formula_without_a_result_is_a_fault_only_in_a_kept_column():
+    data = without_results([["Id", "Text", "N", "Pay"], ["A1", '="x"', "=1+1", "=2"]])
+    faults = read(data, types={"N": "integer"}, drop=["Pay"]).faults
+    assert faults["column"].to_list() == ["Text", "N"]
+    assert all("never calculated" in reason for reason in faults["reason"])
 
 
 def test_a_row_about_totals_is_still_a_row():
