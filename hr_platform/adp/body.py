@@ -40,10 +40,10 @@ def read_body(grid: Grid, mappings: dict[str, ColumnMapping], matcher: HeaderMat
     for block in grid.blocks(indexes):
         bad_text |= block.bad_text
         conflicts += _conflicts(block.rows, mappings)
-        rows = named_rows(block.rows, mappings)
-        unproven.append(unproven_rows(rows))
         # Polars copies a whole frame whose columns are not cut into the same chunks.
-        kept.append(rows.drop("text").rechunk())
+        rows = named_rows(block.rows, mappings).rechunk()
+        unproven.append(unproven_rows(rows))
+        kept.append(rows.drop("text"))
         malformed.append(block.malformed_rows)
     cells, doubtful, malformed_rows = (
         pl.concat(each, rechunk=False) for each in (kept, unproven, malformed)

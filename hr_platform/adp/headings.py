@@ -1,9 +1,10 @@
 """Tells an export's positions from the headings, subtotals and footers among them.
 
-A row with an ID and a hire date or a status proves itself. The few others are compared with those.
+A row proves itself by an ID with a hire date, a status or many values. The few others are compared
+with those.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -44,21 +45,33 @@ _IS_CODE, _IS_NUMBER = _ID.str.contains(CODE), _ID.str.contains(NUMBER)
 
 def named_rows(rows: pl.DataFrame, mappings: dict[str, ColumnMapping]) -> pl.DataFrame:
     """`line`, `text`, and each mapped column under its name, with NULL as blank."""
-    columns = (rows[str(mapping.indexes[0])].alias(name) for name, mapping in mappings.items())
-    return rows.select("line", "text").hstack(
-        [each if each.name in _NAMES else without_nulls(each) for each in columns]
-    )
+    columns = {name: str(mapping.indexes[0]) for name, mapping in mappings.items()}
+    return _without_nulls(rows.select("line", "text", **columns), mappings)
+
+
+def _without_nulls(rows: pl.DataFrame, mappings: dict[str, ColumnMapping]) -> pl.DataFrame:
+    # One search of the rows is quicker than one of each column.
+    if not rows["text"].str.contains("(?i)null").any():
+        return rows
+    return without_nulls(rows, [name for name in mappings if name not in _NAMES])
 
 
 def unproven_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows that do not prove themselves to be positions."""
     if "HireDate" in rows:
-        rows = rows.filter(~(_IS_CODE & pl.col("HireDate").str.contains(_DATE)))
+        # Many rows share a date, so each is looked at once.
+        days = rows["HireDate"].unique()
+        undated = days.filter(~days.str.contains(_DATE))
+        is_undated = pl.col("HireDate").is_in(undated.implode()) if undated.len() else False
+        rows = rows.filter(~_IS_CODE | is_undated)
     if rows.is_empty():
-        return rows
-    is_full = pl.sum_horizontal(pl.exclude("line", "text") != "") > 2
+        return rows.clear()
+    filled = pl.sum_horizontal(pl.exclude("line", "text") != "")
     # A number may be a count, and any other odd ID a caption beside a date.
-    has_id = (_IS_CODE & ~_IS_NUMBER) | (is_full & (_ID != "") & ~_ID.str.contains(LABEL))
+    rows = rows.filter(
+        ~(_IS_CODE & ~_IS_NUMBER & ((filled > 2 * _MOST_TEXTS) | _has_date_or_status(rows)))
+    )
+    has_id = (filled > 2) & (_ID != "") & ~_ID.str.contains(LABEL)
     return rows.filter(~(has_id & _has_date_or_status(rows)))
 
 
@@ -85,7 +98,7 @@ def sort_rows(
     rows = rows.with_columns(
         cell_at(each.indexes[0]).alias(name) for name, each in mappings.items()
     )
-    rows = rows.with_columns(without_nulls(rows[name]) for name in mappings if name not in _NAMES)
+    rows = _without_nulls(rows, mappings)
     rows = _with_signs(grid, rows.sort("line"), known).with_columns(
         is_label=_is_label(known) & may_be_a_label(), is_row=_is_row(known)
     )
@@ -142,19 +155,26 @@ class _Known:
     """The rows that show what a position looks like in this file."""
 
     rows: pl.DataFrame
-    # False where most rows have neither a hire date nor a status, so only their IDs speak.
+    # False where most rows do not prove themselves, so only their IDs speak.
     are_proven: bool
+    _shapes: dict[str, list[str]] = field(default_factory=dict)
 
     def has_like(self, name: str, cell: pl.Expr | None = None) -> pl.Expr:
         """Whether a cell is shaped like one in the column `name`, give or take a character."""
         if name not in self.rows:
             return pl.lit(False)
-        own, cell = pl.col(name), pl.col(name) if cell is None else cell
-        shapes = self.rows.select(own.filter(own != "")).select(
-            shape=_shape(own), length=own.str.len_chars().cast(pl.Int64)
-        )
-        near = [f"{shape} {n + off}" for shape, n in shapes.unique().rows() for off in (-1, 0, 1)]
-        return pl.format("{} {}", _shape(cell), cell.str.len_chars()).is_in(near)
+        if name not in self._shapes:
+            own = pl.col(name)
+            found = self.rows.select(own.filter(own != "")).select(
+                shape=_shape(own), length=own.str.len_chars()
+            )
+            self._shapes[name] = [
+                f"{shape} {length + off}"
+                for shape, length in found.unique().rows()
+                for off in (-1, 0, 1)
+            ]
+        cell = pl.col(name) if cell is None else cell
+        return pl.format("{} {}", _shape(cell), cell.str.len_chars()).is_in(self._shapes[name])
 
     def groups_among(self, cells: pl.Series) -> list[str]:
         """Those of `cells` that are a department, a location or the like on a known row."""

@@ -75,9 +75,11 @@ class DelimitedGrid:
             else:
                 rows, malformed_rows = self._read_untidy(records.filter(~pl.col("tidy")), indexes)
                 if (tidy := records.filter("tidy")).height:
-                    raw = ("\n" + tidy["text"].str.join("\n").item()).encode()
-                    rows = pl.concat([rows, self._read_tidy(tidy, raw, indexes)]).sort("line")
-            yield Block(rows, malformed_rows, bad_text_in(rows["text"], self.encoding))
+                    joined = ("\n" + tidy["text"].str.join("\n").item()).encode()
+                    rows = pl.concat([rows, self._read_tidy(tidy, joined, indexes)]).sort("line")
+            # A tidy row has no NUL, so only its encoding can spoil it.
+            suspects = rows if raw is None or self.encoding == "cp1252" else rows.clear()
+            yield Block(rows, malformed_rows, bad_text_in(suspects["text"], self.encoding))
 
     def check_rows(self) -> None:
         """Refuse a file with too many rows before any of them is kept."""

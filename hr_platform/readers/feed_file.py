@@ -165,13 +165,15 @@ def _kept_columns(cells: Cells, feed: Feed) -> tuple[dict[str, pl.Series], tuple
     keep, drop = set(map(column_key, feed.keep)), set(map(column_key, feed.drop))
     texts: dict[str, pl.Series] = {}
     ignored = []
+    others = [str(i) for i, header in enumerate(cells.header) if not _NAME_HEADER.search(header)]
+    rows = without_nulls(cells.rows, others)
     for index, written in enumerate(cells.header):
-        values = cells.rows[str(index)]
+        values = rows[str(index)]
         header = " ".join(written.split()) or f"Column{index + 1}"
         if column_key(header) in drop or (keep and column_key(header) not in keep):
             ignored.append(header)
         elif written or (values != "").any():
-            _add(texts, header, values if _NAME_HEADER.search(header) else without_nulls(values))
+            _add(texts, header, values)
     found = {column_key(header): header for header in texts}
     if lacking := [each for each in feed.required_columns if column_key(each) not in found]:
         raise UnreadableFile(f"it has no column {lacking[0]}, which the feed in hr.toml names")

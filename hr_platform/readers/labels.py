@@ -36,9 +36,11 @@ RULED_LINE = r"^[\W_]*[-=_*]{3}[\W_]*$"
 NUMBER = r"^[-+(]?[$€£]?[0-9][0-9.,\s]*[%)]?$"
 # One word with a digit in it, as nearly every ID is.
 CODE = r"^[^\s:]*[0-9][^\s:]*$"
+_COUNTED = "(?:employees?|people|positions?|records?|rows?)"
+# Total before any other word may be data, as in Total Rewards.
 SUBTOTAL = (
     rf"\S\s+{SUM_WORD}[\s:=0-9.,()]*$|^{SUM_WORD}(?:$|\s*[:=(]|\s+(?i:of|for)\s|\s+[0-9])"
-    r"|(?i:^(?:sub-? ?)?totals?\s|^\(?[0-9,]+ (?:employees?|people|positions?|records?|rows?)\b)"
+    rf"|(?i:^sub-? ?totals?\s|^(?:totals?|number of|\(?[0-9,]+) {_COUNTED}\b)"
 )
 _SENTENCE = r"(?:\S+\s+){3}\S+[.!]$|(?:\S+\s+){7}"
 # A subtotal, a caption such as `Department: Sales`, a sentence or a page note.
@@ -102,7 +104,9 @@ def read_feed_body(grid: Grid) -> FeedBody:
     width = len(grid.header)
     is_total = _TEXT.str.contains(CERTAIN_TOTAL)
     is_header = pl.all_horizontal(pl.col(str(i)) == name for i, name in enumerate(grid.header))
-    is_odd = _TEXT.str.contains(rf"{SUM_WORD}|:[\s\x22,;|]|:$|{RULED_LINE}|(?:{PAGE_NOTE})")
+    is_odd = pl.any_horizontal(
+        _TEXT.str.contains(each) for each in (rf" {SUM_WORD}(?-u:\b)|: ", RULED_LINE, PAGE_NOTE)
+    )
     rows, malformed, totals, odd = [], [], [], []
     bad_text: frozenset[str] = frozenset()
     ids = last = None
@@ -135,12 +139,15 @@ def read_feed_body(grid: Grid) -> FeedBody:
 
 
 def _id_column(grid: Grid, sample: pl.DataFrame) -> int | None:
-    """The first column with a code, a number or a date on every ordinary row."""
+    """The first column with a code on every ordinary row. Numbers and dates count only in front."""
     is_lone = _CELLS.list.filter(_CELL != "").list.len() < 2
-    is_label = any_text(LABEL) & (_TEXTS.list.len() == 1)
+    is_label = any_text(rf"{LABEL}|(?i:^totals?\s)") & (_TEXTS.list.len() == 1)
     ordinary = with_cells(grid, sample).filter(~is_lone, ~is_label, ~_TEXT.str.contains(RULED_LINE))
-    columns = range(len(grid.header) if ordinary.height else 0)
-    return next((i for i in columns if ordinary[str(i)].str.contains(CODE).all()), None)
+    for index in range(len(grid.header) if ordinary.height else 0):
+        cells = ordinary[str(index)]
+        if cells.str.contains(CODE).all() and (index == 0 or cells.str.contains(r"^\p{L}").any()):
+            return index
+    return None
 
 
 def _labels(grid: Grid, body: pl.DataFrame, odd: pl.DataFrame, ids: int | None) -> pl.DataFrame:
@@ -169,5 +176,6 @@ def _labels(grid: Grid, body: pl.DataFrame, odd: pl.DataFrame, ids: int | None) 
     is_heading = has_no_id & (filled == 1)
     # Any word may be a heading, but only in a file that starts with one.
     is_grouped = (is_heading & pl.col("above").is_null()).any() & (width > 2)
-    is_worded = text.str.contains(SUBTOTAL) | (text.str.contains(LABEL) & (filled == 1))
+    is_sum = text.str.contains(SUBTOTAL) | id_cell.str.contains(r"(?i)^totals?\s")
+    is_worded = is_sum | (text.str.contains(LABEL) & (filled == 1))
     return rows.filter(is_label | (has_no_id & is_worded) | (is_heading & is_grouped))

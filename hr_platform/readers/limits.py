@@ -6,6 +6,9 @@ MAX_BYTES = 2 * 2**30
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 1_000
 MAX_LINE_BYTES = 2**20
+# No large table packs this well, so a bomb is known long before it reaches MAX_BYTES.
+MAX_PACKING_RATIO = 500
+_SMALL_BYTES = 64 * 2**20
 
 
 class UnreadableFile(PlatformError):
@@ -24,10 +27,11 @@ def check_size(size: int) -> None:
         raise UnreadableFile("it is past the limit of 2 GiB; export fewer columns")
 
 
-def check_unpacked_size(size: int) -> None:
-    if size > MAX_BYTES:
+def check_unpacked_size(size: int, packed: int) -> None:
+    if size > min(MAX_BYTES, max(_SMALL_BYTES, packed * MAX_PACKING_RATIO)):
         raise UnreadableFile(
-            "unpacked, it is past the limit of 2 GiB; export fewer columns, as CSV"
+            f"unpacked, it is past the limit of 2 GiB, or of {MAX_PACKING_RATIO} times its packed "
+            "size; export fewer columns, as CSV"
         )
 
 

@@ -71,11 +71,11 @@ def _checked(inner: Unpacked) -> Unpacked:
 
 def _gunzip(data: bytes) -> bytes:
     """Measure the content before keeping any, since the size that a gzip states can be wrong."""
-    with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+    with gzip.GzipFile(fileobj=(packed := io.BytesIO(data))) as stream:
         size = 0
         while piece := stream.read(2**18):
             size += len(piece)
-            limits.check_unpacked_size(size)
+            limits.check_unpacked_size(size, packed.tell())
         stream.seek(0)
         return stream.read(size)
 
@@ -86,7 +86,7 @@ def _unzip(data: bytes) -> Unpacked:
         if len(files) != 1:
             raise UnreadableFile(f"it is a zip of {len(files):,} files; send each by itself")
         (file,) = files
-        limits.check_unpacked_size(file.file_size)
+        limits.check_unpacked_size(file.file_size, len(data))
         # Only these two methods stop at the stated size.
         if file.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise UnreadableFile("it is a zip of an unusual kind; send it again, unpacked")

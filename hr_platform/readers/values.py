@@ -1,5 +1,6 @@
 """Text as typed values, with dates in all the spellings that ADP and spreadsheets give them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -108,12 +109,12 @@ class Dates:
         )
 
 
-def without_nulls(cells: pl.Series) -> pl.Series:
-    """Blank the cells that say NULL, in any letter case, as a database's export does."""
-    # Lengths are far quicker to compare than texts.
-    if not cells.filter(cells.str.len_bytes() == len("null")).str.contains("(?i)null").any():
-        return cells
-    return cells.str.replace("(?i)^null$", "")
+def without_nulls(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """Blank the cells of `columns` that say NULL, in any letter case, as a database writes it."""
+    cell, null = pl.col(columns), "(?i)^null$"
+    # Lengths are far quicker to compare than texts, and a column without one is not copied.
+    found = rows.select(cell.filter(cell.str.len_bytes() == len("null")).str.contains(null).any())
+    return rows.with_columns(pl.col(e.name).str.replace(null, "") for e in found if e.item())
 
 
 def without_sentinels(texts: pl.Series) -> pl.Series:

@@ -52,7 +52,7 @@ class Package:
 def read_package(data: bytes) -> Package:
     """Scan a workbook before it is parsed. Refuses one that would take too much memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as package:
-        limits.check_unpacked_size(sum(part.file_size for part in package.infolist()))
+        limits.check_unpacked_size(sum(part.file_size for part in package.infolist()), len(data))
         book = ElementTree.fromstring(package.read(WORKBOOK_PART))
         links = ElementTree.fromstring(package.read("xl/_rels/workbook.xml.rels"))
         is_fresh = _is_set(book, "calcPr", "fullCalcOnLoad")

@@ -70,6 +70,7 @@ def test_a_file_past_a_limit_is_refused_within_the_cap(tmp_path):
         "far cell": (with_stray_cell("ALL1048576"), "nearly empty"),
         "bomb": (bomb(2049), "2 GiB"),
         "gzip bomb": (gzip.compress(b" " * 2**20) * 50_000, "2 GiB"),
+        "gzip bomb under 2 GiB": (gzip.compress(b" " * 2**20) * 2000, "500 times"),
         "small bomb": (bomb(8), "1 MiB in one line"),
     }
     for name, (data, _) in files.items():

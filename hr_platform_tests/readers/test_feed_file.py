@@ -178,6 +178,7 @@ HOURS = [["Who", "Unit", "Hours"], ["A1", "Sales", "5"], ["A2", "Sales", "3"], [
     [
         (["Unit: Sales", "", ""], ["Sales Total", "", "8"]),
         (["Sales"], ["", "Sales Count", "2"]),
+        (["Dept 100"], ["Total Sales", "", "8"]),
         (["", "Sales", ""], ["Subtotal", "", "8"]),
         (["000100 - Sales", "", ""], ["2", "Sales Count", ""]),
         (["---", "----", "-----"], ["This report is for internal use only."]),
@@ -195,7 +196,7 @@ def test_headings_subtotals_and_footers_are_not_rows(heading, subtotal, save):
         ["EXEC", "", ""],
         ["Unknown", "", ""],
         ["A4", "Cycle Count", ""],
-        ["", "Ops", "1"],
+        ["", "Total Rewards", "1"],
     ],
 )
 def test_a_nearly_empty_row_is_still_a_row(row):
@@ -249,3 +250,4 @@ def test_a_formula_without_a_result_is_a_fault_only_in_a_kept_column():
 def test_a_row_about_totals_is_still_a_row():
     text = "Course,Hours\nTotals for beginners,5\nTotal recall,3\n"
     assert table(read(text))["Hours"] == ["5", "3"]
+    assert table(read(text + "Cycle Count,\n"))["Hours"] == ["5", "3", None]
