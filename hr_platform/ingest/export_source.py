@@ -18,10 +18,11 @@ from hr_platform.ingest import legacy_archive
 from hr_platform.ingest.intake import Source
 from hr_platform.ingest.neighbours import Neighbours
 from hr_platform.ingest.objections import compare
-from hr_platform.ingest.plan import Files, Plan
+from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.rereading import read_again
 from hr_platform.ingest.snapshots import stage_rows
 from hr_platform.ingest.status import status_of
+from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import (

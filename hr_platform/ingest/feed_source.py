@@ -13,16 +13,11 @@ import polars as pl
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest.archive import archive_files
+from hr_platform.ingest.feed_plan import files_in_force, identities, in_feed_order
 from hr_platform.ingest.intake import Source
-from hr_platform.ingest.plan import (
-    ALL_DATES,
-    Files,
-    Plan,
-    files_in_force,
-    identities,
-    in_feed_order,
-)
+from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.views import current_plan
+from hr_platform.ingest.work import ALL_DATES, Files
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import GOOD, Contents, Decision, Receipt, State, checksum_of

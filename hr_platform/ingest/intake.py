@@ -12,10 +12,11 @@ from datetime import UTC, date, datetime, timedelta
 from hr_platform.errors import explain
 from hr_platform.ingest.alerts import queue_notification
 from hr_platform.ingest.archive import archive_files
-from hr_platform.ingest.plan import Files, Plan, Span
+from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.snapshots import repair_silver
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
+from hr_platform.ingest.work import Files, Span
 from hr_platform.installation import Installation, keep_rules
 from hr_platform.lake.lake import Area, LostFileError
 from hr_platform.lake.migration import recover_batches

@@ -13,7 +13,8 @@ from hr_platform.adp.headers import ReadOptions
 from hr_platform.adp.pairs import Roster
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.plan import Files, Plan
+from hr_platform.ingest.plan import Plan
+from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import is_scratch, reserved_paths
 from hr_platform.lake.receipts import EXPORTS, TAKEN_OUT, Receipt, digest_of

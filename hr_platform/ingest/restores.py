@@ -8,7 +8,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.plan import LakeView, WarehouseView
+from hr_platform.ingest.work import LakeView, WarehouseView
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import Area, as_sent
 from hr_platform.lake.receipts import (

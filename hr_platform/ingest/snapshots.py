@@ -11,7 +11,7 @@ import polars as pl
 
 from hr_platform.adp.export import Export, read_export
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.plan import Snapshot
+from hr_platform.ingest.work import Snapshot
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, Receipt, State, winners

@@ -52,8 +52,12 @@ class FileStatus:
             return self.warnings
         if contents.changes:
             notes.append(str(contents.changes))
-        if contents.repeats:
-            notes.append(f"repeated rows, counted once: {contents.repeats:,}")
+        counts = {
+            "repeated rows, counted once": contents.repeats,
+            "headings and totals, left out": contents.skipped,
+            "rows whose Associate ID is not one person's, counted by position": contents.shared_ids,
+        }
+        notes += [f"{what}: {count:,}" for what, count in counts.items() if count]
         return notes + self.warnings
 
     @property

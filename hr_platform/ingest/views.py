@@ -7,8 +7,9 @@ from pydantic import ValidationError
 
 from hr_platform.config import Config
 from hr_platform.ingest.legacy_archive import legacy_receipts
-from hr_platform.ingest.plan import LakeView, Plan, SourceView, Span, WarehouseView, make_plan
+from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.restores import OlderLakeError, copy_receipts, lake_lacks
+from hr_platform.ingest.work import LakeView, SourceView, Span, WarehouseView
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import Area, Lake
 from hr_platform.lake.store import MissingError

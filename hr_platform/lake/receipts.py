@@ -112,6 +112,8 @@ class Contents(Record):
     rows: int
     options: ReadOptions = ReadOptions()
     repeats: int = 0
+    skipped: int = 0
+    shared_ids: int = 0
     columns: tuple[str, ...] = ()
     missing_columns: tuple[str, ...] = ()
     ignored_columns: tuple[str, ...] = ()
@@ -127,6 +129,8 @@ class Contents(Record):
             rows=export.rows.height,
             options=options.model_copy(update={"date_order": export.date_order}),
             repeats=export.repeats,
+            skipped=export.skipped,
+            shared_ids=export.shared_ids,
             columns=export.columns,
             missing_columns=export.missing,
             ignored_columns=export.ignored,

@@ -19,11 +19,12 @@ from hr_platform.defs.jobs import core_definitions, run_requests
 from hr_platform.defs.runs import fail_killed_runs, failure_of
 from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
 from hr_platform.ingest.alerts import send_alert
-from hr_platform.ingest.plan import ALL_DATES, Span, Step
+from hr_platform.ingest.plan import Step
 from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import recover_receipts
 from hr_platform.ingest.status import FileStatus, file_statuses
 from hr_platform.ingest.views import plan_from_last_seen
+from hr_platform.ingest.work import ALL_DATES, Span
 from hr_platform.installation import Installation, acquire_writer_lock, start_log
 from hr_platform.lake.receipts import winners
 from hr_platform.lake.uploads import wait_until_settled

@@ -49,7 +49,9 @@ def test_the_reason_gives_the_numbers_and_thresholds_are_settings():
 def test_a_company_of_three_people_may_not_go():
     rest, company = staff(range(40)), staff([50, 51, 52], PayrollCompanyCode="MXC")
     assert compared(rest + company, rest).reasons == ("payroll company MXC, 3 people, is missing",)
-    company[2]["Associate ID"] = company[1]["Associate ID"]
+    company[2] |= {
+        name: company[1][name] for name in ("Associate ID", "Legal First Name", "Last Name")
+    }
     assert compared(rest + company, rest).reasons == ()
 
 

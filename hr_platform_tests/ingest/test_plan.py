@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from hr_platform.config import Config, Feed
-from hr_platform.ingest.plan import ALL_DATES, SourceView, WarehouseView, make_plan
+from hr_platform.ingest.plan import make_plan
+from hr_platform.ingest.work import ALL_DATES, SourceView, WarehouseView
 from hr_platform.lake.receipts import EXPORTS, Contents, Receipt, State
 
 DAY = date(2025, 1, 31)

@@ -13,9 +13,9 @@ from hr_platform.ingest.archive import archive_dates
 from hr_platform.ingest.export_source import ExportSource
 from hr_platform.ingest.feed_source import FeedSource
 from hr_platform.ingest.intake import run_intake
-from hr_platform.ingest.plan import Span
 from hr_platform.ingest.snapshots import SnapshotFrames, reparse_file
 from hr_platform.ingest.views import current_plan
+from hr_platform.ingest.work import Span
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import HELD_STATES, Receipt
 from hr_platform.schema.tables import Schema, Table

@@ -13,8 +13,8 @@ from hr_platform.defs.assets.ingestion import described, show_rows
 from hr_platform.defs.partitions import BY_DATE, days_of
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.plan import Snapshot
 from hr_platform.ingest.snapshots import ByDate, SnapshotFrames
+from hr_platform.ingest.work import Snapshot
 from hr_platform.installation import Installation
 from hr_platform.lake.silver import Silver
 from hr_platform.schema.members import Facts, Members, join_keys, require_keys

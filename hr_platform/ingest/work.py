@@ -1,0 +1,107 @@
+"""What the planner takes and gives: views of the lake and the warehouse, and the work between."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+from pydantic import BaseModel, Field
+
+from hr_platform.lake.receipts import (
+    Receipt,
+)
+from hr_platform.schema.tables import Capacity
+from hr_platform.warehouse.records import Heading
+
+Files = tuple[Receipt, ...]
+# The first and the last date of a backfill. One of all dates rebuilds the feeds too.
+Span = tuple[date, date]
+ALL_DATES: Span = (date.min, date.max)
+
+
+@dataclass(frozen=True)
+class SourceView:
+    """What the lake has of one source."""
+
+    # Oldest first.
+    receipts: Files = ()
+    # The IDs of those whose file somebody removed while it waited or was held.
+    taken_away: frozenset[str] = frozenset()
+    # New files that have stopped growing, and whether others have not yet.
+    arrivals: Files = ()
+    is_receiving: bool = False
+    # What the old script archived and we have not validated.
+    legacy: Files = ()
+
+
+LakeView = Mapping[str, SourceView]
+
+
+class WarehouseView(BaseModel, frozen=True):
+    """What the warehouse has committed."""
+
+    capacity: Capacity = Capacity()
+    # The receipt behind each date that we have written, blank where we took the date out.
+    loads: dict[date, str] = {}
+    # The receipts that are anywhere in LoadLog, in force or not.
+    ever_loaded: frozenset[str] = frozenset()
+    last_load_id: int = 0
+    # The dates whose facts the old script loaded, and we have never written.
+    script_dates: frozenset[date] = frozenset()
+    # The receipts that each feed has committed.
+    feed_files: dict[str, frozenset[str]] = {}
+    # Its copies of the lake's receipts.
+    copies: tuple[Heading, ...] = Field((), exclude=True)
+    # The LoadID and the build mark in `mart_refresh`: the one record of the marts' freshness.
+    marts_built_from: tuple[int, str] | None = None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A date, and the files that its rows come from. With none, the date is to be taken out."""
+
+    day: date
+    files: Files
+
+
+@dataclass(frozen=True)
+class FeedWrite:
+    """One transaction on a feed's table."""
+
+    # The files whose rows go in, oldest first, and all that FeedLog is to list for them.
+    read: Files
+    log: Files
+    # Whether the feed's earlier loads are undone first.
+    rebuild: bool
+
+
+@dataclass
+class Work:
+    """What is to be done with one source's files, in the order of doing it."""
+
+    # Receipts to drop, since their files were taken away before any commit.
+    forget: list[Receipt] = field(default_factory=list)
+    # Groups of files that stand or fall together: one export, or a feed's batch.
+    validate: list[Files] = field(default_factory=list)
+    # Groups of finished files that the warehouse does not reflect, so that they are pending again.
+    reopen: list[Files] = field(default_factory=list)
+    # Pending files that need nothing more of the warehouse.
+    archive: list[Receipt] = field(default_factory=list)
+    # Pending files that wait for a load, and those of them that the warehouse has by now.
+    load: list[Receipt] = field(default_factory=list)
+    committed: list[Receipt] = field(default_factory=list)
+    # Dates that the warehouse has from a file which has since been given another date.
+    misdated: list[date] = field(default_factory=list)
+
+    @property
+    def needs_intake(self) -> bool:
+        return any((self.forget, self.validate, self.reopen, self.archive))
+
+
+def without_taken_away(view: SourceView, committed: Collection[str]) -> tuple[Work, list[Receipt]]:
+    """Work that forgets the files which were taken away, and the other receipts.
+
+    A committed file is not forgotten, since the warehouse points to its receipt.
+    """
+    gone = view.taken_away.difference(committed)
+    work = Work(forget=[each for each in view.receipts if each.id in gone])
+    return work, [each for each in view.receipts if each.id not in gone]
