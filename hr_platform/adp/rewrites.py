@@ -103,7 +103,20 @@ def against_earlier(
 
 def implausible_news(pair: Pair, holds: Holds) -> list[Rewrite]:
     """What a file adds to the snapshot before it that hardly ever happens."""
-    return [*_ended_at_once(pair), *_ahead_of_its_date(pair, holds)]
+    # In some reports the two never go together.
+    usually_agree = (baseline("says_left") & baseline("exit").is_not_null()).sum()
+    contradicted = _Measure(
+        Change("the status and Termination Date disagree", "employed people", "is one misplaced?"),
+        could=baseline("employed") & (usually_agree >= holds.min_people_changed),
+        does=pl.when("says_left")
+        .then(pl.col("exit").is_null())
+        .otherwise(pl.col("exit") < pair.baseline.day),
+    )
+    return [
+        *_ended_at_once(pair),
+        *_counted(pair, [contradicted]),
+        *_ahead_of_its_date(pair, holds),
+    ]
 
 
 def against_later(pair: Pair, headers: Mapping[str, str], holds: Holds) -> list[Rewrite]:

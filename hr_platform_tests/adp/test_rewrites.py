@@ -99,6 +99,10 @@ HELD = {
         changed(GOOD, {"Position Status": "Terminated"}),
         "ends for 108 of 108 employed",
     ),
+    "statuses out of place": (
+        changed(GOOD, {"Position Status": "Terminated"}, every(9)),
+        "the status and Termination Date disagree",
+    ),
     "dates of another era": (
         changed(GOOD, moved("Hire Date", -1462)),
         "the start date differs for 124 of 124",
