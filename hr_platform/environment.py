@@ -50,9 +50,9 @@ def remove_settings() -> None:
 
 
 def with_shell_settings_saved() -> dict[str, str]:
-    """The environment for `dagster dev`, with a copy of our settings packed into one variable.
+    """The environment for Dagster's processes, with a copy of our settings in one variable.
 
-    `dagster dev` lets `.env` override the shell, and we do the opposite.
+    Dagster lets `.env` override the shell, and we do the opposite.
     """
     ours = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
     return os.environ | {_SHELL_SETTINGS: json.dumps(ours)}

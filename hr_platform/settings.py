@@ -1,5 +1,6 @@
 """Connections and secrets, from the environment or `.env`."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -20,6 +21,14 @@ from hr_platform.errors import UsageError
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Folder = Annotated[str, AfterValidator(lambda folder: folder.strip("/"))]
 LogLevel = Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)]
+
+
+def _host_names(text: str) -> str:
+    """The names as a browser writes them: in lower case, and without a usual port."""
+    names = text.lower().replace(",", " ").split()
+    if not all(re.fullmatch(r"[a-z0-9._-]+(:\d+)?", name) for name in names):
+        raise ValueError("give host names as in hr.corp.example or hr.corp.example:8443")
+    return " ".join(re.sub(":(80|443)$", "", name) for name in names)
 
 
 class EnvSettings(BaseSettings):
@@ -72,6 +81,7 @@ class Settings(EnvSettings):
     schema_name: str = Field("hr", validation_alias="HR_SCHEMA")
 
     dagster_postgres_url: SecretStr | None = None
+    ui_hosts: Annotated[str, AfterValidator(_host_names)] = ""
     alert_urls: SecretStr | None = None
     log_level: LogLevel = "INFO"
 

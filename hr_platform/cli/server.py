@@ -1,14 +1,21 @@
-"""The command `ui`, which starts Dagster's web server and daemon and stops them cleanly."""
+"""The command `ui`, which starts Dagster's code server, daemon and web server, and stops them.
 
+`dagster dev` does the same, but its web server answers any site.
+"""
+
+import json
+import os
 import signal
 import socket
 import subprocess
 import sys
 import time
 import webbrowser
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -19,9 +26,8 @@ from hr_platform.errors import PlatformError, UsageError
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 3000
-ASSET_GRAPH = "/asset-groups?expanded=" + ",".join(
-    f"global@global:{group}" for group in ("lake", "star", "report")
-)
+# Also the code location's name, under which Dagster keeps the sensors' state.
+DEFINITIONS = "hr_platform.definitions"
 
 
 def ui(
@@ -46,7 +52,6 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
         raise UsageError(f"Port {port} is in use. Choose another with --port.")
     installation = Installation.from_settings()
     settings = installation.settings
-    log_path = log_folder(settings) / "dagster.log"
     with progress_bar("Starting Dagster"):
         # Done here, so that a wrong setting is a message and not a broken page.
         open_instance(settings).dispose()
@@ -55,11 +60,6 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
     if settings.lake == "local":
         for each in installation.areas.values():
             Path(lake.address(each.unprocessed)).mkdir(parents=True, exist_ok=True)
-    watching = (
-        f"It loads what arrives in {lake.address(lake.exports.unprocessed)}. Ctrl+C stops it."
-    )
-    command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port)]
-    command += ["--module-name", "hr_platform.definitions", "--log-level", "warning"]
     variables = environment.with_shell_settings_saved()
     variables["DAGSTER_HOME"] = str(instance_folder(settings))
     # Started in the background, we would pass on an ignored SIGINT, and Dagster could not stop.
@@ -69,42 +69,74 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
         only_one = FileLock(settings.home / "ui.lock").acquire(blocking=False)
     except Timeout:
         raise UsageError(f"A UI is already running for {settings.home}. Use that one.") from None
-    with (
-        only_one,
-        log_path.open("wb") as log,
-        subprocess.Popen(command, env=variables, stdout=log, stderr=log) as dagster,
-    ):
-        try:
-            _announce(dagster, port, watching, also_open)
-            dagster.wait()
-        except KeyboardInterrupt:
-            _stop(dagster)
-            return
-    raise PlatformError(f"Dagster stopped. {log_path} says why.")
+    with only_one, ExitStack() as stack, suppress(KeyboardInterrupt):
+        services = Services(stack, variables, log_folder(settings) / "dagster.log")
+        with progress_bar("Starting Dagster"):
+            services.start(port)
+        address = f"http://{HOST}:{port}"
+        say(f"Dagster is at {address}")
+        say(f"It loads what arrives in {lake.address(lake.exports.unprocessed)}. Ctrl+C stops it.")
+        if sys.stdout.isatty():
+            for page in (address, *also_open):
+                webbrowser.open(page)
+        services.watch()
+
+
+class Services:
+    """Dagster's three processes. Closing `stack` stops them, the last started first."""
+
+    def __init__(self, stack: ExitStack, variables: Mapping[str, str], log_path: Path) -> None:
+        self._stack = stack
+        self._variables = variables
+        self._log_path = log_path
+        self._log = stack.enter_context(log_path.open("wb"))
+        self._folder = Path(stack.enter_context(TemporaryDirectory()))
+        self._processes: list[subprocess.Popen[bytes]] = []
+
+    def start(self, port: int) -> None:
+        """Start them, and wait until the web server listens."""
+        # The other two share one code server, so that reloading definitions reaches the sensors.
+        address, is_up = self._code_server_address()
+        options = [f"--{name}={value}" for name, value in address.items()]
+        self._spawn("dagster", "code-server", "start", "--module-name", DEFINITIONS, *options)
+        self.watch(until=is_up)
+        workspace = self._folder / "workspace.yaml"
+        location = {"grpc_server": {"location_name": DEFINITIONS, **address}}
+        workspace.write_text(json.dumps({"load_from": [location]}), encoding="utf-8")
+        self._spawn("dagster-daemon", "run", "--workspace", workspace)
+        listen = ("--host", HOST, "--port", port)
+        self._spawn("dagster-webserver", *listen, "--workspace", workspace)
+        self.watch(until=partial(is_listening, port))
+
+    def watch(self, until: Callable[[], bool] = lambda: False) -> None:
+        """Wait, and raise if one of the processes ends."""
+        while not until():
+            if any(each.poll() is not None for each in self._processes):
+                raise PlatformError(f"Dagster stopped. {self._log_path} says why.")
+            time.sleep(0.2)
+
+    def _spawn(self, *arguments: object) -> None:
+        command = [sys.executable, "-m", "hr_platform.cli.service", *map(str, arguments)]
+        process = subprocess.Popen(
+            [*command, "--log-level", "warning"],
+            env=self._variables,
+            stdin=subprocess.PIPE,
+            stdout=self._log,
+            stderr=self._log,
+        )
+        # On leaving, Popen closes the input, which stops the service, and waits for it.
+        self._processes.append(self._stack.enter_context(process))
+
+    def _code_server_address(self) -> tuple[Mapping[str, object], Callable[[], bool]]:
+        """Where it is to listen, and how to tell that it does. Windows has no socket files."""
+        if os.name == "nt":
+            with socket.create_server((HOST, 0)) as probe:
+                port = probe.getsockname()[1]
+            return {"host": HOST, "port": port}, partial(is_listening, port)
+        path = self._folder / "code"
+        return {"socket": str(path)}, path.exists
 
 
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
-
-
-def _announce(
-    dagster: subprocess.Popen[bytes], port: int, watching: str, also_open: Sequence[str]
-) -> None:
-    with progress_bar("Starting Dagster"):
-        while not is_listening(port):
-            if dagster.poll() is not None:
-                return
-            time.sleep(0.2)
-    address = f"http://{HOST}:{port}"
-    say(f"Dagster is at {address}\n{watching}")
-    if sys.stdout.isatty():
-        for page in (address + ASSET_GRAPH, *also_open):
-            webbrowser.open(page)
-
-
-def _stop(dagster: subprocess.Popen[bytes]) -> None:
-    # Ctrl+C reaches Dagster too, and a second signal would cut its shutdown short.
-    with suppress(subprocess.TimeoutExpired):
-        dagster.wait(timeout=10 if sys.stdout.isatty() else 0)
-    dagster.terminate()

@@ -22,7 +22,7 @@ DEFAULTS = {
     "run_queue": {"dequeue_interval_seconds": 1},
     "run_monitoring": {"enabled": True, "max_runtime_seconds": 6 * 3600},
     # The sensor ticks every few seconds, and nearly always has nothing to do.
-    "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
+    "retention": {"sensor": {"purge_after_days": {"skipped": 1, "failure": 7}}},
 }
 
 

@@ -1,14 +1,12 @@
 """The jobs, the run that each step of a plan calls for, and all definitions but the marts'."""
 
-import getpass
-from datetime import date
 from typing import Any
 
 import dagster as dg
-from pydantic import Field
 
 from hr_platform.defs.assets import ingestion, star
 from hr_platform.defs.io_managers import SilverIOManager, WarehouseIOManager
+from hr_platform.defs.operator_jobs import erase_people, release_file, withdraw_file
 from hr_platform.defs.partitions import range_tags, unbroken_ranges
 from hr_platform.defs.resources import (
     InstallationResource,
@@ -16,84 +14,8 @@ from hr_platform.defs.resources import (
     RulesResource,
     WarehouseResource,
 )
-from hr_platform.defs.runs import ATTENDED, redact_errors
-from hr_platform.errors import PlatformError, UsageError
-from hr_platform.ingest import corrections
 from hr_platform.ingest.plan import Step
-from hr_platform.installation import Installation
-from hr_platform.privacy import erase as erasure
 from hr_platform.schema.tables import Schema
-
-
-class DecisionConfig(dg.Config):
-    reason: str = Field(description="Why. It is kept in the lake, so name nobody.")
-    by: str = Field("", description="Who decides. By default, the account that runs the job.")
-
-
-class ReleaseConfig(DecisionConfig):
-    name: str = Field(description="The held file's name or ID.")
-    date: str = Field("", description="YYYY-MM-DD, where the name has no usable date.")
-    without: list[str] = Field([], description="Vital columns that the file may lack.")
-
-
-class WithdrawConfig(DecisionConfig):
-    name: str = Field(description="The file's name or ID.")
-    delete: bool = Field(False, description="Also remove its bytes, for good.")
-
-
-class EraseConfig(dg.Config):
-    associate_ids: list[str]
-    yes: bool = Field(False, description="Without this, the run only logs what it would touch.")
-    by: str = Field("", description="Who decides. By default, the account that runs the job.")
-
-
-@dg.op
-def release(config: ReleaseConfig, installation: dg.ResourceParam[Installation]) -> None:
-    with redact_errors():
-        decision = corrections.decide("release", config.reason, config.by, config.without)
-        corrections.release(installation, config.name, decision, _day(config.date))
-
-
-@dg.op
-def withdraw(config: WithdrawConfig, installation: dg.ResourceParam[Installation]) -> None:
-    with redact_errors():
-        decision = corrections.decide(
-            "delete" if config.delete else "withdraw", config.reason, config.by
-        )
-        corrections.withdraw(installation, config.name, decision)
-
-
-@dg.op
-def erase(
-    context: dg.OpExecutionContext,
-    config: EraseConfig,
-    installation: dg.ResourceParam[Installation],
-) -> erasure.ErasureReport:
-    with redact_errors():
-        by = config.by or getpass.getuser()
-        report = erasure.erase(installation, config.associate_ids, by, write=config.yes)
-        if report.uncleared:
-            raise PlatformError(str(report))
-    context.log.info(str(report))
-    return report
-
-
-@dg.job(tags=ATTENDED, description="Accepts a held file anyway. The sensor then loads it.")
-def release_file() -> None:
-    release()
-
-
-@dg.job(
-    tags=ATTENDED,
-    description="Takes a file out. The sensor then restores the file before it, if any.",
-)
-def withdraw_file() -> None:
-    withdraw()
-
-
-@dg.job(tags=ATTENDED, description="Removes former employees' details from all that is kept.")
-def erase_people() -> None:
-    erase()
 
 
 def core_definitions(schema: Schema) -> dg.Definitions:
@@ -117,7 +39,7 @@ def core_definitions(schema: Schema) -> dg.Definitions:
             by_date,
             description="Loads one or many snapshot dates, from new files or the archive.",
         ),
-        *(dg.define_asset_job(f"load_feed_{name}", [asset]) for name, asset in feeds.items()),
+        *(dg.define_asset_job(feed_job_name(name), [asset]) for name, asset in feeds.items()),
     ]
     return dg.Definitions(
         assets=[ingestion.export_intake, *by_date, *feeds.values()],
@@ -125,6 +47,10 @@ def core_definitions(schema: Schema) -> dg.Definitions:
         resources=_resources(),
         executor=dg.in_process_executor,
     )
+
+
+def feed_job_name(feed: str) -> str:
+    return f"load_feed_{feed}"
 
 
 def run_requests(
@@ -140,7 +66,7 @@ def run_requests(
             return [dg.RunRequest(job_name="load_snapshots", tags=tags) for tags in ranges]
         case "feed":
             config = dg.RunConfig(ops={ingestion.feed_step_name(planned.feed): intake})
-            return [dg.RunRequest(job_name=f"load_feed_{planned.feed}", run_config=config)]
+            return [dg.RunRequest(job_name=feed_job_name(planned.feed), run_config=config)]
         case "marts":
             return [dg.RunRequest(job_name="refresh_marts")]
 
@@ -162,10 +88,3 @@ def _resources() -> dict[str, object]:
         # A step's result must not become a file on one worker's disk.
         "io_manager": dg.mem_io_manager,
     }
-
-
-def _day(text: str) -> date | None:
-    try:
-        return date.fromisoformat(text) if text else None
-    except ValueError:
-        raise UsageError("Write the date as YYYY-MM-DD.") from None

@@ -1,14 +1,20 @@
 """Snapshot dates as partitions. Only a date with an accepted file is one."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from datetime import date
 from itertools import groupby
 from typing import Any
 
 import dagster as dg
 
+from hr_platform.errors import PlatformError
+from hr_platform.ingest.work import Snapshot
+
 NAME = "snapshot_date"
+ONE_KEY = "dagster/partition"
+FIRST_KEY, LAST_KEY = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 snapshot_dates = dg.DynamicPartitionsDefinition(name=NAME)
 
 # The options of an asset that has a partition for each date, and loads many in one run.
@@ -20,7 +26,19 @@ warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)
 
 
 def days_of(keys: Collection[str]) -> list[date]:
-    return sorted(map(date.fromisoformat, keys))
+    """The dates that the keys stand for. A key that was added by hand may stand for none."""
+    days = []
+    for key in keys:
+        with suppress(ValueError):
+            days.append(date.fromisoformat(key))
+    return sorted(days)
+
+
+def snapshots_of(keys: Collection[str], known: Mapping[date, Snapshot]) -> dict[date, Snapshot]:
+    """The snapshots of a run's partitions. Raises if one has none, since all would turn green."""
+    if unknown := sorted(set(keys).difference(map(str, known))):
+        raise PlatformError(f"No accepted file has {unknown[0]}. Choose other dates.")
+    return {day: known[day] for day in days_of(keys)}
 
 
 def set_partitions(instance: dg.DagsterInstance, days: Collection[date]) -> None:
@@ -48,8 +66,11 @@ def unbroken_ranges(instance: dg.DagsterInstance, days: Collection[date]) -> lis
 def range_tags(days: list[date]) -> dict[str, str]:
     """The tags that make a run cover these dates."""
     if len(days) == 1:
-        return {"dagster/partition": str(days[0])}
-    return {
-        "dagster/asset_partition_range_start": str(days[0]),
-        "dagster/asset_partition_range_end": str(days[-1]),
-    }
+        return {ONE_KEY: str(days[0])}
+    return {FIRST_KEY: str(days[0]), LAST_KEY: str(days[-1])}
+
+
+def days_of_run(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[date]:
+    """The dates that a run covers."""
+    first, last = (run.tags.get(end, run.tags.get(ONE_KEY, "")) for end in (FIRST_KEY, LAST_KEY))
+    return days_of([key for key in instance.get_dynamic_partitions(NAME) if first <= key <= last])

@@ -10,11 +10,13 @@ import dagster as dg
 from filelock import BaseFileLock, FileLock, Timeout
 
 from hr_platform import errors
-from hr_platform.defs.partitions import set_partitions
+from hr_platform.defs.partition_status import show_warehouse, take_up
+from hr_platform.defs.partitions import days_of_run, set_partitions
 from hr_platform.errors import PlatformError, WarehouseError, explain
 from hr_platform.ingest.alerts import send_alert, send_notifications
 from hr_platform.ingest.views import note_warehouse, plan_from_last_seen
 from hr_platform.installation import Installation, writer_lock
+from hr_platform.lake.lake import open_lake
 from hr_platform.lake.receipts import EXPORTS, digest_of
 from hr_platform.settings import Settings
 
@@ -63,19 +65,23 @@ def failure_of(instance: dg.DagsterInstance, run_id: str) -> PlatformError | Non
 def finish_run(
     instance: dg.DagsterInstance, run: dg.DagsterRun, installation: Installation
 ) -> None:
-    """Send the run's alerts, and leave what the sensor needs to choose the next job."""
+    """Send the run's alerts, and leave what the sensor and the UI need to know."""
     lake, failure = installation.lake, failure_of(instance, run.run_id)
     if failure and not ATTENDED.keys() & run.tags.keys():
         _alert_once(instance, run, installation.settings, str(failure))
+    # A warehouse that has just failed would only keep us waiting a second time.
+    is_reachable = not isinstance(failure, WarehouseError)
     try:
-        # A warehouse that has just failed would only keep us waiting a second time.
-        if not isinstance(failure, WarehouseError):
+        if is_reachable:
             note_warehouse(installation)
     except PlatformError as error:
+        is_reachable = False
         log.warning("The state of the warehouse could not be noted: %s", error)
     try:
         plan = plan_from_last_seen(lake, installation.config)
         set_partitions(instance, plan.partitions)
+        if is_reachable:
+            show_warehouse(instance, installation)
         # A batch is one alert, sent once its last file is archived.
         if failure or not any(each.is_pending for each in plan.lake[EXPORTS].receipts):
             send_notifications(lake)
@@ -106,6 +112,8 @@ def fail_killed_runs(instance: dg.DagsterInstance, settings: Settings) -> bool:
         run = instance.get_run_by_id(marker.name)
         if run and not run.is_finished:
             instance.report_run_failed(run, "Its process was killed.")
+        if run and (days := days_of_run(instance, run)):
+            take_up(instance, open_lake(settings), days)
         marker.unlink(missing_ok=True)
         with suppress(OSError):
             lock_file.unlink()

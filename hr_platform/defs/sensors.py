@@ -1,22 +1,23 @@
 """The sensors: one starts the jobs that the planner calls for, and the other notices silence."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from time import time
 
 import dagster as dg
 from pydantic import BaseModel
 
-from hr_platform.config import Sensor
-from hr_platform.defs.assets.ingestion import IntakeConfig
-from hr_platform.defs.jobs import run_requests
-from hr_platform.defs.runs import ATTENDED, fail_killed_runs, is_busy
+from hr_platform.config import Config, Sensor
+from hr_platform.defs.assets.ingestion import IntakeConfig, held_at_last_intake
+from hr_platform.defs.jobs import feed_job_name, run_requests
+from hr_platform.defs.runs import ATTENDED, fail_killed_runs, is_busy, redact_errors
 from hr_platform.errors import PlatformError, explain
 from hr_platform.ingest.alerts import send_alert, send_notifications
 from hr_platform.ingest.plan import Step
 from hr_platform.ingest.views import LAST_SEEN, plan_from_last_seen
 from hr_platform.installation import load_lake_and_rules, start_log
-from hr_platform.lake.lake import receipt_id
-from hr_platform.lake.receipts import digest_of
+from hr_platform.lake.lake import Lake, receipt_id
+from hr_platform.lake.receipts import EXPORTS, HELD_STATES, digest_of
 from hr_platform.lake.store import Entry
 from hr_platform.lake.uploads import EMPTY_FILE_SECONDS
 from hr_platform.settings import Settings
@@ -25,6 +26,8 @@ LAKE_SENSOR = "data_lake_sensor"
 LONGEST_BACK_OFF_SECONDS = 1800
 # How often an idle sensor reads the receipts even so, in case they were changed by hand.
 FULL_LOOK_SECONDS = 600
+# The file in HR_HOME with the failure that was last alerted, since a failed tick keeps no cursor.
+ALERTED = "sensor-failure"
 
 
 class SensorCursor(BaseModel):
@@ -36,7 +39,6 @@ class SensorCursor(BaseModel):
     attempts: dict[str, tuple[int, float]] = {}
     # A digest of what the sensor could see when the plan was last empty.
     idle_at: str = ""
-    reported_failure: str = ""
 
     def settled(self, waiting: list[Entry], rules: Sensor, now: float) -> list[str]:
         """The IDs of the waiting files that have stopped growing."""
@@ -64,6 +66,7 @@ class SensorCursor(BaseModel):
 
 def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDefinition:
     jobs = [job for job in work.jobs or [] if not ATTENDED.keys() & (job.tags or {}).keys()]
+    job_names = {job.name for job in jobs}
 
     @dg.sensor(
         name=LAKE_SENSOR,
@@ -75,21 +78,24 @@ def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDe
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         cursor = SensorCursor.model_validate_json(context.cursor or "{}")
-        settings = Settings.load()
-        start_log(settings)
-        try:
-            requests = _tick(context.instance, cursor)
-            if any(each.job_name not in {job.name for job in jobs} for each in requests):
-                raise PlatformError("hr.toml has a new feed. Reload the definitions in the UI.")
-        except Exception as error:
-            # A tick that raises loses its cursor, and would send this alert every few seconds.
-            message = explain(error)
-            if message != cursor.reported_failure and send_alert(
-                settings, "the sensor cannot work", message, is_problem=True
-            ):
-                cursor.reported_failure = message
-            return dg.SensorResult(skip_reason=message, cursor=cursor.model_dump_json())
-        cursor.reported_failure = ""
+        before = cursor.model_copy(deep=True)
+        requests: list[dg.RunRequest] = []
+        with redact_errors():
+            settings = Settings.load()
+            start_log(settings)
+            try:
+                lake, config = load_lake_and_rules()
+                defined = {name for name in config.feeds if feed_job_name(name) in job_names}
+                requests = _tick(context.instance, cursor, lake, config, defined)
+                if config.feeds.keys() - defined:
+                    raise PlatformError("hr.toml has a new feed. Reload the definitions in the UI.")
+            except Exception as error:
+                _alert_once(settings, explain(error))
+                # A tick that fails loses its cursor and its runs, so one that got somewhere ends.
+                if cursor == before:
+                    raise
+            else:
+                (settings.home / ALERTED).unlink(missing_ok=True)
         return dg.SensorResult(
             run_requests=requests,
             skip_reason=None if requests else "Nothing is ready to start.",
@@ -106,7 +112,13 @@ def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDe
     "what a mail server that was down has missed.",
 )
 def silence_sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    lake, config = load_lake_and_rules()
+    with redact_errors():
+        return _notice_silence(context, *load_lake_and_rules())
+
+
+def _notice_silence(
+    context: dg.SensorEvaluationContext, lake: Lake, config: Config
+) -> dg.SkipReason:
     start_log(lake.settings)
     receipts = lake.exports.ledger.read().values()
     is_loading = any(each.is_pending for each in receipts)
@@ -131,12 +143,18 @@ def silence_sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     return dg.SkipReason(f"Nothing has arrived since {last:%Y-%m-%d %H:%M} UTC.")
 
 
-def _tick(instance: dg.DagsterInstance, cursor: SensorCursor) -> list[dg.RunRequest]:
+def _tick(
+    instance: dg.DagsterInstance,
+    cursor: SensorCursor,
+    lake: Lake,
+    config: Config,
+    defined_feeds: Collection[str],
+) -> list[dg.RunRequest]:
     """List the lake, and request the plan's next step.
 
     It parses no file, and opens no warehouse.
     """
-    (lake, config), now = load_lake_and_rules(), time()
+    now = time()
     if fail_killed_runs(instance, lake.settings):
         cursor.idle_at = ""
     if is_busy(instance, lake.settings, LAKE_SENSOR):
@@ -150,7 +168,21 @@ def _tick(instance: dg.DagsterInstance, cursor: SensorCursor) -> list[dg.RunRequ
     seen = digest_of(f"{waiting} {settled} {last_run} {config!r} {now // FULL_LOOK_SECONDS}")
     if seen == cursor.idle_at:
         return []
-    steps = plan_from_last_seen(lake, config, settled).steps
+    plan = plan_from_last_seen(lake, config, settled)
+    steps = plan.steps
+    # A release leaves intake nothing to do, but only intake updates the check on held files.
+    held = sum(each.state in HELD_STATES for each in plan.lake[EXPORTS].receipts)
+    if not plan.work[EXPORTS].needs_intake and held != held_at_last_intake(instance):
+        steps = [Step("intake", f"{held} held"), *steps]
     cursor.idle_at = "" if steps else seen
-    step = cursor.next_step(steps, config.sensor, now)
+    possible = [each for each in steps if each.kind != "feed" or each.feed in defined_feeds]
+    step = cursor.next_step(possible, config.sensor, now)
     return run_requests(instance, step, IntakeConfig(settled=settled)) if step else []
+
+
+def _alert_once(settings: Settings, message: str) -> None:
+    alerted = settings.home / ALERTED
+    if alerted.exists() and alerted.read_text(encoding="utf-8") == message:
+        return
+    if send_alert(settings, "the sensor cannot work", message, is_problem=True):
+        alerted.write_text(message, encoding="utf-8")

@@ -101,7 +101,7 @@ def erase(
     installation: Installation, ids: Sequence[str], *, marts: bool = True
 ) -> tuple[erasure.ErasureReport, Outcome]:
     """Remove former employees' details from every table and file."""
-    config = {"associate_ids": list(ids), "yes": True}
+    config = {"associate_ids": list(ids), "confirm": True}
     with writing(installation) as runner:
         report = runner.run("erase_people", {"ops": {"erase": {"config": config}}}).output_for_node(
             "erase"

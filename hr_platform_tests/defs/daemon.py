@@ -4,6 +4,8 @@ import dagster as dg
 
 from hr_platform.defs import sensors
 from hr_platform.defs.jobs import core_definitions
+from hr_platform.defs.partitions import snapshot_dates
+from hr_platform.defs.runs import failure_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 
@@ -29,6 +31,8 @@ class Daemon:
         self.instance = instance
         self.now = 0
         self.cursor = None
+        # Why the last tick failed, if it did.
+        self.failure = None
         self.definitions = dg.Definitions.merge(
             core_definitions(Installation.from_settings().schema),
             dg.Definitions(jobs=[refresh_marts]),
@@ -39,8 +43,12 @@ class Daemon:
     def tick(self, after=0):
         """The jobs that were requested."""
         self.now += after
-        result = self.sensor(dg.build_sensor_context(self.instance, self.cursor))
-        self.cursor = result.cursor
+        try:
+            result = self.sensor(dg.build_sensor_context(self.instance, self.cursor))
+        except dg.Failure as failure:
+            self.failure = failure.description
+            return []
+        self.cursor, self.failure = result.cursor, None
         for request in result.run_requests or []:
             self.run(request.job_name, request.run_config, tags=request.tags)
         return [request.job_name for request in result.run_requests or []]
@@ -52,3 +60,29 @@ class Daemon:
 
     def work(self):
         return [job for _ in range(5) for job in self.tick(after=10)]
+
+    def launch(self, job, **config):
+        """Run an operator's job. Gives its status, its outcome and all that its op said."""
+        result = self.run(job, {"ops": {job.partition("_")[0]: {"config": config}}})
+        run = self.instance.get_run_by_id(result.run_id)
+        said = [e.user_message for e in self.instance.all_logs(run.run_id) if not e.dagster_event]
+        if not result.success:
+            said.append(str(failure_of(self.instance, run.run_id)))
+        return run.status.value, run.tags["outcome"], "\n".join(said)
+
+    def backfill(self, first, last, *assets):
+        """What the UI launches for a range of partitions, given as in 01-31."""
+        tags = {
+            "dagster/asset_partition_range_start": f"2025-{first}",
+            "dagster/asset_partition_range_end": f"2025-{last}",
+        }
+        selection = list(map(dg.AssetKey, assets)) or None
+        return self.run("load_snapshots", tags=tags, asset_selection=selection)
+
+
+def colours(instance, asset="FactEmployee"):
+    """Each partition as the UI shows it, as in {"01-31": "green"}."""
+    keys = instance.get_dynamic_partitions("snapshot_date")
+    found = instance.get_status_by_partition(dg.AssetKey(asset), keys, snapshot_dates) or {}
+    names = {"MATERIALIZED": "green", "FAILED": "red", "IN_PROGRESS": "blue"}
+    return {key[5:]: names[found[key].value] if found.get(key) else "grey" for key in keys}

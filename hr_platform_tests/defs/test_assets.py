@@ -69,16 +69,6 @@ def test_a_withdrawn_date_goes_with_fact_employee_and_not_with_intake(site, daem
     assert site.counts() == {"0131": 5}
 
 
-def test_a_partition_without_a_file_fails_and_removes_nothing(site, daemon):
-    site.load(site.export("0131", roster(5)))
-    daemon.instance.add_dynamic_partitions("snapshot_date", ["2025-02-28"])
-
-    result = daemon.run("load_snapshots", partition_key="2025-02-28")
-
-    assert "No accepted file has 2025-02-28" in str(failure_of(daemon.instance, result.run_id))
-    assert site.counts() == {"0131": 5}
-
-
 def test_an_asset_of_the_users_own_gets_tables_as_inputs(site, daemon):
     site.configure('[feeds.Units]\nfolder = "units"\nmode = "replace"')
     site.drop("units.csv", b"Code\nU1\nU2\n", "unprocessed/units")

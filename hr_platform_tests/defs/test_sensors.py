@@ -106,10 +106,28 @@ def test_a_failed_check_keeps_the_file_from_the_archive(site, daemon, monkeypatc
     assert site.names("unprocessed") == [file_name("0131")]
 
 
-def test_wrong_settings_are_reported_once(site, daemon, mail):
-    site.configure("[holds")
-    assert daemon.work() == []
-    assert mail.subjects == ["hr-platform: the sensor cannot work"]
+def test_a_typo_fails_each_tick_with_its_reason_and_is_reported_once(site, daemon, mail):
+    for times in (1, 2):
+        site.configure("[holds]\nmax_net_los = 0.2")
+        assert daemon.work() == []
+        assert "holds.max_net_los: unknown key" in daemon.failure
+        assert mail.subjects == ["hr-platform: the sensor cannot work"] * times
+
+        site.configure("[holds]\nmax_net_loss = 0.2")
+        daemon.tick()
+        assert daemon.failure is None
+
+
+def test_a_feed_that_is_not_defined_yet_fails_the_tick_and_delays_no_export(site, daemon, mail):
+    site.configure('[feeds.Units]\nfolder = "units"\nmode = "replace"')
+    site.drop("units.csv", b"Code\nU1\n", "unprocessed/units")
+    site.drop("0131", roster(5))
+
+    assert daemon.work() == ["intake_files", "load_snapshots", "refresh_marts"]
+
+    daemon.tick()
+    assert "Reload the definitions" in daemon.failure
+    assert mail.subjects.count("hr-platform: the sensor cannot work") == 1
 
 
 def test_silence_is_reported_once_until_a_file_comes(site, daemon, mail, monkeypatch):

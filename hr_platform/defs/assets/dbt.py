@@ -15,11 +15,14 @@ from dagster_dbt import (
 from hr_platform import environment
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
+from hr_platform.ingest.completeness import why_incomplete
+from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.marts.project import MartsProject, prepare_project
 from hr_platform.schema.tables import COMPANY_DEPARTMENTS, LOAD_LOG
 
 REPORT_NAME = "workforce.html"
+STALE_MARTS = "The marts are behind the facts. The job refresh_marts builds them, and the report."
 
 
 class Translator(DagsterDbtTranslator):
@@ -95,11 +98,11 @@ def _models(manifest: Path) -> dg.AssetsDefinition:
     group_name="report",
     kinds={"html"},
     description="One HTML page for the newest complete month, without names or IDs, in the "
-    "lake's reports folder.",
+    "lake's reports folder. It is never made from a part of the dates.",
     output_required=False,
 )
 def workforce_report(
-    installation: dg.ResourceParam[Installation],
+    context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
 ) -> Iterator[dg.MaterializeResult]:
     from hr_platform.report.figures import gather_figures
     from hr_platform.report.page import render_page
@@ -108,7 +111,11 @@ def workforce_report(
     path = f"{lake.settings.reports_folder}/{REPORT_NAME}"
     warehouse = installation.warehouse
     with redact_errors():
-        if not warehouse.snapshot_dates():
+        plan, stored = current_plan(installation), set(warehouse.snapshot_dates())
+        if reason := why_incomplete(plan, stored) or (plan.stale_marts and STALE_MARTS):
+            context.log.warning(f"No report was written, and the last one stays. {reason}")
+            return
+        if not stored:
             lake.store.delete(path)
             return
         figures = gather_figures(warehouse.read_mart)

@@ -6,9 +6,11 @@ from typing import Any
 
 import dagster as dg
 
-from hr_platform.defs.partitions import BY_DATE, days_of
+from hr_platform.defs.held_files import HELD_COUNT, none_held
+from hr_platform.defs.partition_status import ARCHIVE, ROWS
+from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
-from hr_platform.errors import PlatformError, SomeFilesError
+from hr_platform.errors import SomeFilesError
 from hr_platform.ingest.archive import archive_dates
 from hr_platform.ingest.export_source import ExportSource
 from hr_platform.ingest.feed_source import FeedSource
@@ -17,12 +19,11 @@ from hr_platform.ingest.snapshots import SnapshotFrames, reparse_file
 from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import Span
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import HELD_STATES, Receipt
+from hr_platform.lake.receipts import HELD_STATES
 from hr_platform.schema.tables import Schema, Table
 from hr_platform.warehouse.feed_tables import describe_table
 
 INTAKE = "export_intake"
-MOST_HELD_FILES_LISTED = 50
 MOST_FAILURES_LISTED = 3
 
 
@@ -56,7 +57,7 @@ def show_rows(context: dg.AssetExecutionContext, frames: SnapshotFrames) -> None
     for day, snapshot in frames.snapshots.items():
         context.add_asset_metadata(
             {
-                "dagster/partition_row_count": sum(each.rows for each in snapshot.files),
+                ROWS: sum(each.rows for each in snapshot.files),
                 "file": ", ".join(each.name for each in snapshot.files) or "withdrawn",
             },
             partition_key=str(day),
@@ -87,9 +88,18 @@ def export_intake(
         metadata={
             "dagster/row_count": len(receipts),
             "files to load": sum(each.is_pending for each in receipts),
+            HELD_COUNT: len(held),
         },
-        check_results=[_none_held(held)],
+        check_results=[none_held(held)],
     )
+
+
+def held_at_last_intake(instance: dg.DagsterInstance) -> object:
+    """How many files the check `no_file_held` shows as held."""
+    event = instance.get_latest_materialization_event(export_intake.key)
+    materialisation = event and event.asset_materialization
+    count = materialisation.metadata.get(HELD_COUNT) if materialisation else None
+    return count.value if count else 0
 
 
 def silver_asset(schema: Schema) -> dg.AssetsDefinition:
@@ -105,15 +115,10 @@ def silver_asset(schema: Schema) -> dg.AssetsDefinition:
     def employee_snapshot(
         context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
     ) -> SnapshotFrames:
-        days = days_of(context.partition_keys)
         with redact_errors():
-            snapshots = current_plan(installation).snapshots
-            if unknown := [day for day in days if day not in snapshots]:
-                raise PlatformError(f"No accepted file has {unknown[0]}. Choose other dates.")
+            snapshots = snapshots_of(context.partition_keys, current_plan(installation).snapshots)
         # The frames are lazy. Intake has staged a new file's rows, so only a reload parses again.
-        frames = SnapshotFrames(
-            {day: snapshots[day] for day in days}, partial(reparse_file, installation), schema
-        )
+        frames = SnapshotFrames(snapshots, partial(reparse_file, installation), schema)
         show_rows(context, frames)
         return frames
 
@@ -122,6 +127,7 @@ def silver_asset(schema: Schema) -> dg.AssetsDefinition:
 
 def archive_asset(schema: Schema) -> dg.AssetsDefinition:
     @dg.asset(
+        key=ARCHIVE,
         **BY_DATE,
         deps=[schema.facts.name],
         group_name="archive",
@@ -177,19 +183,11 @@ def feed_asset(table: Table) -> dg.AssetsDefinition:
                 "dagster/column_schema": dg.TableSchema.from_name_type_dict(columns),
             },
             check_results=[
-                _none_held([e for e in batched if e.batch == last and e.state in HELD_STATES])
+                none_held([e for e in batched if e.batch == last and e.state in HELD_STATES])
             ],
         )
 
     return feed
-
-
-def _none_held(held: list[Receipt]) -> dg.AssetCheckResult:
-    reasons = "\n".join(f"{each.name}: {each.reason}" for each in held[-MOST_HELD_FILES_LISTED:])
-    return dg.AssetCheckResult(
-        passed=not held,
-        metadata={"files held": len(held), "reasons": dg.MetadataValue.text(reasons)},
-    )
 
 
 def _raise_if_any(failures: list[str]) -> None:

@@ -10,7 +10,7 @@ import dagster as dg
 import polars as pl
 
 from hr_platform.defs.assets.ingestion import described, show_rows
-from hr_platform.defs.partitions import BY_DATE, days_of
+from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.snapshots import ByDate, SnapshotFrames
@@ -96,6 +96,7 @@ def fact_asset(schema: Schema) -> dg.AssetsDefinition:
         date_keys, codes = {}, {}
         # Every date's keys are looked up first, so that a missing one fails before any write.
         with redact_errors():
+            snapshots_of(context.partition_keys, employee_snapshot.snapshots)
             for day in employee_snapshot.days_with_rows:
                 if (key := known_dates.to_write(day)) is None:
                     raise PlatformError(

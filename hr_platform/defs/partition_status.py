@@ -1,0 +1,114 @@
+"""Keeps what Dagster shows of each date true.
+
+Dagster goes by its own events: a partition stays green when the warehouse is lost, and "latest" is
+whichever date it heard of last.
+"""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from datetime import date
+
+import dagster as dg
+
+from hr_platform.defs.partitions import NAME, days_of, snapshot_dates
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import Lake
+from hr_platform.lake.receipts import State, winners
+from hr_platform.lake.silver import Silver
+from hr_platform.lake.store import ChangedError
+from hr_platform.warehouse.facts import Load
+
+SILVER, FACTS, ARCHIVE = map(dg.AssetKey, ("employee_snapshot", "FactEmployee", "archived_exports"))
+ROWS = "dagster/partition_row_count"
+AS_FOUND = "Nothing was written: this is what the warehouse holds."
+
+
+def show_warehouse(instance: dg.DagsterInstance, installation: Installation) -> None:
+    """Make FactEmployee green only for loaded dates, and the newest of them the latest."""
+    days = days_of(instance.get_dynamic_partitions(NAME))
+    # Dagster first: whatever it calls green was committed before the warehouse is asked.
+    statuses = _statuses(instance, FACTS, days)
+    loads = installation.warehouse.current_loads()
+    green = {day for day in days if statuses[day] == dg.AssetPartitionStatus.MATERIALIZED}
+    if not green <= loads.keys() or (not loads and _latest(instance, FACTS)):
+        # Dagster cannot forget one partition, so it forgets all and is told the others again.
+        instance.wipe_assets([FACTS])
+        statuses = dict.fromkeys(days)
+    if not loads:
+        return
+    newest = max(loads)
+    for day in days:
+        if statuses[day] is None and day in loads and day != newest:
+            _report(instance, FACTS, day, _metadata(loads[day]))
+    _show_newest(instance, loads)
+    for asset in (SILVER, ARCHIVE):
+        latest = _latest(instance, asset)
+        is_current = latest and latest.partition in [str(day) for day in days if day >= newest]
+        if not is_current and (event := _latest(instance, asset, newest)):
+            instance.report_runless_asset_event(event)
+
+
+def take_up(instance: dg.DagsterInstance, lake: Lake, days: Collection[date]) -> None:
+    """Have the next run finish the dates of a killed one, so that none stays failed.
+
+    A backfill from the UI is on no receipt, so the planner would not know of it.
+    """
+    unwritten, unarchived = _failed(instance, FACTS, days), _failed(instance, ARCHIVE, days)
+    unwritten |= _failed(instance, SILVER, days)
+    area = lake.exports
+    for day, file in winners(area.ledger.read().values()).items():
+        if file.state != State.LOADED:
+            continue
+        # A date that has nothing left to be loaded from would fail the others for ever.
+        if day in unwritten and (area.locate(file) or Silver(lake).owner(day) == file.id):
+            with suppress(ChangedError):
+                area.ledger.replace(file, file.changed(state=State.RELOADING))
+        elif day in unarchived - unwritten:
+            _report(instance, ARCHIVE, day, {})
+
+
+def _show_newest(instance: dg.DagsterInstance, loads: Mapping[date, Load]) -> None:
+    newest = max(loads)
+    summary = {
+        "dates loaded": f"{len(loads):,}, from {min(loads)} to {newest}",
+        "newest date": f"{newest}, with {loads[newest].rows:,} rows",
+        "dagster/row_count": sum(each.rows for each in loads.values()),
+        **_metadata(loads[newest]),
+    }
+    latest = _latest(instance, FACTS)
+    if not latest or {name: each.value for name, each in latest.metadata.items()} != summary:
+        _report(instance, FACTS, newest, summary)
+
+
+def _metadata(load: Load) -> dict[str, str | int]:
+    return {ROWS: load.rows, "file": load.file_name}
+
+
+def _report(
+    instance: dg.DagsterInstance, asset: dg.AssetKey, day: date, metadata: Mapping[str, str | int]
+) -> None:
+    # The tags hold the data version. A new one would make all that is downstream look stale.
+    before = _latest(instance, asset, day)
+    instance.report_runless_asset_event(
+        dg.AssetMaterialization(asset, AS_FOUND, metadata, str(day), before and before.tags)
+    )
+
+
+def _latest(
+    instance: dg.DagsterInstance, asset: dg.AssetKey, day: date | None = None
+) -> dg.AssetMaterialization | None:
+    wanted = dg.AssetRecordsFilter(asset, asset_partitions=[str(day)] if day else None)
+    records = instance.fetch_materializations(wanted, limit=1).records
+    return records[0].asset_materialization if records else None
+
+
+def _failed(instance: dg.DagsterInstance, asset: dg.AssetKey, days: Collection[date]) -> set[date]:
+    statuses = _statuses(instance, asset, days)
+    return {day for day in days if statuses[day] == dg.AssetPartitionStatus.FAILED}
+
+
+def _statuses(
+    instance: dg.DagsterInstance, asset: dg.AssetKey, days: Collection[date]
+) -> dict[date, dg.AssetPartitionStatus | None]:
+    found = instance.get_status_by_partition(asset, list(map(str, days)), snapshot_dates) or {}
+    return {day: found.get(str(day)) for day in days}

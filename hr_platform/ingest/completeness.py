@@ -1,0 +1,30 @@
+"""The rule for when figures may be reported: never from a part of the dates."""
+
+from collections.abc import Collection
+from datetime import date
+from itertools import chain
+
+from hr_platform.ingest.plan import Plan
+from hr_platform.lake.receipts import EXPORTS, State
+
+_NEW = (State.ACCEPTED, State.DUPLICATE_PENDING)
+
+
+def why_incomplete(plan: Plan, stored: Collection[date]) -> str | None:
+    """Why a warehouse with facts for the `stored` dates cannot be reported on, if it cannot."""
+    work = plan.work[EXPORTS]
+    # A new file that waits is no reason to refuse. A correction that is not committed is.
+    committed = {each.id for each in work.committed}
+    behind = set(work.misdated).union(
+        each.snapshot_date
+        for each in chain(work.load, *work.reopen)
+        if each.snapshot_date and each.state not in _NEW and each.id not in committed
+    )
+    for day, snapshot in plan.snapshots.items():
+        if day not in stored and any(each.state not in _NEW for each in snapshot.files):
+            behind.add(day)
+    if not behind:
+        return None
+    return (
+        f"The warehouse does not have {min(behind)} as the lake has it. Run `hr-platform backfill`."
+    )
