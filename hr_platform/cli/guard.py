@@ -15,7 +15,7 @@ LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 # What Dagster serves besides its pages and their files. No other site may even link to these.
 ENDPOINTS = ("/graphql", "/download_debug/", "/logs/", "/notebook", "/dagit/notebook")
 # Dagster's own first page is a timeline of the last hour, and says nothing of what is loaded.
-FIRST_PAGE = "/assets/FactEmployee"
+FIRST_PAGE = "/assets/FactEmployee?view=events"
 
 
 class SameSiteGuard:
@@ -62,7 +62,7 @@ class SameSiteGuard:
         if headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not is_link:
             return "It comes from another site."
         # Dagster runs mutations from a GET, which some browsers send with neither header above.
-        if path.startswith("/graphql") and request.scope["query_string"]:
+        if path.startswith("/graphql") and "query" in request.query_params:
             return "Send GraphQL in the body of a POST."
         return None
 

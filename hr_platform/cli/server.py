@@ -104,7 +104,7 @@ class Services:
         location = {"grpc_server": {"location_name": DEFINITIONS, **address}}
         workspace.write_text(json.dumps({"load_from": [location]}), encoding="utf-8")
         self._spawn("dagster-daemon", "run", "--workspace", workspace)
-        listen = ("--host", HOST, "--port", port)
+        listen = ("--host", HOST, "--port", port, "--dagster-log-level", "warning")
         self._spawn("dagster-webserver", *listen, "--workspace", workspace)
         self.watch(until=partial(is_listening, port))
 

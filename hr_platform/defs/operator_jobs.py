@@ -17,7 +17,7 @@ from hr_platform.installation import Installation
 from hr_platform.lake.receipts import Decision, Receipt, winners
 from hr_platform.privacy import erase as erasure
 
-# Dagster shows this tag beside the run's status, which alone would say only "Success".
+# The list of runs shows this tag beside the status, which alone would say only "Success".
 OUTCOME_TAG = "outcome"
 TRIAL = "This was a trial: nothing was erased. To erase, launch it again with confirm: true."
 
@@ -107,15 +107,16 @@ def erase(
             raise UsageError("Nothing was erased. List one ID or more under associate_ids.")
         by = config.by or getpass.getuser()
         report = erasure.erase(installation, config.associate_ids, by, write=config.confirm)
+    context.log.info(str(report))
     if config.confirm:
         _tag(context, "partly erased" if report.uncleared else "erased")
     else:
         _tag(context, "trial, nothing erased")
+        # Last, since the run's page shows the end of its log.
         context.log.warning(TRIAL)
     if report.uncleared:
         with redact_errors():
             raise PlatformError(str(report))
-    context.log.info(str(report))
     return report
 
 

@@ -20,7 +20,7 @@ from hr_platform.warehouse.facts import Load
 
 SILVER, FACTS, ARCHIVE = map(dg.AssetKey, ("employee_snapshot", "FactEmployee", "archived_exports"))
 ROWS = "dagster/partition_row_count"
-AS_FOUND = "Nothing was written: this is what the warehouse holds."
+AS_FOUND = "What the warehouse holds, as the last run found it."
 
 
 def show_warehouse(instance: dg.DagsterInstance, installation: Installation) -> None:
@@ -40,12 +40,28 @@ def show_warehouse(instance: dg.DagsterInstance, installation: Installation) -> 
     for day in days:
         if statuses[day] is None and day in loads and day != newest:
             _report(instance, FACTS, day, _metadata(loads[day]))
-    _show_newest(instance, loads)
+    show_newest(instance, loads)
     for asset in (SILVER, ARCHIVE):
         latest = _latest(instance, asset)
         is_current = latest and latest.partition in [str(day) for day in days if day >= newest]
         if not is_current and (event := _latest(instance, asset, newest)):
             instance.report_runless_asset_event(event)
+
+
+def show_newest(instance: dg.DagsterInstance, loads: Mapping[date, Load]) -> None:
+    """Make FactEmployee's latest event the newest date's, and have it say what is loaded."""
+    if not loads:
+        return
+    newest = max(loads)
+    summary = {
+        "dates loaded": f"{len(loads):,}, from {min(loads)} to {newest}",
+        "newest date": f"{newest}, with {loads[newest].rows:,} rows",
+        "dagster/row_count": sum(each.rows for each in loads.values()),
+        **_metadata(loads[newest]),
+    }
+    latest = _latest(instance, FACTS)
+    if not latest or {name: each.value for name, each in latest.metadata.items()} != summary:
+        _report(instance, FACTS, newest, summary)
 
 
 def take_up(instance: dg.DagsterInstance, lake: Lake, days: Collection[date]) -> None:
@@ -65,19 +81,6 @@ def take_up(instance: dg.DagsterInstance, lake: Lake, days: Collection[date]) ->
                 area.ledger.replace(file, file.changed(state=State.RELOADING))
         elif day in unarchived - unwritten:
             _report(instance, ARCHIVE, day, {})
-
-
-def _show_newest(instance: dg.DagsterInstance, loads: Mapping[date, Load]) -> None:
-    newest = max(loads)
-    summary = {
-        "dates loaded": f"{len(loads):,}, from {min(loads)} to {newest}",
-        "newest date": f"{newest}, with {loads[newest].rows:,} rows",
-        "dagster/row_count": sum(each.rows for each in loads.values()),
-        **_metadata(loads[newest]),
-    }
-    latest = _latest(instance, FACTS)
-    if not latest or {name: each.value for name, each in latest.metadata.items()} != summary:
-        _report(instance, FACTS, newest, summary)
 
 
 def _metadata(load: Load) -> dict[str, str | int]:

@@ -99,7 +99,7 @@ def test_an_erasure_says_whether_it_erased(site, daemon):
 
     _, outcome, said = daemon.launch("erase_people", associate_ids=["A2"])
     assert outcome == "trial, nothing erased"
-    assert said.startswith("This was a trial: nothing was erased.")
+    assert said.splitlines()[-1].startswith("This was a trial: nothing was erased.")
     assert site.query(name) == [("Last2",)]
 
     result = daemon.launch("erase_people", associate_ids=["A2"], confirm=True)

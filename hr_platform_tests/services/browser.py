@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -47,8 +48,8 @@ def _is_local(url):
     return parts.scheme == "file" or parts.hostname in LOOPBACK
 
 
-@pytest.fixture
-def browser():
+@contextmanager
+def open_browser():
     executable = shutil.which(os.environ.get("HR_TEST_BROWSER", "chromium"))
     if executable is None:
         missing("Chromium, on PATH or named in HR_TEST_BROWSER", "chromium")
@@ -59,3 +60,9 @@ def browser():
         )
         yield Browser(context.new_page())
         chromium.close()
+
+
+@pytest.fixture
+def browser():
+    with open_browser() as opened:
+        yield opened

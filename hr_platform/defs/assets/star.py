@@ -10,6 +10,7 @@ import dagster as dg
 import polars as pl
 
 from hr_platform.defs.assets.ingestion import described, show_rows
+from hr_platform.defs.partition_status import show_newest
 from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
@@ -114,6 +115,8 @@ def fact_asset(schema: Schema) -> dg.AssetsDefinition:
         # The IO manager commits during this yield, so the checks read what it stored.
         yield dg.Output(ByDate(employee_snapshot.snapshots, facts))
         with redact_errors():
+            # Before the checks, since Dagster shows only those that follow the latest event.
+            show_newest(context.instance, installation.warehouse.current_loads())
             results = _check_results(installation.warehouse, employee_snapshot)
         yield from results
 
