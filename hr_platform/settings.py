@@ -1,10 +1,14 @@
 """Connections and secrets, from the environment or `.env`."""
 
+import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+from dotenv import dotenv_values
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -21,6 +25,20 @@ from hr_platform.errors import UsageError
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Folder = Annotated[str, AfterValidator(lambda folder: folder.strip("/"))]
 LogLevel = Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)]
+
+# Every HR_ variable that is read. They are listed, since importing each vendor's module is slow.
+VARIABLES = """
+    HOME CONFIG SCHEMA ALERT_URLS LOG_LEVEL UI_HOSTS LAKE LAKE_PATH UNPROCESSED_FOLDER
+    PROCESSED_FOLDER HELD_FOLDER SILVER_FOLDER RECEIPTS_FOLDER STAGING_FOLDER REPORTS_FOLDER
+    WAREHOUSE RETRY_SECONDS LOCK_WAIT_SECONDS AZURE_CREDENTIAL PROXY CA_BUNDLE LAKE_URL
+    LAKE_AUTH LAKE_ACCOUNT_KEY LAKE_SAS_TOKEN FABRIC_SERVER FABRIC_DATABASE FABRIC_DRIVER
+    FABRIC_COPY_AS SNOWFLAKE_ACCOUNT SNOWFLAKE_USER SNOWFLAKE_PRIVATE_KEY_FILE
+    SNOWFLAKE_PRIVATE_KEY_PASSPHRASE SNOWFLAKE_DATABASE SNOWFLAKE_WAREHOUSE SNOWFLAKE_ROLE
+    SNOWFLAKE_URL EXASOL_DSN EXASOL_USER EXASOL_PASSWORD EXASOL_CA_FILE
+    EXASOL_BLOB_CONNECTION EXASOL_PROXY DAGSTER_POSTGRES_URL RUN_LOGS_URL
+    RUN_LOGS_ACCOUNT_KEY
+""".split()  # noqa: SIM905
+_NEAR = 0.8
 
 
 def _host_names(text: str) -> str:
@@ -85,6 +103,11 @@ class Settings(EnvSettings):
     alert_urls: SecretStr | None = None
     log_level: LogLevel = "INFO"
 
+    @classmethod
+    def load(cls) -> Self:
+        _refuse_mistyped([*os.environ, *dotenv_values(".env", encoding="utf-8-sig")])
+        return super().load()
+
     @model_validator(mode="after")
     def _folders_are_apart(self) -> Self:
         folders = [value.lower() for name, value in self if name.endswith("_folder")]
@@ -101,3 +124,13 @@ class Settings(EnvSettings):
             with suppress(PermissionError):
                 self.home.chmod(0o700)
         return self.home
+
+
+def _refuse_mistyped(variables: Iterable[str]) -> None:
+    """Refuse an HR_ name that is nearly one of ours, since ignoring it could load elsewhere."""
+    for variable in variables:
+        name = variable.upper().removeprefix("HR_")
+        if name != variable.upper() and name not in VARIABLES:
+            swapped = [each for each in VARIABLES if sorted(each) == sorted(name)]
+            if near := swapped or get_close_matches(name, VARIABLES, 1, _NEAR):
+                raise UsageError(f"{variable} is no setting. Did you mean HR_{near[0]}?")

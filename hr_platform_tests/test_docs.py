@@ -12,7 +12,7 @@ import typer.main
 import hr_platform
 from hr_platform.cli.app import app
 from hr_platform.config import Config, Feed, load_config
-from hr_platform.settings import EnvSettings
+from hr_platform.settings import VARIABLES, EnvSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,6 +33,7 @@ def test_the_example_lists_exactly_the_variables_that_are_read():
     }
     example = (ROOT / ".env.example").read_text(encoding="utf-8")
     assert set(re.findall(r"^# ([A-Z_]+)=", example, re.MULTILINE)) == read
+    assert {f"HR_{name}" for name in VARIABLES} == {name for name in read if name.startswith("HR_")}
 
 
 def test_init_writes_the_defaults_and_shows_every_key(site):

@@ -14,6 +14,7 @@ from hr_platform.defs.resources import (
     RulesResource,
     WarehouseResource,
 )
+from hr_platform.defs.runs import ATTENDED
 from hr_platform.ingest.plan import Step
 from hr_platform.schema.tables import Schema
 
@@ -28,6 +29,7 @@ def core_definitions(schema: Schema) -> dg.Definitions:
         ingestion.archive_asset(schema),
     ]
     feeds = {table.name: ingestion.feed_asset(table) for table in schema.feeds}
+    verifying = dg.AssetSelection.checks(ingestion.verify_check)
     asset_jobs = [
         dg.define_asset_job(
             "intake_files",
@@ -36,13 +38,20 @@ def core_definitions(schema: Schema) -> dg.Definitions:
         ),
         dg.define_asset_job(
             "load_snapshots",
-            by_date,
+            dg.AssetSelection.assets(*by_date) - verifying,
             description="Loads one or many snapshot dates, from new files or the archive.",
+        ),
+        dg.define_asset_job(
+            "verify_warehouse",
+            verifying,
+            tags=ATTENDED,
+            description="Checks that the warehouse is exactly what the files say.",
         ),
         *(dg.define_asset_job(feed_job_name(name), [asset]) for name, asset in feeds.items()),
     ]
     return dg.Definitions(
         assets=[ingestion.export_intake, *by_date, *feeds.values()],
+        asset_checks=[ingestion.verify_check],
         jobs=[*asset_jobs, release_file, withdraw_file, erase_people],
         resources=_resources(),
         executor=dg.in_process_executor,

@@ -329,3 +329,16 @@ def test_status_shows_the_held_the_recent_and_each_files_feed(site):
     assert listed("--since", "2025-03-31") == [("2025-03-31", None), (None, "Training")]
     assert "None of the 4 files" in site.run("status", "--held", "--since", "2025-03-01").output
     assert "t.csv (feed Training)" in site.run("status").output
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("HR_WAREHOUS", "HR_WAREHOUSE"), ("hr_hoem", "HR_HOME")]
+)
+def test_a_mistyped_variable_is_refused_with_the_nearest_name(site, monkeypatch, typed, meant):
+    monkeypatch.setenv("HR_ORACLE_PASSWORD", "of a dialect of the user's own")
+    site.run("status")
+    (site.folder / ".env").write_text(f"{typed}=fabric", encoding="utf-8")
+
+    output = site.load(site.export("0131", roster(3)), expect=2).output
+
+    assert (typed in output, meant in output, site.warehouse.exists()) == (True, True, False)

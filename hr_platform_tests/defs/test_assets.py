@@ -133,3 +133,17 @@ def test_the_silver_file_follows_facts_that_were_materialised_without_it(site, d
     assert materialise(daemon, "2025-01-31", "FactEmployee", "archived_exports").success
 
     assert pl.read_parquet(site.lake / "silver/employee_snapshot/2025-01-31.parquet").height == 6
+
+
+def test_verify_is_a_check_that_has_a_job_of_its_own(site, daemon):
+    site.load(site.export("0131", roster(5)))
+
+    def checks(result):
+        return {each.check_name: each for each in result.get_asset_check_evaluations()}
+
+    assert "verify" not in checks(daemon.run("load_snapshots", partition_key="2025-01-31"))
+    assert checks(daemon.run("verify_warehouse"))["verify"].passed
+    site.warehouse.unlink()
+    failed = checks(daemon.run("verify_warehouse"))["verify"]
+    assert not failed.passed
+    assert "hr-platform load" in failed.metadata["findings"].records[0].data["cure"]

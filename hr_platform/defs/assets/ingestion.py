@@ -1,5 +1,6 @@
 """The assets that handle files: intake, the silver layer, the archive, and each feed."""
 
+from dataclasses import asdict
 from datetime import date
 from functools import partial
 from typing import Any
@@ -16,6 +17,7 @@ from hr_platform.ingest.export_source import ExportSource
 from hr_platform.ingest.feed_source import FeedSource
 from hr_platform.ingest.intake import run_intake
 from hr_platform.ingest.snapshots import SnapshotFrames, reparse_file
+from hr_platform.ingest.verify import verify
 from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import Span
 from hr_platform.installation import Installation
@@ -25,6 +27,7 @@ from hr_platform.warehouse.feed_tables import describe_table
 
 INTAKE = "export_intake"
 MOST_FAILURES_LISTED = 3
+MOST_FINDINGS_LISTED = 200
 
 
 class IntakeConfig(dg.Config):
@@ -141,6 +144,28 @@ def archive_asset(schema: Schema) -> dg.AssetsDefinition:
             archive_dates(installation, set(days_of(context.partition_keys)))
 
     return archived_exports
+
+
+@dg.asset_check(
+    asset=ARCHIVE,
+    name="verify",
+    description="The warehouse is exactly what the files say. It reads the whole archive, so no "
+    "load runs it: launch the job verify_warehouse.",
+)
+def verify_check(installation: dg.ResourceParam[Installation]) -> dg.AssetCheckResult:
+    with redact_errors():
+        result = verify(installation)
+    listed = [*result.differences, *(each for each in result.findings if not each.cure)]
+    records = [dg.TableRecord(asdict(each)) for each in listed[:MOST_FINDINGS_LISTED]]
+    schema = dg.TableSchema([dg.TableColumn(name) for name in ("subject", "text", "cure")])
+    return dg.AssetCheckResult(
+        passed=not result.differences,
+        metadata={
+            "differences": len(result.differences),
+            "dates checked": result.dates,
+            "findings": dg.MetadataValue.table(records, schema),
+        },
+    )
 
 
 def feed_step_name(feed: str) -> str:
