@@ -20,6 +20,7 @@ from hr_platform.warehouse.facts import Load
 
 SILVER, FACTS, ARCHIVE = map(dg.AssetKey, ("employee_snapshot", "FactEmployee", "archived_exports"))
 ROWS = "dagster/partition_row_count"
+UNFINISHED = (dg.AssetPartitionStatus.FAILED, dg.AssetPartitionStatus.IN_PROGRESS)
 AS_FOUND = "What the warehouse holds, as the last run found it."
 
 
@@ -41,9 +42,10 @@ def show_warehouse(instance: dg.DagsterInstance, installation: Installation) -> 
         if statuses[day] is None and day in loads and day != newest:
             _report(instance, FACTS, day, _metadata(loads[day]))
     show_newest(instance, loads)
+    current = {str(day) for day in (newest, *days) if day >= newest}
     for asset in (SILVER, ARCHIVE):
         latest = _latest(instance, asset)
-        is_current = latest and latest.partition in [str(day) for day in days if day >= newest]
+        is_current = latest and latest.partition in current
         if not is_current and (event := _latest(instance, asset, newest)):
             instance.report_runless_asset_event(event)
 
@@ -65,12 +67,12 @@ def show_newest(instance: dg.DagsterInstance, loads: Mapping[date, Load]) -> Non
 
 
 def take_up(instance: dg.DagsterInstance, lake: Lake, days: Collection[date]) -> None:
-    """Have the next run finish the dates of a killed one, so that none stays failed.
+    """Have the next run finish the dates of a killed or interrupted one.
 
     A backfill from the UI is on no receipt, so the planner would not know of it.
     """
-    unwritten, unarchived = _failed(instance, FACTS, days), _failed(instance, ARCHIVE, days)
-    unwritten |= _failed(instance, SILVER, days)
+    unwritten, unarchived = _unfinished(instance, FACTS, days), _unfinished(instance, ARCHIVE, days)
+    unwritten |= _unfinished(instance, SILVER, days)
     area = lake.exports
     for day, file in winners(area.ledger.read().values()).items():
         if file.state != State.LOADED:
@@ -105,9 +107,11 @@ def _latest(
     return records[0].asset_materialization if records else None
 
 
-def _failed(instance: dg.DagsterInstance, asset: dg.AssetKey, days: Collection[date]) -> set[date]:
+def _unfinished(
+    instance: dg.DagsterInstance, asset: dg.AssetKey, days: Collection[date]
+) -> set[date]:
     statuses = _statuses(instance, asset, days)
-    return {day for day in days if statuses[day] == dg.AssetPartitionStatus.FAILED}
+    return {day for day in days if statuses[day] in UNFINISHED}
 
 
 def _statuses(

@@ -31,6 +31,7 @@ UNFINISHED = [
     dg.DagsterRunStatus.STARTING,
     dg.DagsterRunStatus.STARTED,
 ]
+INTERRUPTS = (KeyboardInterrupt.__name__, dg.DagsterExecutionInterruptedError.__name__)
 # By then a run on this machine has taken the writer's lock, or has died on its way to it.
 START_UP_SECONDS = 20
 # Whether a run on another machine is alive cannot be seen. Starting a second one is safe.
@@ -69,6 +70,8 @@ def finish_run(
     lake, failure = installation.lake, failure_of(instance, run.run_id)
     if failure and not ATTENDED.keys() & run.tags.keys():
         _alert_once(instance, run, installation.settings, str(failure))
+    if _was_interrupted(instance, run.run_id):
+        take_up(instance, lake, days_of_run(instance, run))
     # A warehouse that has just failed would only keep us waiting a second time.
     is_reachable = not isinstance(failure, WarehouseError)
     try:
@@ -134,6 +137,15 @@ def is_busy(instance: dg.DagsterInstance, settings: Settings, sensor_name: str) 
         or time.time() - record.update_timestamp.timestamp() < patience
         for record in instance.get_run_records(ours)
     )
+
+
+def _was_interrupted(instance: dg.DagsterInstance, run_id: str) -> bool:
+    """Whether a signal stopped the run. One that an operator terminated is meant to stay undone."""
+    failures = instance.all_logs(run_id, of_type=dg.DagsterEventType.STEP_FAILURE)
+    causes = (each.get_dagster_event().step_failure_data.error for each in failures)
+    if not any(each and each.cls_name in INTERRUPTS for each in causes):
+        return False
+    return not instance.all_logs(run_id, of_type=dg.DagsterEventType.RUN_CANCELING)
 
 
 def _alert_once(

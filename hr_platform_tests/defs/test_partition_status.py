@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import dagster as dg
 import pytest
@@ -115,3 +116,22 @@ def test_a_killed_backfill_is_finished_and_ends_green(site, daemon, place):
     # The backfill's two dates were written once more: by it, or else by the next run.
     assert site.query("SELECT count(*) FROM hr.LoadLog") == [(5,)]
     assert site.steps() == []
+
+
+@pytest.mark.parametrize(("is_terminated", "loads"), [(False, 5), (True, 3)])
+def test_an_interrupted_backfill_is_finished_unless_the_operator_terminated_it(
+    site, daemon, monkeypatch, is_terminated, loads
+):
+    def interrupt(_, run_id):
+        if is_terminated:
+            daemon.instance.report_run_canceling(daemon.instance.get_run_by_id(run_id))
+        raise dg.DagsterExecutionInterruptedError
+
+    with monkeypatch.context() as patched, suppress(dg.DagsterExecutionInterruptedError):
+        patched.setattr("hr_platform.defs.io_managers.load_of", interrupt)
+        daemon.backfill("02-28", "03-31")
+
+    daemon.work()
+
+    assert site.query("SELECT count(*) FROM hr.LoadLog") == [(loads,)]
+    assert colours(daemon.instance) == ALL_GREEN
