@@ -5,6 +5,7 @@ import dagster as dg
 from hr_platform import environment
 from hr_platform.defs.assets.dbt import marts_definitions
 from hr_platform.defs.jobs import core_definitions
+from hr_platform.defs.schedules import sftp_definitions
 from hr_platform.defs.sensors import data_lake_sensor, silence_sensor
 from hr_platform.installation import Installation
 
@@ -16,7 +17,7 @@ def _definitions() -> dg.Definitions:
         core_definitions(installation.schema), marts_definitions(installation)
     )
     sensors = [data_lake_sensor(work, installation.config.sensor.interval_seconds), silence_sensor]
-    return dg.Definitions.merge(work, dg.Definitions(sensors=sensors))
+    return dg.Definitions.merge(work, dg.Definitions(sensors=sensors), sftp_definitions())
 
 
 defs = _definitions()

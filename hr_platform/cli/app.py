@@ -43,6 +43,7 @@ for command in (
     setup.demo,
     setup.init,
     changes.upload,
+    changes.fetch,
     changes.load,
     server.ui,
     questions.status,

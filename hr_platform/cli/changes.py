@@ -54,6 +54,21 @@ def upload(
         say(f"Uploaded {path}")
 
 
+def fetch() -> None:
+    """Copy new files from the SFTP server into the lake, where the sensor or `load` finds them.
+
+    Example: hr-platform fetch
+    """
+    from hr_platform.ingest.sftp import fetch as sftp
+    from hr_platform.installation import load_lake_and_rules
+
+    with progress_bar("Fetching"):
+        result = sftp.fetch(*load_lake_and_rules())
+    for line in result.lines:
+        say(line)
+    result.raise_failures()
+
+
 def load(
     files: Annotated[list[Path] | None, FILES] = None,
     snapshot_date: SnapshotDate = None,

@@ -1,0 +1,1 @@
+"""Fetching exports from an SFTP server into the lake."""
