@@ -1,12 +1,12 @@
-"""The planner's rules for a feed: which files its table is made of, and in what order."""
+"""The planner's rules for a feed: what to validate, and whether to add files or rebuild."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from hr_platform.config import Config
+from hr_platform.ingest.feed_order import files_in_force, in_feed_order
 from hr_platform.ingest.work import FeedWrite, Files, SourceView, Work, without_taken_away
-from hr_platform.lake.lake import as_sent
 from hr_platform.lake.receipts import (
     GOOD,
     HELD_STATES,
@@ -14,7 +14,6 @@ from hr_platform.lake.receipts import (
     Receipt,
     State,
 )
-from hr_platform.readers.file_names import snapshot_time
 
 
 def plan_feed(
@@ -28,7 +27,8 @@ def plan_feed(
     batches = _batches_to_validate(files, view.arrivals, committed)
     work.validate = [in_feed_order(batch, config) for batch in batches]
 
-    wanted = files_in_force(files, committed, config.feeds[name].mode)
+    mode = config.feeds[name].mode
+    wanted = files_in_force(files, committed, mode, config)
     behind = tuple(
         each for each in wanted if each.state == State.LOADED and each.id not in committed
     )
@@ -48,38 +48,22 @@ def plan_feed(
     work.archive = [each for each in files if each.is_pending and each.id not in waiting]
     if not work.load:
         return work, None
-    # Files can be added at the end. Any other change means starting again.
-    newest = max((place for place, each in enumerate(files) if each.id in committed), default=-1)
-    rebuild = any(each.id in waiting for each in files[: newest + 1])
-    read = tuple(each for each in wanted if rebuild or each.id in waiting)
-    log = tuple({each.id: each for each in (*read, *incoming)}.values())
+    applied = files_in_force((e for e in files if e.id in committed), committed, mode, config)
+    rebuild = not (waiting.isdisjoint(committed) and _can_add(wanted, applied, committed, mode))
+    read = tuple(each for each in wanted if rebuild or each.id not in committed)
+    # Files that have lost are logged too, since withdrawing one can change the others' order.
+    lost = [e for e in files if e.state in GOOD and e.batch and (rebuild or e.id not in committed)]
+    log = tuple({each.id: each for each in (*read, *incoming, *lost)}.values())
     return work, FeedWrite(read, log, rebuild)
 
 
-def files_in_force(files: Sequence[Receipt], committed: Collection[str], mode: str) -> Files:
-    """Those of a feed's `files`, which are in order, that its table should be made of."""
-    good = [
-        each
-        for each in files
-        if each.state in GOOD or (each.state == State.DISCARDED and each.id in committed)
-    ]
+def _can_add(wanted: Files, applied: Files, committed: Collection[str], mode: str) -> bool:
+    """Whether a table of the `applied` files becomes the `wanted` one by loading the new ones."""
     if mode == "replace":
-        last = next((each.batch_time for each in reversed(good) if each.rows), None)
-        return tuple(each for each in good if each.batch_time == last)
+        return wanted == applied or not any(each.id in committed for each in wanted)
     if mode == "upsert":
-        return tuple(good)
-    # Under format 1 a new warehouse was filled by sending files again, so one can be here twice.
-    first_with: dict[tuple[str, str], Receipt] = {}
-    for each in good:
-        if (each.name, each.checksum) not in first_with:
-            first_with |= dict.fromkeys(identities(each), each)
-    return tuple(each for each in good if first_with[each.name, each.checksum] is each)
-
-
-def identities(receipt: Receipt) -> list[tuple[str, str]]:
-    """The names and checksums under which a feed's file is the same file, if it is sent again."""
-    names = (receipt.name, as_sent(receipt.path.rpartition("/")[2]))
-    return [(name, checksum) for name in names for checksum in receipt.checksums]
+        return wanted[: len(applied)] == applied
+    return {each.id for each in applied} <= {each.id for each in wanted}
 
 
 def _batches_to_validate(
@@ -107,13 +91,3 @@ def _batches_to_validate(
         batch = last if is_cut_short else after_last
         batches[batch] += [each.changed(batch=batch) for each in new]
     return list(batches.values())
-
-
-def in_feed_order(files: Sequence[Receipt], config: Config) -> Files:
-    """Batch after batch, and within one by the dates in the names and then by arrival."""
-
-    def place(receipt: Receipt) -> tuple[datetime, datetime, datetime, str]:
-        named = snapshot_time(receipt.name, config.reading.name_pattern) or datetime.min
-        return (receipt.batch_time, named, receipt.arrived_at, receipt.name)
-
-    return tuple(sorted(files, key=place))

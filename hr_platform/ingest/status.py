@@ -1,11 +1,13 @@
 """What has become of each file, in the words that operators see. It needs the lake alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
 from hr_platform.config import Config
+from hr_platform.ingest.feed_order import successors
+from hr_platform.ingest.former_feeds import former_feeds
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import GOOD, Contents, Receipt, State, winners
 from hr_platform.lake.uploads import arrivals
@@ -29,6 +31,8 @@ class FileStatus:
     receipt: Receipt
     state: Shown
     reason: str
+    # Whether hr.toml no longer has its feed.
+    is_orphaned: bool = False
 
     @property
     def day(self) -> date:
@@ -40,6 +44,10 @@ class FileStatus:
         receipt, notes = self.receipt, []
         if receipt.contents and (faults := receipt.contents.accepted_faults):
             notes.append(f"faults accepted by a release: {faults}")
+        if receipt.contents and (count := receipt.contents.displaced_rows):
+            notes.append(f"rows from elsewhere that its load replaced for good: {count:,}")
+        if self.is_orphaned:
+            notes.append("its feed is no longer in hr.toml; put it back to act on this file")
         if receipt.warning and receipt.path:
             notes.append(receipt.warning)
         return notes
@@ -68,20 +76,37 @@ class FileStatus:
         return [f"{kind} columns: {', '.join(names)}" for kind, names in columns.items() if names]
 
 
-def status_of(receipt: Receipt, winning: Mapping[date, Receipt]) -> FileStatus:
+def status_of(
+    receipt: Receipt, winning: Mapping[date, Receipt], successor: Receipt | None = None
+) -> FileStatus:
+    """`successor` is the file that has taken this one's place in a replace feed."""
     winner = winning.get(receipt.snapshot_date or date.min, receipt)
     if receipt.state in GOOD and winner.id != receipt.id:
         return FileStatus(receipt, "superseded", f"its date has a later file, {winner.name}")
+    if successor:
+        return FileStatus(receipt, "superseded", f"its feed has a later file, {successor.name}")
     return FileStatus(receipt, _SHOWN.get(receipt.state, "withdrawn"), receipt.reason)
 
 
 def file_statuses(lake: Lake, config: Config) -> list[FileStatus]:
     """Every file that is waiting or has a receipt, oldest first."""
-    files = []
-    for area in lake.areas(config).values():
+    former = former_feeds(lake, config)
+    feeds = config.feeds | former
+    files, orphaned = [], set()
+    replaced: dict[str, Receipt] = {}
+    for name, area in lake.areas(config.model_copy(update={"feeds": feeds})).items():
         waiting = area.waiting_files()
         receipts = area.ledger.read().values()
-        files += [each for each in receipts if not area.is_taken_away(each)]
-        files += arrivals(lake, area, config, waiting, receipts)
+        present = [each for each in receipts if not area.is_taken_away(each)]
+        files += present
+        if name in former:
+            orphaned |= {each.id for each in present}
+        else:
+            files += arrivals(lake, area, config, waiting, receipts)
+        if name and feeds[name].mode == "replace":
+            replaced |= successors(present, config)
     winning = winners(files)
-    return [status_of(each, winning) for each in sorted(files, key=lambda each: each.rank)]
+    return [
+        replace(status_of(each, winning, replaced.get(each.id)), is_orphaned=each.id in orphaned)
+        for each in sorted(files, key=lambda each: each.rank)
+    ]

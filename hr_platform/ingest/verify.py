@@ -10,9 +10,11 @@ from datetime import date
 import polars as pl
 
 from hr_platform.adp.export import read_export
+from hr_platform.ingest.findings import Finding
 from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import WAYS_ON, lake_lacks
+from hr_platform.ingest.verify_feeds import feed_findings
 from hr_platform.ingest.views import view_lake, view_warehouse
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import ERROR_FILE_SUFFIX, Area, LostFileError, is_scratch, reserved_paths
@@ -43,18 +45,6 @@ _LOAD = "Run `hr-platform load`."
 
 
 @dataclass(frozen=True)
-class Finding:
-    """Something that was found. With a cure it is a difference, and without one only a remark."""
-
-    subject: str
-    text: str
-    cure: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.subject}: {self.text}. {self.cure}".strip()
-
-
-@dataclass(frozen=True)
 class Verification:
     findings: list[Finding]
     files: int
@@ -77,6 +67,7 @@ def verify(installation: Installation) -> Verification:
         findings = [
             *(one for area in installation.areas.values() for one in _files(area, plan)),
             *_snapshots(installation, plan),
+            *feed_findings(installation, plan),
             *_marts(installation, plan),
         ]
     files = sum(len(each.receipts) for each in lake.values())

@@ -122,6 +122,12 @@ class Contents(Record):
     proven_date_order: DateOrder | None = None
     # For a feed's file: the mode and the key that it was applied with. Format 1 did not say.
     applied_as: str = ""
+    # Its columns' decimal marks, the feed's `drop`, and the new columns that a release left out.
+    decimal_marks: dict[str, Literal[".", ","]] = {}
+    drop: tuple[str, ...] = ()
+    withheld_columns: tuple[str, ...] = ()
+    # The rows that no file had loaded, and that its load overwrote or removed.
+    displaced_rows: int = 0
 
     @classmethod
     def of(cls, export: "Export", options: ReadOptions, changes: Changes | None) -> "Contents":

@@ -1,17 +1,20 @@
 """One file of a feed as typed rows, by the feed's declaration and what its table already has."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
 import polars as pl
 
 from hr_platform.config import DateOrder, Feed, Kind
-from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED, text_problems
+from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED, describe_faults, text_problems
+from hr_platform.readers.feed_header import among, may_be_a_row, respelled, spelled_like
+from hr_platform.readers.feed_numbers import AMBIGUOUS, Digits, NumberColumn, read_number_columns
 from hr_platform.readers.formats import Cells, read_cells
 from hr_platform.readers.grid import column_key
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform.readers.numbers import DecimalMark
 from hr_platform.readers.values import (
     ZERO_DATE,
     proven_order,
@@ -25,12 +28,10 @@ from hr_platform.schema.tables import Column, Width
 
 LOADED_AT = Column("LoadedAt", "timestamp")
 LONGEST_NAME = 128
-_LIKE_A_VALUE = re.compile(r"[\d\s./:,-]+|\S+@\S+")
+_MOST_NAMED = 3
 # Null is somebody's name.
 _NAME_HEADER = re.compile(r"name|^(?:first|middle|last)$", re.IGNORECASE)
 _NOT_OF_KIND = {
-    "integer": "not a whole number",
-    "float": "not a number (write it like 1234.5)",
     "boolean": "not yes or no",
     "date": "not a date",
     "timestamp": "not a date and time",
@@ -46,10 +47,30 @@ class FeedOptions:
     # What the table has already, by each column's key.
     kinds: dict[str, Kind] = field(default_factory=dict)
     widths: dict[str, Width] = field(default_factory=dict)
+    digits: dict[str, Digits] = field(default_factory=dict)
+    # The names of the table's columns, and of those in the feed's earlier files.
+    stored: tuple[str, ...] = ()
+    earlier: tuple[str, ...] = ()
+    # What earlier files have shown, by each column's key.
+    decimal_marks: dict[str, DecimalMark] = field(default_factory=dict)
+    # Whether the file was accepted before: under which `drop`, and without which new columns.
+    is_reread: bool = False
+    dropped_then: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()
     # Some of the table's `newest_by` values, with which a file's must be comparable.
     stored_times: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     # Rows with one of these in the person column are left out.
     erased: list[str] = field(default_factory=list)
+
+    def after(self, file: "FeedFile") -> "FeedOptions":
+        """The options for the next file, since what one file shows holds for the rest."""
+        names = [*self.earlier, *(each.name for each in file.columns), *file.ignored]
+        return replace(
+            self,
+            date_order=file.date_order or self.date_order,
+            earlier=tuple(dict.fromkeys(names)),
+            decimal_marks=self.decimal_marks | file.decimal_marks,
+        )
 
 
 @dataclass(frozen=True)
@@ -65,27 +86,46 @@ class FeedFile:
     # The table's columns that the file lacks.
     missing: tuple[str, ...] = ()
     date_order: DateOrder | None = None
+    decimal_marks: dict[str, DecimalMark] = field(default_factory=dict)
+    # The new columns that are left out because a dropped one is missing, and the reason.
+    withheld: tuple[str, ...] = ()
+    why_withheld: str = ""
 
     @property
     def rows(self) -> int:
         return self.values[0].len() if self.values else 0
 
+    @property
+    def reason(self) -> str:
+        """Why the file loads only through a release. Empty if nothing is wrong with it."""
+        return "; ".join(filter(None, [self.why_withheld, describe_faults(self.faults)]))
+
 
 def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
     """Read all that can be read. Raises UnreadableFile where that is nothing."""
     feed = options.feed
-    named = set(map(column_key, feed.named_columns))
-    cells = read_cells(data, name, {*named, *options.kinds}, feed.separator, feed.sheet)
-    malformed_rows = cells.malformed_rows.select("line", column=pl.lit(""), reason="problem")
+    known = {*feed.named_columns, *options.stored, *options.earlier}
+    cells = read_cells(data, name, known, feed.separator, feed.sheet)
     if not cells.header:
-        return FeedFile([], [], malformed_rows)
-    _check_header(cells, named, options.kinds)
+        return FeedFile([], [], _malformed(cells))
+    _check_header(cells, options)
     for index, header in enumerate(cells.header):
         if options.erased and column_key(header) == column_key(feed.person_column or ""):
             is_erased = is_among(pl.col(str(index)), options.erased, feed, options.kinds)
             cells = replace(cells, rows=cells.rows.filter(~is_erased))
-    texts, ignored = _kept_columns(cells, feed)
-    kinds = options.kinds | {column_key(header): kind for header, kind in feed.types.items()}
+    texts, ignored = _kept_columns(cells, options)
+    withheld, why = _withheld(list(texts), ignored, options)
+    texts = {header: values for header, values in texts.items() if header not in withheld}
+    file = _typed_file(cells, texts, replace(options, feed=respelled(feed, list(texts))))
+    present = set(map(column_key, [*texts, *spelled_like(ignored, options.stored)]))
+    missing = tuple(key for key in options.kinds if key not in present)
+    return replace(file, ignored=ignored, missing=missing, withheld=withheld, why_withheld=why)
+
+
+def _typed_file(cells: Cells, texts: dict[str, pl.Series], options: FeedOptions) -> FeedFile:
+    """Give each column its type, and find the cells that do not fit it."""
+    feed = options.feed
+    kinds = {column_key(header): kind for header, kind in feed.types.items()} | options.kinds
     columns = [Column(header, kinds.get(column_key(header), "text")) for header in texts]
     dated = {
         each.name: _as_dates(texts[each.name], each.name, feed, cells.epoch)
@@ -98,24 +138,52 @@ def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
         for source in (texts | dated, texts) if dated or newest_by else ():
             written = pl.concat(source[each] for each in {*dated, *newest_by})
             options = replace(options, date_order=options.date_order or proven_order(written))
-    texts |= dated
-    values = [typed(texts[each.name], each.kind, options.date_order) for each in columns]
+    texts = texts | dated
+    numbers = _numbers(columns, texts, options, cells)
 
-    faults = [malformed_rows]
+    faults, values, lines = [_malformed(cells)], [], cells.rows["line"]
     is_kept = pl.repeat(True, cells.rows.height, eager=True)
-    for index, column in enumerate(columns):
-        problems = _problems(column, texts[column.name], values[index], options, cells.bad_text)
-        for reason, is_bad in problems.items():
+    for column in columns:
+        text, number = texts[column.name], numbers.get(column.name)
+        read = number.values if number else typed(text, column.kind, options.date_order)
+        if number and number.is_guessed.any() and not options.is_reread:
+            faults.append(_fault_rows(lines, texts, column.name, AMBIGUOUS, number.is_guessed))
+        for reason, is_bad in _problems(column, text, number or read, options, cells).items():
             if is_bad.any():
-                faults.append(_fault_rows(cells.rows["line"], texts, column.name, reason, is_bad))
-                values[index] = values[index].set(is_bad, None)
+                faults.append(_fault_rows(lines, texts, column.name, reason, is_bad))
+                read = read.set(is_bad, None)
                 if column_key(column.name) in map(column_key, feed.key):
                     is_kept &= ~is_bad
-    if not is_kept.all():
-        values = [each.filter(is_kept) for each in values]
-    all_faults = pl.concat(faults, how="diagonal").sort("line", maintain_order=True)
-    missing = tuple(key for key in options.kinds if key not in map(column_key, [*texts, *ignored]))
-    return FeedFile(columns, values, all_faults, ignored, missing, options.date_order)
+        values.append(read)
+    return FeedFile(
+        # Decimals travel as text.
+        [
+            replace(column, kind="text") if each.dtype == pl.String else column
+            for column, each in zip(columns, values, strict=True)
+        ],
+        values if is_kept.all() else [each.filter(is_kept) for each in values],
+        pl.concat(faults, how="diagonal").sort("line", maintain_order=True),
+        date_order=options.date_order,
+        decimal_marks={column_key(name): each.mark for name, each in numbers.items() if each.mark},
+    )
+
+
+def _numbers(
+    columns: list[Column], texts: dict[str, pl.Series], options: FeedOptions, cells: Cells
+) -> dict[str, NumberColumn]:
+    digits = {
+        each.name: options.digits.get(
+            column_key(each.name), Digits() if each.kind == "integer" else None
+        )
+        for each in columns
+        if each.kind in ("integer", "float")
+    }
+    earlier = {name: options.decimal_marks.get(column_key(name)) for name in digits}
+    return read_number_columns(texts, digits, earlier, cells, is_reread=options.is_reread)
+
+
+def _malformed(cells: Cells) -> pl.DataFrame:
+    return cells.malformed_rows.select("line", column=pl.lit(""), reason="problem")
 
 
 def is_among(
@@ -123,10 +191,10 @@ def is_among(
 ) -> pl.Expr:
     """Whether each of `people` is one of `ids`, as the warehouse would compare them.
 
-    Text matches in any letter case, and an integer column by value.
+    Text matches in any letter case, and a column of numbers by value.
     """
     declared = (kinds or {}) | {column_key(header): kind for header, kind in feed.types.items()}
-    if declared.get(column_key(feed.person_column or "")) == "integer":
+    if declared.get(column_key(feed.person_column or "")) in ("integer", "float"):
         return people.str.strip_chars_start("0").is_in([each.lstrip("0") for each in ids])
     return people.str.to_uppercase().is_in([each.upper() for each in ids])
 
@@ -141,48 +209,93 @@ def _as_dates(texts: pl.Series, header: str, feed: Feed, epoch: date | None) -> 
     return texts if is_vital else without_sentinels(texts)
 
 
-def _check_header(cells: Cells, named: Collection[str], stored: Collection[str]) -> None:
-    """Refuse a header that may be a row of data, or that belongs to another table.
-
-    `named` are the keys that the feed declares, and `stored` those that its table has.
-    """
-    if not set(map(column_key, cells.header)).isdisjoint([*named, *stored]):
-        return
-    if stored:
+def _check_header(cells: Cells, options: FeedOptions) -> None:
+    """Refuse a header that may be a row of data, or that belongs to another table."""
+    feed, known = options.feed, [*options.stored, *options.earlier]
+    if options.stored and not any(among(cells.header, [*feed.named_columns, *known])):
         raise UnreadableFile(
             "it shares no column with the feed's table; check its header. If a wrong file made the "
             "table, withdraw that file and then drop the table"
         )
-    has_values = any(map(_LIKE_A_VALUE.fullmatch, cells.header))
-    if cells.is_header_a_guess and (has_values or (cells.has_titles and cells.rows.is_empty())):
+    if may_be_a_row(cells, feed, known, needs_proof=not options.is_reread):
         raise UnreadableFile(
-            "its header cannot be told from its rows; name a column in the feed's `key`, `keep` "
-            "or `types`"
+            "its header cannot be told from its rows. If it has none, add one; if it has, name its "
+            "columns in the feed's `key`, `keep` or `types`"
         )
+    if feed.keep and not any(among(cells.header, feed.keep)):
+        raise UnreadableFile("it has none of the columns under `keep`; check its header")
 
 
-def _kept_columns(cells: Cells, feed: Feed) -> tuple[dict[str, pl.Series], tuple[str, ...]]:
-    keep, drop = set(map(column_key, feed.keep)), set(map(column_key, feed.drop))
-    texts: dict[str, pl.Series] = {}
-    ignored = []
-    others = [str(i) for i, header in enumerate(cells.header) if not _NAME_HEADER.search(header)]
+def _kept_columns(
+    cells: Cells, options: FeedOptions
+) -> tuple[dict[str, pl.Series], tuple[str, ...]]:
+    """The columns to load, spelled as the feed knows them, and the headers of the others."""
+    feed = options.feed
+    header = [" ".join(each.split()) or f"Column{i + 1}" for i, each in enumerate(cells.header)]
+    is_wanted = among(header, feed.keep) if feed.keep else [not e for e in among(header, feed.drop)]
+    others = [str(i) for i, each in enumerate(header) if not _NAME_HEADER.search(each)]
     rows = without_nulls(cells.rows, others)
-    for index, written in enumerate(cells.header):
-        values = rows[str(index)]
-        header = " ".join(written.split()) or f"Column{index + 1}"
-        if column_key(header) in drop or (keep and column_key(header) not in keep):
-            ignored.append(header)
-        elif written or (values != "").any():
-            _add(texts, header, values)
-    found = {column_key(header): header for header in texts}
-    if lacking := [each for each in feed.required_columns if column_key(each) not in found]:
+    kept = [
+        index
+        for index, written in enumerate(cells.header)
+        if is_wanted[index] and (written or (rows[str(index)] != "").any())
+    ]
+    names = [header[index] for index in kept]
+    values = [rows[str(index)] for index in kept]
+    declared = spelled_like(names, [*feed.required_columns, *feed.types])
+    # Erasure looks for this column as it is declared, in the file and in the table.
+    person = column_key(feed.person_column or "")
+    lacking = [each for each in feed.required_columns if not among([each], names)[0]]
+    lacking += [feed.person_column or ""] if person and person not in map(column_key, names) else []
+    if lacking:
         raise UnreadableFile(f"it has no column {lacking[0]}, which the feed in hr.toml names")
     if feed.split_email:
-        header = found[column_key(feed.split_email)]
-        parts = texts[header].str.splitn("@", 2).struct
-        _add(texts, f"{header}UserName", parts[0].set(parts[1].is_null(), ""))
-        _add(texts, f"{header}Domain", parts[1].fill_null(""))
-    return texts, tuple(ignored)
+        index = among(names, [feed.split_email]).index(True)
+        parts = values[index].str.splitn("@", 2).struct
+        declared += [f"{declared[index]}UserName", f"{declared[index]}Domain"]
+        values += [parts[0].set(parts[1].is_null(), ""), parts[1].fill_null("")]
+    texts: dict[str, pl.Series] = {}
+    spelled = spelled_like(declared, [*options.stored, *options.earlier])
+    for own, name, column in zip(declared, spelled, values, strict=True):
+        _add(texts, own if column_key(own) == person else name, column)
+    return texts, tuple(each for each, wanted in zip(header, is_wanted, strict=True) if not wanted)
+
+
+def _withheld(
+    kept: list[str], ignored: Sequence[str], options: FeedOptions
+) -> tuple[tuple[str, ...], str]:
+    """The new columns of a file that lacks a dropped one, which any of them may be; and why."""
+    feed, earlier = options.feed, options.earlier
+    gone = _not_among(feed.drop, ignored)
+    if not gone:
+        return (), ""
+    split = [f"{feed.split_email}{each}" for each in ("UserName", "Domain") if feed.split_email]
+    undeclared = _not_among(kept, [*feed.required_columns, *feed.types, *split])
+    if options.is_reread:
+        # The table may have the renamed column by now, so only the files before this one count.
+        went = [e for e in _not_among(gone, options.dropped_then) if among([e], earlier)[0]]
+        new = _not_among(undeclared, earlier) if went else []
+        gone, suspects = went or gone, {*new, *spelled_like(options.withheld, undeclared)}
+        new = [each for each in undeclared if each in suspects]
+    else:
+        new = _not_among(undeclared, [*options.stored, *earlier])
+    if not new:
+        return (), ""
+    lack = f"it lacks {gone[0]}, which is under `drop`"
+    if not (options.is_reread or options.stored or earlier) or new == kept:
+        raise UnreadableFile(
+            f"{lack}, so any column may be that one renamed. List under `drop` only headers that "
+            "the file has, or use `keep`"
+        )
+    more = f" and {len(new) - _MOST_NAMED} more" if len(new) > _MOST_NAMED else ""
+    return tuple(new), (
+        f"{lack}, and has the new {', '.join(new[:_MOST_NAMED])}{more}. Add a renamed column to "
+        "`drop`, and one that may be loaded to `types`; a release leaves out any other"
+    )
+
+
+def _not_among(names: Sequence[str], known: Collection[str]) -> list[str]:
+    return [name for name, is_in in zip(names, among(names, known), strict=True) if not is_in]
 
 
 def _add(texts: dict[str, pl.Series], header: str, values: pl.Series) -> None:
@@ -199,15 +312,18 @@ def _add(texts: dict[str, pl.Series], header: str, values: pl.Series) -> None:
 def _problems(
     column: Column,
     texts: pl.Series,
-    values: pl.Series,
+    values: pl.Series | NumberColumn,
     options: FeedOptions,
-    bad_text: Collection[str],
+    cells: Cells,
 ) -> dict[str, pl.Series]:
     """For each reason why a cell may not be loaded, which cells of the column it applies to."""
     feed, key = options.feed, column_key(column.name)
     problems = {}
-    if column.kind == "text":
-        problems = text_problems(texts, options.widths.get(key, Width()), bad_text)
+    if isinstance(values, NumberColumn):
+        is_formula = problems[BAD_TEXT[UNCALCULATED]] = texts == UNCALCULATED
+        problems |= {reason: is_bad & ~is_formula for reason, is_bad in values.problems.items()}
+    elif column.kind == "text":
+        problems = text_problems(texts, options.widths.get(key, Width()), cells.bad_text)
         if feed.newest_by and key == column_key(feed.newest_by):
             ages = recency(pl.concat([values, options.stored_times]), options.date_order)
             unordered = ages.head(values.len()).is_null() & values.is_not_null()

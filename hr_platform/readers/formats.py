@@ -6,11 +6,12 @@ from datetime import date
 
 import polars as pl
 
-from hr_platform.readers.delimited import open_delimited
+from hr_platform.readers.delimited import DelimitedGrid, open_delimited
 from hr_platform.readers.faults import NUL, bad_text_in
-from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore, column_key
+from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore, letters_of
 from hr_platform.readers.labels import read_feed_body, stated_counts
 from hr_platform.readers.limits import EmptyFile, UnreadableFile
+from hr_platform.readers.numbers import DecimalMark
 from hr_platform.readers.packing import unpack
 from hr_platform.readers.signatures import PARQUET, XLS, ZIP, check_format
 from hr_platform.readers.structured import (
@@ -40,6 +41,10 @@ class Cells:
     # In CSV, nothing but its place says that a row is the header.
     is_header_a_guess: bool = False
     epoch: date | None = None
+    # None in a format whose cells have types.
+    separator: str | None = None
+    # Where the format itself says which it is.
+    decimal_mark: DecimalMark | None = None
 
 
 def open_grid(
@@ -69,11 +74,12 @@ def open_grids(
 
 def score_by(known: Collection[str]) -> HeaderScore:
     """Find a header by the keys of some `known` columns, or else as the first row past titles."""
+    wanted = set(map(letters_of, known))
 
     def score(cells: Sequence[str]) -> int:
-        filled = {column_key(cell) for cell in cells if cell}
+        filled = {letters_of(cell) for cell in cells if cell}
         is_hint = cells[0].lower().startswith("sep=") if cells else False
-        return 0 if is_hint else min(len(filled), 2) + 2 * len(filled.intersection(known))
+        return 0 if is_hint else min(len(filled), 2) + 2 * len(filled.intersection(wanted))
 
     return score
 
@@ -89,8 +95,12 @@ def read_cells(
     file = unpack(data)
     data = file.content
     if data.startswith(PARQUET):
-        header, rows = parquet_cells(read_parquet(data))
-        return Cells(header, _trimmed(rows), _NONE_MALFORMED)
+        frame = read_parquet(data)
+        header, rows = parquet_cells(frame)
+        has_decimals = any(each.is_decimal() for each in frame.dtypes)
+        return Cells(
+            header, _trimmed(rows), _NONE_MALFORMED, decimal_mark="." if has_decimals else None
+        )
     if is_json(file, name):
         records = split_records(data)
         header, rows = json_cells(records.rows.filter("is_object"))
@@ -127,4 +137,5 @@ def _grid_cells(grid: Grid) -> Cells:
         has_titles=any(any(cells) for cells in grid.titles),
         is_header_a_guess=True,
         epoch=grid.epoch,
+        separator=grid.grammar.separator if isinstance(grid, DelimitedGrid) else None,
     )

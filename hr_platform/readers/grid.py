@@ -115,3 +115,8 @@ def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
 def column_key(header: str) -> str:
     """A feed's header without case and spacing, since those do not make another column."""
     return " ".join(header.split()).lower()
+
+
+def letters_of(header: str) -> str:
+    """A header without its punctuation too, as an export's headers are compared."""
+    return "".join(filter(str.isalnum, header.casefold())) or header.strip()

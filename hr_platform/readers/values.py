@@ -224,14 +224,8 @@ def _full_year(written: pl.Expr, snapshot_date: date) -> pl.Expr:
 
 
 def typed(texts: pl.Series, kind: Kind, order: DateOrder | None) -> pl.Series:
-    """Convert text to `kind`. The result is null where the text is blank or not of that kind."""
+    """Convert text to any `kind` but a number. The result is null where blank or not of it."""
     match kind:
-        case "integer":
-            # Three zeros may be thousands.
-            return texts.str.replace(r"\.00?$", "").cast(pl.Int64, strict=False)
-        case "float":
-            numbers = texts.cast(pl.Float64, strict=False)
-            return numbers.set(~numbers.is_finite().fill_null(True), None)
         case "boolean":
             lowered = texts.str.to_lowercase()
             return lowered.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
@@ -248,10 +242,17 @@ def recency(values: pl.Series, order: DateOrder | None) -> pl.Series:
     """Numbers that put a feed's `newest_by` values in order. As text, 9/1 would follow 10/1."""
     if values.dtype.is_temporal():
         return values.cast(_MOMENT).cast(pl.Int64).cast(pl.Float64)
-    numbers = typed(values.cast(pl.String), "float", order)
+    numbers = values.cast(pl.String).cast(pl.Float64, strict=False)
+    numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
     if numbers.null_count() == values.null_count():
         return numbers
     return recency(_timestamps(values.fill_null(""), order), order)
+
+
+def is_older(values: pl.Series, others: pl.Series, order: DateOrder | None) -> pl.Series:
+    """Whether each `newest_by` value is older than the other beside it. A blank one is oldest."""
+    ages = recency(pl.concat([values, others]), order)
+    return ages.fill_null(float("-inf")).head(values.len()) < ages.tail(others.len())
 
 
 def proven_order(texts: pl.Series) -> DateOrder | None:

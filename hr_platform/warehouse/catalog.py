@@ -1,6 +1,7 @@
 """Finding out which tables exist, and creating those that do not."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from hr_platform.config import Kind
 from hr_platform.errors import WarehouseError
@@ -11,9 +12,10 @@ from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTa
 
 _LARGEST = {"tinyint": 127, "smallint": 2**15 - 1, "int": 2**31 - 1, "integer": 2**31 - 1}
 _DECIMALS = ("decimal", "numeric", "number")
+_FLOATS = ("float", "double", "real")
 _TYPE_NAMES: dict[Kind, tuple[str, ...]] = {
     "text": ("varchar", "nvarchar", "char", "nchar", "character", "text"),
-    "integer": (*_LARGEST, *_DECIMALS, "bigint", "float", "double", "real"),
+    "integer": (*_LARGEST, *_DECIMALS, *_FLOATS, "bigint"),
     "date": ("date",),
     "timestamp": ("timestamp", "datetime", "datetime2", "smalldatetime"),
     "boolean": ("boolean", "bit"),
@@ -31,12 +33,15 @@ def read_tables(database: Database, schema: str | None = None) -> dict[str, Stor
     schema = schema or dialect.schema
     catalog = database.query(dialect.columns_sql, _CATALOG, [dialect.spell(schema)])
     # The first word is enough: `character varying`, `DECIMAL(9,0)`, `TIMESTAMP_NTZ`.
-    catalog = catalog.with_columns(catalog["type"].str.to_lowercase().str.extract("^([a-z0-9]+)"))
+    catalog = catalog.with_columns(
+        catalog["type"].str.to_lowercase().str.extract("^([a-z0-9]+)"),
+        scale=catalog["type"].str.extract(r", ?([0-9]+)\)").cast(int),
+    )
     columns: dict[str, list[StoredColumn]] = {}
-    for table, name, type_name, size, nullable, has_default, identity in catalog.iter_rows():
+    for table, name, type_name, size, nullable, has_default, identity, scale in catalog.iter_rows():
         kind = _KINDS.get(type_name)
         sized = size is not None and size > 0
-        largest = 10**size - 1 if sized and type_name in _DECIMALS else LARGEST_INTEGER
+        largest = 10**size - 1 if type_name in _DECIMALS and size is not None else LARGEST_INTEGER
         columns.setdefault(table, []).append(
             StoredColumn(
                 name,
@@ -47,9 +52,29 @@ def read_tables(database: Database, schema: str | None = None) -> dict[str, Stor
                 bool(nullable),
                 bool(has_default),
                 bool(identity),
+                scale if type_name in _DECIMALS else 0,
+                type_name in _FLOATS,
             )
         )
     return {name.lower(): _table(dialect, schema, name, each) for name, each in columns.items()}
+
+
+def with_scales(database: Database, table: StoredTable) -> StoredTable:
+    """The table with each decimal's scale, which some catalogs leave out of a type's name."""
+    if all(each.scale is not None for each in table.columns.values()):
+        return table
+    found = database.query(
+        "SELECT COLUMN_NAME, NUMERIC_SCALE FROM INFORMATION_SCHEMA.COLUMNS "
+        "WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+        {"column": "text", "scale": "integer"},
+        [database.dialect.spell(database.dialect.schema), table.name],
+    )
+    scales = dict(found.iter_rows())
+    columns = {
+        key: replace(each, scale=scales.get(each.name)) if each.scale is None else each
+        for key, each in table.columns.items()
+    }
+    return replace(table, columns=columns)
 
 
 def declared(

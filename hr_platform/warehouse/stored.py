@@ -31,6 +31,9 @@ class StoredColumn:
     nullable: bool = True
     has_default: bool = False
     identity: bool = False
+    # A number's decimals: None where its type's name does not say. See `catalog.with_scales`.
+    scale: int | None = 0
+    is_float: bool = False
 
     @property
     def needs_value(self) -> bool:
@@ -95,7 +98,8 @@ class StoredTable:
                 raise self._does_not_fit(column, f"holds {column.kind}s, and a value is none")
         if values.has_nulls() and not column.nullable:
             raise self._does_not_fit(column, "is NOT NULL, and a value is blank")
-        if column.largest < LARGEST_INTEGER and (values.abs() > column.largest).any():
+        is_limited = column.largest < LARGEST_INTEGER and values.dtype.is_numeric()
+        if is_limited and (values.abs() > column.largest).any():
             raise self._does_not_fit(column, f"holds numbers up to {column.largest:,}, no larger")
         if (
             (width := column.width)

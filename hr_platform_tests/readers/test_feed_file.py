@@ -122,8 +122,8 @@ def test_columns_are_kept_dropped_and_split():
     ("text", "declared", "reason"),
     [
         ("Id,N\n1,1\n2,1.5\n", {"types": {"N": "integer"}}, "line 3, N: not a whole number"),
-        ('Id,N\n1,"1,5"\n', {"types": {"N": "float"}}, "line 2, N: not a number"),
-        ("Id;N\n1;1.000\n", {"types": {"N": "integer"}}, "line 2, N: not a whole number"),
+        ('Id,N\n1,"1,5,0"\n', {"types": {"N": "float"}}, "line 2, N: not a number"),
+        ("Id;N\n1;1.23457E+11\n", {"types": {"N": "integer"}}, "line 2, N: not a whole number"),
         ("Id,N\n1,20250304\n2,5\n", {"types": {"N": "timestamp"}}, "line 3, N: not a date"),
         ("Id,N\n1,a\n,b\n", {"key": ["Id"]}, "line 3, Id: blank, and part of the key"),
         ("Id,N\n1,soon\n", {"key": ["Id"], "newest_by": "N"}, "line 2, N: not a date, a time"),

@@ -130,3 +130,22 @@ def test_a_withdrawal_rebuilds_the_table_and_spares_rows_that_came_from_elsewher
 
     assert feed.rows("Id", "Phone") == [("1", "old"), ("2", "old"), ("theirs", None)]
     assert site.states() == ["loaded", "withdrawn"]
+
+
+def test_existing_columns_of_numbers_take_exact_values_and_never_round(site, warehouse):
+    feed = Contacts(site, warehouse, f'{UPSERT}types = {{ Days = "float" }}')
+    float_type = warehouse.dialect.types["float"]
+    kinds = {"Id": "DECIMAL(4,1)", "Pay": "DECIMAL(18,2)", "Rate": float_type, "Days": "INTEGER"}
+    columns = ", ".join(f"{column_of(warehouse, name)} {kind}" for name, kind in kinds.items())
+    warehouse.prepare()
+    run(warehouse, f"CREATE TABLE {name_of(warehouse, 'Contact')} ({columns})")
+
+    feed.load("Id,Pay,Rate,Days\n1.5,12.50,0.5,1\n2,1,1,1\n")
+    feed.load('Id,Pay,Rate,Days\n2.0,"$1,234,567,890,123,456.78",1.25,2.0\n')
+
+    assert feed.load("Id,Pay\n3,12.505\n4,0.5\n") == feed.load("Id,Days\n3,1.5\n") == ["held"]
+    assert [(*map(str, row[:2]), *row[2:]) for row in feed.rows(*kinds)] == [
+        ("1.5", "12.50", 0.5, 1),
+        ("2.0", "1234567890123456.78", 1.25, 2),
+    ]
+    site.run("verify")

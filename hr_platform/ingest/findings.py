@@ -1,0 +1,15 @@
+"""What `verify` reports."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that was found. With a cure it is a difference, and without one only a remark."""
+
+    subject: str
+    text: str
+    cure: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.text}. {self.cure}".strip()
