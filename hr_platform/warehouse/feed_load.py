@@ -67,9 +67,11 @@ class FeedLoad:
         table = _table_with(self._database, self._name, self._columns.values())
         # From here on, the table's columns go by the names that the frames use.
         ours = {field: table.column(column.name) for field, column in self._columns.items()}
-        others = {key: each for key, each in table.columns.items() if each not in ours.values()}
-        self._table = replace(table, columns={f"other {k}": v for k, v in others.items()} | ours)
-        if self._database.dialect.stages_first or not self._transact(self._direct):
+        others = [each for each in table.columns.values() if each not in ours.values()]
+        self._table = replace(table, columns={f"o{n}": e for n, e in enumerate(others)} | ours)
+        # Only a staged column can be cast, and decimals come as text.
+        must_stage = self._database.dialect.stages_first or any(e.scale for e in ours.values())
+        if must_stage or not self._transact(self._direct):
             self._staged(cleanup)
 
     def _transact(self, write: Callable[[], bool]) -> bool:
@@ -110,7 +112,9 @@ class FeedLoad:
 
     def _staged(self, cleanup: ExitStack) -> None:
         """Load through a staging table, where SQL can compare the rows with the stored ones."""
-        columns = [Column(field, column.kind) for field, column in self._columns.items()]
+        fields = [key for key, e in self._table.columns.items() if e.needs_value and e.kind]
+        fields = list(dict.fromkeys([*self._columns, *fields]))
+        columns = [Column(each, self._table.column(each).kind or "text") for each in fields]
         stage = cleanup.enter_context(staged(self._database, [_NUMBER, *columns], self._frames))
         stale = None
         if self._feed.mode == "upsert" and self._feed.newest_by:
@@ -123,7 +127,6 @@ class FeedLoad:
                     f"DELETE FROM {self._table} WHERE EXISTS (SELECT 1 FROM {stage} s "
                     f"WHERE {self._same_key(stage, str(self._table))} AND {is_fresh})"
                 )
-            fields = list(self._columns)
             values = ", ".join(self._staged_value(stage, each) for each in fields)
             self._database.execute(
                 f"INSERT INTO {self._table} ({self._table.listed(fields)}) "
@@ -170,7 +173,7 @@ class FeedLoad:
 
     def _frames(self, *, numbered: bool = True) -> Iterator[pl.DataFrame]:
         for frame in self._rows.frames():
-            stamped = frame.with_columns(pl.lit(self._now).alias(_LOADED))
+            stamped = self._table.filled(frame.with_columns(pl.lit(self._now).alias(_LOADED)))
             yield stamped if numbered else stamped.drop(ROW_NUMBER)
 
     def _undo(self, table: StoredTable | None, logged: pl.DataFrame) -> int:

@@ -81,14 +81,18 @@ class StoredTable:
 
         What would not fit is refused here, because some warehouses cut it without a word.
         """
-        fitted = [self._fitted(values) for values in frame.iter_columns()]
+        return self.filled(pl.DataFrame([self._fitted(values) for values in frame.iter_columns()]))
+
+    def filled(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame with a filler in each NOT NULL column that it lacks."""
         given = {name.lower() for name in frame.columns}
-        for name, column in self.columns.items():
-            if column.needs_value and column.kind and name not in given:
-                filler = self.blank if column.kind == "text" else FILLERS[column.kind]
-                filled = pl.repeat(pl.lit(filler), frame.height, eager=True)
-                fitted.append(filled.cast(dtype_of(column.kind)).alias(name))
-        return pl.DataFrame(fitted)
+        return frame.with_columns(
+            pl.lit(self.blank if column.kind == "text" else FILLERS[column.kind])
+            .cast(dtype_of(column.kind))
+            .alias(name)
+            for name, column in self.columns.items()
+            if column.needs_value and column.kind and name not in given
+        )
 
     def _fitted(self, values: pl.Series) -> pl.Series:
         column = self.column(values.name)

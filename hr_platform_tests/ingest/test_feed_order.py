@@ -14,7 +14,7 @@ def in_force(batches, mode):
     files = [
         Receipt(
             id=word,
-            name=f"{word}_{NAMES.get(word.rstrip('12'), '')}.csv",
+            name=f"t_{NAMES.get(word.rstrip('12'), '')}.csv",
             path=word,
             checksum=word,
             arrived_at=datetime(2025, 6, day, tzinfo=UTC),

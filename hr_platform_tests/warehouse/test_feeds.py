@@ -137,15 +137,19 @@ def test_existing_columns_of_numbers_take_exact_values_and_never_round(site, war
     float_type = warehouse.dialect.types["float"]
     kinds = {"Id": "DECIMAL(4,1)", "Pay": "DECIMAL(18,2)", "Rate": float_type, "Days": "INTEGER"}
     columns = ", ".join(f"{column_of(warehouse, name)} {kind}" for name, kind in kinds.items())
+    columns += f", {column_of(warehouse, 'Theirs')} INTEGER NOT NULL"
     warehouse.prepare()
-    run(warehouse, f"CREATE TABLE {name_of(warehouse, 'Contact')} ({columns})")
+    table = name_of(warehouse, "Contact")
+    run(warehouse, f"CREATE TABLE {table} ({columns})")
 
     feed.load("Id,Pay,Rate,Days\n1.5,12.50,0.5,1\n2,1,1,1\n")
     feed.load('Id,Pay,Rate,Days\n2.0,"$1,234,567,890,123,456.78",1.25,2.0\n')
 
     assert feed.load("Id,Pay\n3,12.505\n4,0.5\n") == feed.load("Id,Days\n3,1.5\n") == ["held"]
-    assert [(*map(str, row[:2]), *row[2:]) for row in feed.rows(*kinds)] == [
-        ("1.5", "12.50", 0.5, 1),
-        ("2.0", "1234567890123456.78", 1.25, 2),
-    ]
+    for row in ((1.5, "12.50", 0.5, 1), (2, "1234567890123456.78", 1.25, 2)):
+        equal = (f"{column_of(warehouse, n)} = {v}" for n, v in zip(kinds, row, strict=True))
+        with warehouse:
+            found = f"SELECT COUNT(*) FROM {table} WHERE {' AND '.join(equal)}"
+            assert warehouse.database.number(found) == 1
+    assert len(feed.rows("Days")) == 2
     site.run("verify")
