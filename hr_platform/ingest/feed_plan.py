@@ -52,7 +52,16 @@ def plan_feed(
     rebuild = not (waiting.isdisjoint(committed) and _can_add(wanted, applied, committed, mode))
     read = tuple(each for each in wanted if rebuild or each.id not in committed)
     # Files that have lost are logged too, since withdrawing one can change the others' order.
-    lost = [e for e in files if e.state in GOOD and e.batch and (rebuild or e.id not in committed)]
+    # One of another mode or key is not, or a replace feed could not fall back to it.
+    applied_as = {each.contents.applied_as for each in wanted if each.contents} - {""}
+    lost = [
+        each
+        for each in files
+        if each.state in GOOD
+        and (rebuild or each.id not in committed)
+        and each.contents
+        and each.contents.applied_as in applied_as
+    ]
     log = tuple({each.id: each for each in (*read, *incoming, *lost)}.values())
     return work, FeedWrite(read, log, rebuild)
 
