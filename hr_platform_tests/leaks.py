@@ -8,12 +8,12 @@ import duckdb
 import polars as pl
 
 
-def files_holding(folder, detail):
-    return [path for path in folder.rglob("*") if path.is_file() and _holds(path, detail)]
+def files_holding(folder, *details):
+    return [path for path in folder.rglob("*") if path.is_file() and _holds(path, details)]
 
 
-def holds(content, detail):
-    spellings = [detail.encode(encoding) for encoding in ("utf-8", "utf-16-le")]
+def holds(content, *details):
+    spellings = [each.encode(encoding) for each in details for encoding in ("utf-8", "utf-16-le")]
     return any(spelling in part for part in _opened(content) for spelling in spellings)
 
 
@@ -29,11 +29,12 @@ def _opened(content):
                 yield from _opened(package.read(name))
 
 
-def _holds(path, detail):
+def _holds(path, details):
     if path.suffix == ".duckdb":
         with duckdb.connect(path, read_only=True) as connection:
             tables = connection.execute("SELECT schema_name, table_name FROM duckdb_tables()")
             for schema, table in tables.fetchall():
-                if detail in repr(connection.execute(f'FROM "{schema}"."{table}"').fetchall()):
+                rows = repr(connection.execute(f'FROM "{schema}"."{table}"').fetchall())
+                if any(detail in rows for detail in details):
                     return True
-    return holds(path.read_bytes(), detail)
+    return holds(path.read_bytes(), *details)

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.alerts import queue_notification
+from hr_platform.ingest.alerts import queue_notification, send_alert
 from hr_platform.ingest.snapshots import repair_silver
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
@@ -17,6 +17,7 @@ from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, LakeError, folder_of
 from hr_platform.lake.uploads import forget_given_time
 from hr_platform.privacy.lake_files import erased_in, reapply_erasures
+from hr_platform.privacy.returns import RETURNED
 from hr_platform.progress import tracked
 
 
@@ -113,6 +114,9 @@ def _finish(
     )
     if receipt.state == State.ACCEPTED:
         queue_notification(lake, status_of(finished, winning))
+        if receipt.warning == RETURNED:
+            body = f"{receipt.name}: {RETURNED}."
+            send_alert(lake.settings, "an erased person is employed again", body, is_problem=True)
     area.ledger.replace(receipt, finished)
 
 

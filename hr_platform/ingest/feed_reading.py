@@ -10,7 +10,7 @@ from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import GOOD, Receipt
-from hr_platform.privacy.lake_files import erased_in
+from hr_platform.privacy.feed_loads import ids_to_leave_out
 from hr_platform.progress import tracked
 from hr_platform.readers.faults import describe_faults
 from hr_platform.readers.feed_file import FeedFile, FeedOptions, read_feed_file
@@ -47,7 +47,7 @@ class FeedReader:
         earlier = [each.contents for each in good if each.contents]
         return replace(
             feed_options(installation.warehouse, self._name, self._feed, date_order),
-            erased=[each.associate_id for each in erased_in(installation, self._area)],
+            erased=ids_to_leave_out(installation, self._name),
             earlier=tuple(dict.fromkeys(name for each in earlier for name in each.columns)),
             decimal_marks={k: v for each in earlier for k, v in each.decimal_marks.items()},
         )

@@ -22,8 +22,7 @@ from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import ALL_DATES, Files
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import GOOD, Contents, Decision, Receipt, State, checksum_of
-from hr_platform.privacy.lake_files import erased_in
-from hr_platform.privacy.warehouse_rows import blank_person
+from hr_platform.privacy.feed_loads import clear_after_load
 from hr_platform.progress import tracked
 from hr_platform.readers.faults import error_file
 from hr_platform.readers.feed_file import FeedFile, FeedOptions, read_feed_file
@@ -168,11 +167,7 @@ class FeedSource(Source):
             rebuild=write.rebuild,
             note_displaced=partial(self._note_displaced, waiting),
         ).run()
-        # Another machine may have erased somebody while this one was reading.
-        for person in erased_in(installation, self.area):
-            if person.associate_id not in rows.options.erased:
-                columns = {self._name: self._feed.person_column or ""}
-                blank_person(installation.warehouse, person, columns)
+        clear_after_load(installation, self._name, rows.options.erased)
         work = current_plan(installation).work[self._name]
         ours = {(each.id, each.state, each.decisions) for each in waiting}
         done = [e for e in (*work.committed, *work.archive) if (e.id, e.state, e.decisions) in ours]

@@ -10,13 +10,13 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, timedelta
 
 from hr_platform.errors import explain
-from hr_platform.ingest.alerts import queue_notification
+from hr_platform.ingest.alerts import queue_notification, send_alert
 from hr_platform.ingest.archive import archive_files
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.snapshots import repair_silver
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
-from hr_platform.ingest.work import Files, Span
+from hr_platform.ingest.work import ALL_DATES, Files, Span
 from hr_platform.installation import Installation, keep_rules
 from hr_platform.lake.lake import Area, LostFileError
 from hr_platform.lake.migration import recover_batches
@@ -31,6 +31,8 @@ from hr_platform.lake.receipts import (
 )
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, MissingError
+from hr_platform.privacy.finishing import finish_erasures
+from hr_platform.privacy.returns import RETURNED, forget_returns, note_returns
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import check_size
 from hr_platform.warehouse.feed_tables import forget_dropped_table, read_feed_log
@@ -89,7 +91,7 @@ def run_intake(
     Returns a message for each group that failed. Such a group stays as it is, and delays no other.
     """
     installation, area = source.installation, source.area
-    prepare_for_planning(installation)
+    prepare_for_planning(installation, search_all=backfill == ALL_DATES and not area.feed)
     plan, failures = validate_files(source, settled, backfill)
     work = plan.work[area.feed]
 
@@ -138,6 +140,8 @@ def save_verdict(source: Source, old: Receipt | None, new: Receipt) -> Receipt:
         new.state == State.HOLD_PENDING and not is_held_still
     ):
         queue_notification(source.installation.lake, status_of(new, {}))
+    if new.state == State.ACCEPTED and not new.feed and note_returns(source.installation, new):
+        new = new.changed(warning=RETURNED)
     saved = source.area.ledger.replace(old, new) if old else source.area.ledger.add(new)
     log.info(
         "%s is %s%s", saved.name, status_of(saved, {}).state, saved.reason and f": {saved.reason}"
@@ -145,9 +149,15 @@ def save_verdict(source: Source, old: Receipt | None, new: Receipt) -> Receipt:
     return saved
 
 
-def prepare_for_planning(installation: Installation) -> None:
-    """Create the tables, and make the feeds' records true, since the plan goes by them."""
+def prepare_for_planning(installation: Installation, *, search_all: bool = False) -> None:
+    """Create the tables, finish erasures, and make the feeds' records true for the plan.
+
+    This comes before any plan, so a restored lake is cleared even while the plan refuses it.
+    """
     installation.warehouse.prepare()
+    if uncleared := finish_erasures(installation, search_all=search_all):
+        title = "an erasure could not clear everything"
+        send_alert(installation.settings, title, "\n".join(uncleared), is_problem=True)
     keep_rules(installation.lake, installation.config)
     for area in (each for each in installation.areas.values() if each.feed):
         receipts = area.ledger.read()
@@ -166,6 +176,7 @@ def _forget(source: Source, receipt: Receipt) -> None:
     silver = Silver(source.installation.lake)
     source.area.delete_error_file(receipt)
     silver.discard_staged(receipt)
+    forget_returns(source.installation, receipt)
     source.area.ledger.drop(receipt)
     if day := receipt.snapshot_date:
         repair_silver(

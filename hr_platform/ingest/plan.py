@@ -79,7 +79,7 @@ class Plan:
             files = [each for group in (*work.validate, *work.reopen) for each in group]
             files += [*work.forget, *work.archive, *work.load]
             fingerprint = digest_of(
-                f"{self.rules_digest} {[(each.id, each.state) for each in files]}"
+                f"{self.rules_digest}{work.erasures} {[(each.id, each.state) for each in files]}"
             )
             if name != EXPORTS and (work.needs_intake or work.load):
                 steps.append(Step("feed", fingerprint, feed=name))
@@ -127,6 +127,7 @@ def _plan_exports(
     view: SourceView, warehouse: WarehouseView, rules: str, backfill: Span | None
 ) -> tuple[Work, dict[date, Snapshot]]:
     work, receipts = without_taken_away(view, set(warehouse.loads.values()))
+    work.erasures = view.unfinished_erasures
     by_date = defaultdict(list)
     for receipt in receipts:
         by_date[receipt.snapshot_date].append(receipt)

@@ -17,6 +17,7 @@ from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, Receipt, State, winners
 from hr_platform.lake.silver import Silver
 from hr_platform.privacy.people import blanked, erased_people
+from hr_platform.privacy.returns import not_returning
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.schema.members import observed_codes
@@ -78,7 +79,8 @@ def read_silver_or_reparse(installation: Installation, snapshot: Snapshot) -> pl
     stored = Silver(installation.lake).scan(file)
     if stored is None:
         return reparse_file(installation, snapshot)
-    return blanked(installation.schema.snapshot, stored, erased_people(installation.lake))
+    erased = erased_people(installation.lake)
+    return blanked(installation.schema.snapshot, stored, erased, snapshot.day)
 
 
 def reparse_file(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
@@ -100,13 +102,15 @@ def reparse_file(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame
             raise
         log.warning("%s Its silver file is used instead.", error)
         rows = stored
-    return blanked(schema.snapshot, rows, erased_people(lake))
+    return blanked(schema.snapshot, rows, erased_people(lake), snapshot.day)
 
 
 def stage_rows(installation: Installation, receipt: Receipt, export: Export) -> None:
     """Keep a file's rows, with the erased blanked, until its load publishes them."""
-    lake, table = installation.lake, installation.schema.snapshot
-    Silver(lake).stage(receipt, blanked(table, export.rows.lazy(), erased_people(lake)).collect())
+    lake, table, rows = installation.lake, installation.schema.snapshot, export.rows.lazy()
+    # Its receipt may still say why it was held, but these rows are used only if it is accepted.
+    erased = not_returning(lake, erased_people(lake), receipt.changed(state=State.ACCEPTED), rows)
+    Silver(lake).stage(receipt, blanked(table, rows, erased, receipt.snapshot_date).collect())
 
 
 def write_silver(installation: Installation, frames: SnapshotFrames) -> None:

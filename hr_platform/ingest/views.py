@@ -15,6 +15,7 @@ from hr_platform.lake.lake import Area, Lake
 from hr_platform.lake.store import MissingError
 from hr_platform.lake.uploads import arrivals
 from hr_platform.marts.project import build_mark
+from hr_platform.privacy.finishing import unfinished_in_lake
 from hr_platform.warehouse.facts import latest
 from hr_platform.warehouse.feed_tables import read_feed_log
 from hr_platform.warehouse.records import read_headings
@@ -109,4 +110,5 @@ def _view_area(
         # An export that stays empty must not keep the marts waiting. A feed's batch does wait.
         is_receiving=any(each.path in growing and (each.size or area.feed) for each in waiting),
         legacy=legacy_receipts(archived, receipts, config),
+        unfinished_erasures="" if area.feed else unfinished_in_lake(lake, config),
     )

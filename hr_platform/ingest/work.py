@@ -31,6 +31,8 @@ class SourceView:
     is_receiving: bool = False
     # What the old script archived and we have not validated.
     legacy: Files = ()
+    # For the exports: a digest of the erasures that the lake is still to be cleared of.
+    unfinished_erasures: str = ""
 
 
 LakeView = Mapping[str, SourceView]
@@ -91,10 +93,12 @@ class Work:
     committed: list[Receipt] = field(default_factory=list)
     # Dates that the warehouse has from a file which has since been given another date.
     misdated: list[date] = field(default_factory=list)
+    # A digest of the erasures to finish, which every intake does first.
+    erasures: str = ""
 
     @property
     def needs_intake(self) -> bool:
-        return any((self.forget, self.validate, self.reopen, self.archive))
+        return any((self.forget, self.validate, self.reopen, self.archive, self.erasures))
 
 
 def without_taken_away(view: SourceView, committed: Collection[str]) -> tuple[Work, list[Receipt]]:

@@ -62,6 +62,9 @@ class AzureStore:
     def files(self, folder: str) -> list[Entry]:
         return [entry for entry in self._list(folder) if not entry.name.startswith(".")]
 
+    def walk(self, folder: str) -> list[Entry]:
+        return self._list(folder, recursive=True)
+
     def stat(self, path: str) -> Entry | None:
         found = _ask("look at", path, self._file(path).get_file_properties)
         if found is None or (found.metadata or {}).get("hdi_isfolder") == "true":
@@ -129,14 +132,17 @@ class AzureStore:
     def _file(self, path: str) -> DataLakeFileClient:
         return self._client.get_file_client(self._address.locate(path))
 
-    def _list(self, folder: str) -> list[Entry]:
+    def _list(self, folder: str, *, recursive: bool = False) -> list[Entry]:
+        location = self._address.locate(folder)
+        # Each name is given from the top of the file system.
+        depth = len(location.split("/")) if location else 0
+
         def every_page() -> list[Any]:
-            location = self._address.locate(folder) or None
-            return list(self._client.get_paths(location, recursive=False))
+            return list(self._client.get_paths(location or None, recursive=recursive))
 
         entries = (
             _entry(
-                _join(folder, found.name.rpartition("/")[2]),
+                _join(folder, found.name.split("/", depth)[-1]),
                 found.content_length,
                 found.etag,
                 found.last_modified,

@@ -44,6 +44,26 @@ class LocalStore:
         entries = (self.stat(f"{folder}/{name}") for name in names if not name.startswith("."))
         return [entry for entry in entries if entry]
 
+    def walk(self, folder: str) -> list[Entry]:
+        entries, folders, seen = [], [folder], set()
+        for path in folders:
+            try:
+                # A link may lead back to a folder that has been listed.
+                if (real := os.path.realpath(self._file(path))) in seen:
+                    continue
+                seen.add(real)
+                for item in sorted(self._file(path).iterdir()):
+                    inner = f"{path}/{item.name.translate(AS_TEXT)}"
+                    if entry := self.stat(inner):
+                        entries.append(entry)
+                    elif item.is_dir():
+                        folders.append(inner)
+            except FileNotFoundError:
+                continue
+            except (OSError, LakeError):
+                entries.append(Entry(path, 0, "", datetime.now(UTC)))
+        return sorted(entries, key=lambda entry: entry.path)
+
     def stat(self, path: str) -> Entry | None:
         with _explained("look at", path):
             try:

@@ -1,6 +1,7 @@
 """What the platform needs of a lake. Paths are relative to its root, with forward slashes."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -60,6 +61,12 @@ class Store(Protocol):
         Names that start with a dot are left out: writes in progress use them.
         """
 
+    def walk(self, folder: str) -> list[Entry]:
+        """The files in `folder` and all its subfolders, by path, with the hidden ones.
+
+        A subfolder that cannot be listed is given as a file, so that it fails alone.
+        """
+
     def stat(self, path: str) -> Entry | None: ...
 
     def read(self, path: str, version: str | None = None) -> bytes: ...
@@ -98,13 +105,10 @@ class DryRunStore:
         self._written: dict[str, tuple[Entry, bytes | Path] | None] = {}
 
     def files(self, folder: str) -> list[Entry]:
-        real = [entry for entry in self._real.files(folder) if entry.path not in self._written]
-        ours = [
-            written[0]
-            for path, written in self._written.items()
-            if written and folder_of(path) == folder
-        ]
-        return sorted(real + ours, key=lambda entry: entry.path)
+        return self._overlaid(self._real.files(folder), lambda path: folder_of(path) == folder)
+
+    def walk(self, folder: str) -> list[Entry]:
+        return self._overlaid(self._real.walk(folder), lambda path: path.startswith(f"{folder}/"))
 
     def stat(self, path: str) -> Entry | None:
         if path not in self._written:
@@ -141,3 +145,8 @@ class DryRunStore:
 
     def url(self, path: str) -> str:
         return self._real.url(path)
+
+    def _overlaid(self, real: list[Entry], is_listed: Callable[[str], bool]) -> list[Entry]:
+        kept = [entry for entry in real if entry.path not in self._written]
+        ours = [each[0] for path, each in self._written.items() if each and is_listed(path)]
+        return sorted(kept + ours, key=lambda entry: entry.path)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,6 +20,7 @@ from hr_platform.readers.workbooks import EPOCH_1904, SheetGrid
 
 # From a row's cells to its new cells, or to None to remove the row.
 Edit = Callable[[list[str]], list[str] | None]
+_NOTES = re.compile(r"(?i)(?:docProps|comments|persons|pivotCache|externalLinks|drawings).*\.xml$")
 LINES_OF_ROW = pl.col("text").str.count_matches("\n", literal=True) + 1
 
 
@@ -85,7 +87,7 @@ def _edited_record(record: str, grid: DelimitedGrid, edit: Edit) -> str:
 
 
 def _edited_workbook(data: bytes, tables: Sequence[Edits]) -> bytes:
-    sheets = {sheet.name: sheet for sheet in _read_sheets(data)}
+    sheets = {sheet.name: sheet for sheet in read_sheets(data)}
     rows = {}
     for edits in tables:
         grid = edits.grid
@@ -101,8 +103,18 @@ def _edited_workbook(data: bytes, tables: Sequence[Edits]) -> bytes:
         )
         for name, sheet in sheets.items()
     ]
-    is_unchanged = new == list(sheets.values())
+    is_unchanged = new == list(sheets.values()) and all(outside([e]) == [e] for e in notes_in(data))
     return data if is_unchanged else _as_xlsx(new, from_1904=tables[0].grid.epoch == EPOCH_1904)
+
+
+def notes_in(workbook: bytes) -> list[str]:
+    """The texts of an .xlsx outside its cells: its authors, comments and caches."""
+    if not workbook.startswith(ZIP):
+        return []
+    with zipfile.ZipFile(io.BytesIO(workbook)) as package:
+        parts = [package.read(name) for name in package.namelist() if _NOTES.search(name)]
+    texts = (re.findall(rb'>([^<]+)<| (?:v|displayName)="([^"]+)"', each) for each in parts)
+    return list({b"".join(one).decode(errors="ignore") for each in texts for one in each})
 
 
 def _fill_in(sheet: Sheet, grid: SheetGrid) -> None:
@@ -130,7 +142,7 @@ def _edited_rows(sheet: Sheet, edits: Edits, header_line: int, left: int) -> Ite
             ]
 
 
-def _read_sheets(data: bytes) -> list[Sheet]:
+def read_sheets(data: bytes) -> list[Sheet]:
     # Imported here, like xlsxwriter below, since every load imports this module and few use it.
     import openpyxl
 

@@ -1,9 +1,10 @@
 """Blanks erased people in the bytes of an export, or of its error file."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Literal
 
 import polars as pl
@@ -12,20 +13,15 @@ from hr_platform.adp.associates import find_shared_ids, name_mapping
 from hr_platform.adp.export import read_export
 from hr_platform.adp.headers import HeaderMatcher, ReadOptions, header_key, whole_name_indexes
 from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
+from hr_platform.privacy.digests import Digests, knows, marked_words, words_of
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
-from hr_platform.privacy.people import (
-    EVIDENCE,
-    Erased,
-    Targets,
-    details_in,
-    find_targets,
-    marked_words,
-    words_of,
-)
+from hr_platform.privacy.erased import Erased
+from hr_platform.privacy.loose_rows import Others, blank_outside, blank_unaligned, named_in
+from hr_platform.privacy.people import EVIDENCE, Targets, details_in, find_targets
 from hr_platform.readers.faults import FAILED_FORMULAS, FAULT_SCHEMA, SSN, SSN_MASK, UNCALCULATED
 from hr_platform.readers.formats import open_grids
 from hr_platform.readers.grid import Grid, without_lines
-from hr_platform.readers.labels import SUM_WORD
+from hr_platform.readers.ids import has_id
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.packing import unpack
 from hr_platform.readers.values import read_dates
@@ -38,7 +34,6 @@ UNSEARCHABLE = "its IDs are formulas that were never calculated"
 # Headers that we do not load, as header_key spells them.
 _ABOUT_A_MANAGER = re.compile("reportsto|manager|supervisor|approver|lead")
 _DIRECT_MANAGERS_DETAIL = re.compile("^reportsto.*(name|mail|phone|mobile)")
-_SUBTOTAL = re.compile(rf"totals? for\b|.+ {SUM_WORD}:?$", re.IGNORECASE)
 _ASSOCIATE, _POSITION, _LINE = pl.col("AssociateID"), pl.col("PositionID"), pl.col("line")
 
 
@@ -74,18 +69,24 @@ class ExportFile:
         if not grids:
             raise UnreadableFile("it has no Position ID column")
         self._tables = [_Table(matcher, grid, options, day, role) for grid in grids]
-        self.rows = pl.concat(each.rows.select(*EVIDENCE, "WholeName") for each in self._tables)
+        self.rows = pl.concat(
+            each.rows.select(*EVIDENCE, "WholeName", "WrittenID") for each in self._tables
+        )
 
     def impersonal_cells(self, is_theirs: pl.Expr) -> set[str]:
         """The IDs, dates and codes on a person's rows, as this file writes them."""
         return set().union(*(each.impersonal_cells(is_theirs) for each in self._tables))
 
-    def blanked(self, erased: Sequence[Erased]) -> bytes:
-        """The file without the erased people's details. Its own bytes, if it holds none."""
+    def standing(self, erased: Sequence[Erased], day: date | None) -> Sequence[Erased]:
+        """Those of the erased who are not back in this file."""
+        return find_targets(pl.concat(e.evidence for e in self._tables).lazy(), erased, day).people
+
+    def blanked(self, erased: Sequence[Erased], day: date | None = None) -> bytes:
+        """The file of `day` without the erased people's details. Its own bytes, if it has none."""
         content = self._file.content
         # A row with an unusual ID and no dates would pass for a heading if it were left empty.
         for filler in ("", "-"):
-            new = edited(content, [each.edits(erased, filler) for each in self._tables])
+            new = edited(content, [each.edits(erased, day, filler) for each in self._tables])
             if new is content:
                 return self._data
             if self._role != "accepted" or self._gives_the_same_facts(new):
@@ -137,6 +138,7 @@ class _Table:
         rows = written.with_columns(
             WholeName=pl.col(str(min(whole_names))) if whole_names else pl.lit(""),
             SharedID=as_written,
+            WrittenID=as_written,
             **{name: column(name) for name in (*EVIDENCE, "ManagerName", "ManagerPositionID")},
         )
         self._has_unknown_rows = not rows.filter(
@@ -154,6 +156,10 @@ class _Table:
         ).with_columns(_ASSOCIATE.replace(SSN_MASK, ""))
 
     @property
+    def evidence(self) -> pl.DataFrame:
+        return self.rows.select(*EVIDENCE, "WholeName", "ManagerName", "ManagerPositionID")
+
+    @property
     def _is_no_position(self) -> pl.Expr:
         return _LINE.is_in(self._not_positions.implode())
 
@@ -162,11 +168,11 @@ class _Table:
         theirs = self.rows.filter(is_theirs).select(*map(str, indexes))
         return {cell for cells in theirs for cell in cells} - {""}
 
-    def edits(self, erased: Sequence[Erased], filler: str) -> Edits:
+    def edits(self, erased: Sequence[Erased], day: date | None, filler: str) -> Edits:
         """The edit of each row that concerns them. Their own cells become `filler`."""
         if self._has_unknown_rows:
             raise UnreadableFile(UNSEARCHABLE)
-        targets = find_targets(self.rows.lazy(), erased)
+        targets = find_targets(self.evidence.lazy(), erased, day)
         # Until a renamed header has its alias, its dates and codes are in a column we do not load.
         spared = [each.impersonal for each in erased if self._role == "undecided"]
         row = RowEdits(self._columns(), targets, frozenset().union(*spared), filler)
@@ -194,7 +200,9 @@ class _Table:
             edits[line] = (count, row.without_associate_id(edits.get(line, (count, list))[1]))
         for line, count in self._malformed_rows.select("line", LINES_OF_ROW).rows():
             edits |= dict.fromkeys(range(line, line + count), (1, row.unaligned))
-        return Edits(self._grid, edits, row.unaligned)
+        others = Others.listed_in(self.rows.filter(~targets.is_own, ~self._is_no_position))
+        outside = partial(blank_outside, marks=targets.marks, others=others, edit=row.unaligned)
+        return Edits(self._grid, edits, outside)
 
     def _sharing_an_id(self, erased: Sequence[Erased], targets: Targets) -> pl.DataFrame:
         """The rows whose Associate ID is an erased person's and somebody else's.
@@ -204,7 +212,7 @@ class _Table:
         sharing = self.rows.drop_nulls("SharedID")
         is_theirs = targets.is_own.any().over("SharedID")
         unplaced = [each.associate_id for each in erased if not each.positions]
-        if sharing.filter(~is_theirs, pl.col("SharedID").is_in(unplaced)).height:
+        if sharing.filter(~is_theirs, has_id(pl.col("SharedID"), unplaced)).height:
             raise UnreadableFile("several people in it have that Associate ID; give a Position ID")
         return sharing.filter(is_theirs)
 
@@ -237,18 +245,18 @@ class RowEdits:
 
     columns: Columns
     targets: Targets
-    # Values that stay in a column that we do not load.
-    spared: frozenset[str]
+    # Of the values that stay in a column that we do not load.
+    spared: Digests
     filler: str
 
     def own(self, cells: list[str]) -> list[str]:
         """Their own row keeps its IDs, dates and codes, and nothing else."""
         columns, ids = self.columns, self.targets.ids | self.targets.positions
-        named = _named_in(cells, self.targets.marks) if columns.may_have_slid else set()
+        named = named_in(cells, self.targets.marks) if columns.may_have_slid else set()
 
         def stays(index: int, cell: str) -> bool:
             if index not in columns.kept:
-                return index not in columns.details and cell in self.spared
+                return index not in columns.details and knows(self.spared, cell)
             is_detail = named.issuperset(words_of(cell)) or re.fullmatch(SSN, cell)
             return not (columns.may_have_slid and is_detail) or cell in ids
 
@@ -277,27 +285,3 @@ class RowEdits:
         targets = self.targets
         own_ids = targets.ids if self.columns.associate else targets.ids | targets.positions
         return blank_unaligned(cells, targets.marks, own_ids, targets.positions)
-
-
-def blank_unaligned(
-    cells: list[str], marks: Collection[str], ids: frozenset[str], positions: frozenset[str]
-) -> list[str]:
-    """Blank a title, a total or a malformed row, whose cells no header explains.
-
-    If the row is theirs, only its IDs stay. Otherwise only the cells with their name go.
-    """
-    named = _named_in(cells, marks)
-    label = next((cell for cell in cells if _SUBTOTAL.match(cell)), "")
-    is_their_total = not named.union(*map(words_of, ids)).isdisjoint(words_of(label))
-    # Their Position ID is also on their reports' rows, but never as the first cell.
-    leads = any(cell in positions for cell in [each for each in cells if each][:1])
-    if is_their_total or leads or not ids.isdisjoint(cells):
-        kept = {cell: cell for cell in ids | positions}
-        if label:
-            kept[label] = "Totals For nobody:"
-        return [kept.get(cell, "") for cell in cells]
-    return [cell if named.isdisjoint(words_of(cell)) else "" for cell in cells]
-
-
-def _named_in(cells: list[str], marks: Collection[str]) -> set[str]:
-    return set().union(*(marked_words(text, marks) for text in (" ".join(cells), *cells)))

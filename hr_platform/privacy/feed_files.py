@@ -3,17 +3,20 @@
 import io
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import polars as pl
 
 from hr_platform.config import Feed
+from hr_platform.privacy.digests import Digests, marked_words
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
-from hr_platform.privacy.export_files import UNSEARCHABLE, blank_unaligned
-from hr_platform.privacy.people import Erased, marked_words
+from hr_platform.privacy.erased import Erased
+from hr_platform.privacy.export_files import UNSEARCHABLE
+from hr_platform.privacy.loose_rows import Others, blank_outside, blank_unaligned
 from hr_platform.readers.faults import SSN, SSN_MASK, UNCALCULATED
-from hr_platform.readers.feed_file import is_among
 from hr_platform.readers.formats import NO_HEADER, open_grids, read_cells, score_by
 from hr_platform.readers.grid import Grid, column_key
+from hr_platform.readers.ids import has_id
 from hr_platform.readers.labels import STATED_COUNT, read_feed_body
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.packing import unpack
@@ -25,7 +28,7 @@ _TEXT = pl.col("text")
 
 def without_people(data: bytes, name: str, feed: Feed, erased: Sequence[Erased]) -> bytes:
     """The file without the erased people's rows. Its own bytes, if it has none."""
-    ids = [each.associate_id for each in erased]
+    ids = sorted(one for each in erased for one in each.ids)
     # An error file masks an ID that looks like an SSN.
     ids += [SSN_MASK] if any(re.fullmatch(SSN, each) for each in ids) else []
     anywhere = rf"(?i)(?:^|\W)(?:{'|'.join(map(pl.escape_regex, ids))})(?:$|\W)"
@@ -37,7 +40,7 @@ def without_people(data: bytes, name: str, feed: Feed, erased: Sequence[Erased])
         lines = []
         if cells.rows.height:
             person = pl.col(str(_index_of(cells.header, feed)))
-            lines = cells.rows.filter(is_among(person, ids, feed))["line"].to_list()
+            lines = cells.rows.filter(has_id(person, ids))["line"].to_list()
         is_parquet = content.startswith(PARQUET)
         new = _parquet(content, lines) if is_parquet else _json(content, lines, anywhere)
     else:
@@ -52,7 +55,7 @@ def without_people(data: bytes, name: str, feed: Feed, erased: Sequence[Erased])
     return data if new is content else file.repacked(new)
 
 
-def _edits(grid: Grid, feed: Feed, ids: list[str], anywhere: str, marks: frozenset[str]) -> Edits:
+def _edits(grid: Grid, feed: Feed, ids: list[str], anywhere: str, marks: Digests) -> Edits:
     def unaligned(cells: list[str]) -> list[str]:
         return blank_unaligned(cells, marks, frozenset(ids), frozenset())
 
@@ -62,7 +65,7 @@ def _edits(grid: Grid, feed: Feed, ids: list[str], anywhere: str, marks: frozens
     for block in grid.blocks([index]):
         if UNCALCULATED in block.rows[str(index)]:
             raise UnreadableFile(UNSEARCHABLE)
-        removed.append(block.rows.filter(is_among(person, ids, feed)))
+        removed.append(block.rows.filter(has_id(person, ids)))
         removed.append(block.malformed_rows.filter(_TEXT.str.contains(anywhere)))
     body = read_feed_body(grid)
     has_rows = any(rows.height for rows in removed)
@@ -79,7 +82,8 @@ def _edits(grid: Grid, feed: Feed, ids: list[str], anywhere: str, marks: frozens
             edits |= {
                 line: (count, edit) for line, count in rows.select("line", LINES_OF_ROW).rows()
             }
-    return Edits(grid, edits, unaligned)
+    others = Others(body.rows.filter(~has_id(person, ids))[str(index)])
+    return Edits(grid, edits, partial(blank_outside, marks=marks, others=others, edit=unaligned))
 
 
 def _remove(cells: list[str]) -> list[str] | None:

@@ -1,78 +1,54 @@
-"""Takes erased people out of the lake's files, now and whenever a later file is archived.
+"""Takes erased people out of one of the lake's files, now and whenever a later one is archived.
 
 This is the one case in which the lake's files are rewritten.
 """
 
-import io
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
 from hr_platform.adp.headers import ReadOptions
+from hr_platform.config import Feed
 from hr_platform.installation import Installation
-from hr_platform.lake.lake import ERROR_FILE_SUFFIX, Area, is_clutter, reserved_paths
+from hr_platform.lake.lake import Area, reserved_paths
 from hr_platform.lake.receipts import GOOD, UNSEARCHED, Decision, Receipt, checksum_of
 from hr_platform.lake.silver import RECEIPT_KEY, Silver, as_parquet
-from hr_platform.lake.store import Entry, folder_of
+from hr_platform.lake.store import folder_of
 from hr_platform.lake.uploads import give_time, given_times
+from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.export_files import ExportFile, Role
 from hr_platform.privacy.feed_files import without_people
-from hr_platform.privacy.people import Erased, blanked, erased_people, is_rehired
-from hr_platform.privacy.warehouse_rows import rows_of
+from hr_platform.privacy.inventory import Places, StoredFile, known_places
+from hr_platform.privacy.people import erased_people, find_targets, without_targets
+from hr_platform.privacy.returns import not_returning
 from hr_platform.readers.limits import EmptyFile, UnreadableFile, check_size
 from hr_platform.readers.signatures import ZIP
+from hr_platform.readers.structured import read_parquet
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class StoredFile:
-    """A file in one of the lake's areas, with its receipt if it has one."""
+class Scrubbed:
+    """A file's bytes without the erased. They are its own, if it has none of them."""
 
-    area: Area
-    entry: Entry
-    receipt: Receipt | None = None
-    is_error_file: bool = False
-
-    def read(self) -> bytes:
-        check_size(self.entry.size)
-        return self.area.store.read(self.entry.path, self.entry.version)
-
-
-def stored_files(installation: Installation) -> Iterator[StoredFile]:
-    """Every export, every file of a feed that has a `person_column`, and their error files."""
-    for name, area in installation.areas.items():
-        if name and not installation.config.feeds[name].person_column:
-            continue
-        receipts = area.ledger.read().values()
-        owners = {entry.path: each for each in receipts if (entry := area.locate(each))}
-        # In the order in which files move, so that none slips past behind the search.
-        for folder in (area.unprocessed, area.parsed, area.held, area.processed):
-            for entry in area.store.files(folder):
-                if is_clutter(entry.name) or (folder == area.parsed and ".parquet" in entry.name):
-                    continue
-                receipt = owners.get(entry.path)
-                is_error_file = folder == area.parsed or (
-                    folder == area.held and not receipt and entry.name.endswith(ERROR_FILE_SUFFIX)
-                )
-                yield StoredFile(area, entry, receipt, is_error_file)
+    content: bytes
+    # Those who must not be in it, and the evidence of everybody whom it lists.
+    people: Sequence[Erased] = ()
+    rows: pl.DataFrame | None = None
 
 
 def erased_in(installation: Installation, area: Area) -> list[Erased]:
-    """The people to leave out of an area's files.
-
-    An export shows a rehire itself. A feed's rows do not, so there the snapshots decide.
-    """
+    """The people to leave out of an area's new files."""
     people = erased_people(installation.lake)
-    if not area.feed:
+    if not (people and area.feed):
         return people
-    if not installation.config.feeds[area.feed].person_column:
-        return []
-    with installation.warehouse as warehouse:
-        return [one for one in people if not is_rehired(rows_of(warehouse, one.associate_id), one)]
+    has_people = area.feed.lower() in known_places(installation).feeds
+    return [each for each in people if has_people and not each.back]
 
 
 def reapply_erasures(
@@ -81,18 +57,20 @@ def reapply_erasures(
     """Blank the erased in a file that is being archived, its error file and its silver file."""
     if not erased or not receipt.path:
         return receipt
+    places, files = known_places(installation), []
     # Another machine may have erased somebody since this one parsed the file.
     if silver := area.store.stat(Silver(installation.lake).path(receipt.snapshot_date)):
-        scrub_silver(installation, silver, erased)
-    files = []
+        files.append(StoredFile(area, silver, is_silver=True))
     if errors := area.store.stat(area.error_file_of(receipt)):
-        files.append(StoredFile(area, errors, is_error_file=True))
+        files.append(StoredFile(area, errors, described_by=receipt, is_error_file=True))
     if entry := area.locate(receipt):
-        files.append(StoredFile(area, entry, receipt))
+        files.append(StoredFile(area, entry, receipt, receipt))
     for file in files:
         try:
-            if new := scrubbed(installation, file, erased):
-                receipt = rewrite(installation, file, new, erased) or receipt
+            data = read(file)
+            new = scrubbed(installation, places, file, data, erased).content
+            if new is not data:
+                receipt = rewrite(installation, file, data, new, erased)[1] or receipt
         except UnreadableFile as error:
             log.warning("%s could not be searched for erased people: %s", file.entry.path, error)
             if file.receipt:
@@ -100,60 +78,127 @@ def reapply_erasures(
     return receipt
 
 
+def read(file: StoredFile) -> bytes:
+    check_size(file.entry.size)
+    return file.area.store.read(file.entry.path, file.entry.version)
+
+
 def open_export(installation: Installation, file: StoredFile, data: bytes) -> ExportFile:
     """Open an export with the options that it was read with, or else with today's."""
-    receipt, options = file.receipt, ReadOptions.of(installation.config)
+    receipt, options = file.described_by, ReadOptions.of(installation.config)
     if receipt and receipt.contents:
         own = receipt.contents.options
         timestamp_column = own.timestamp_column or options.timestamp_column
         options = own.model_copy(update={"timestamp_column": timestamp_column})
-    role: Role = "accepted" if receipt and receipt.state in GOOD else "undecided"
+    is_accepted = receipt and receipt.state in GOOD and checksum_of(data) in receipt.checksums
+    role: Role = "accepted" if is_accepted else "undecided"
     day = (receipt and receipt.snapshot_date) or date.today()
     return ExportFile(
         installation.schema, data, options, day, "error file" if file.is_error_file else role
     )
 
 
-def scrubbed(
+def open_silver(installation: Installation, data: bytes) -> pl.DataFrame:
+    rows = read_parquet(data)
+    if not {"SnapshotDate", *installation.schema.snapshot.column_names} <= {*rows.columns}:
+        raise UnreadableFile("it lacks a snapshot's columns")
+    return rows
+
+
+def meant_in(
     installation: Installation, file: StoredFile, erased: Sequence[Erased]
-) -> bytes | None:
-    """The bytes of a file without the erased, or None if it has none. Raises UnreadableFile."""
-    data = file.read()
+) -> list[Erased]:
+    """The people whose erasure holds for a file, as far as can be told without its rows.
+
+    A return ends an erasure from an export's date on. Other files go by when they came.
+    """
+    if not file.area.feed and file.day(installation.config):
+        return list(erased)
+    came = file.described_by.arrived_at if file.described_by else file.entry.modified
+    return [
+        each.model_copy(update={"back": None}) for each in erased if not each.back or came < each.at
+    ]
+
+
+def scrubbed(
+    installation: Installation,
+    places: Places,
+    file: StoredFile,
+    data: bytes,
+    erased: Sequence[Erased],
+) -> Scrubbed:
+    """Take the erased out of a file's bytes. Raises UnreadableFile."""
+    if file.is_silver:
+        return _scrubbed_silver(installation, data, erased)
+    people = meant_in(installation, file, erased)
     try:
         if file.area.feed:
-            feed = installation.config.feeds[file.area.feed]
-            if file.is_error_file:
-                feed = feed.model_copy(update={"separator": ","})
-            elif file.receipt and file.receipt.contents:
-                feed = feed.model_copy(update={"sheet": file.receipt.contents.options.sheet})
-            # The archive's pattern may have changed the end of the name, which tells JSON.
-            new = without_people(data, (file.receipt or file.entry).name, feed, erased)
-        else:
-            new = open_export(installation, file, data).blanked(erased)
+            feeds = places.feeds.get(file.area.feed.lower(), ())
+            return Scrubbed(_scrubbed_feed(feeds, file, data, people), people)
+        export, day = open_export(installation, file, data), file.day(installation.config)
+        rows = export.rows.lazy()
+        people = not_returning(installation.lake, people, file.described_by, rows)
+        return Scrubbed(export.blanked(people, day), export.standing(people, day), export.rows)
     except EmptyFile:
-        return None
+        return Scrubbed(data)
     except UnreadableFile:
         # It shows reasons alone, and no row.
         if file.is_error_file and data.partition(b"\r\n")[0].endswith(b"line,column,reason"):
-            return None
+            return Scrubbed(data)
         raise
-    return None if new is data else new
+
+
+def _scrubbed_feed(
+    feeds: Sequence[Feed], file: StoredFile, data: bytes, people: Sequence[Erased]
+) -> bytes:
+    """Clear a file by the newest of its feed's declarations that fits it."""
+
+    def cleared(feed: Feed) -> bytes:
+        receipt = file.described_by
+        if file.is_error_file:
+            feed = feed.model_copy(update={"separator": ","})
+        elif receipt and receipt.contents:
+            feed = feed.model_copy(update={"sheet": receipt.contents.options.sheet})
+        # The archive's pattern may have changed the end of the name, which tells JSON.
+        name = (file.entry if file.is_error_file else receipt or file.entry).name
+        return without_people(data, name, feed, people)
+
+    if not (people and feeds):
+        return data
+    for feed in feeds[:-1]:
+        with suppress(UnreadableFile):
+            return cleared(feed)
+    return cleared(feeds[-1])
+
+
+def _scrubbed_silver(installation: Installation, data: bytes, erased: Sequence[Erased]) -> Scrubbed:
+    rows = open_silver(installation, data)
+    day = rows["SnapshotDate"][0] if rows.height else None
+    targets = find_targets(rows.lazy(), erased, day)
+    new = without_targets(installation.schema.snapshot, rows.lazy(), targets).collect()
+    if not new.equals(rows):
+        data = as_parquet(new, pl.read_parquet_metadata(data).get(RECEIPT_KEY, ""))
+    return Scrubbed(data, targets.people, new)
 
 
 def rewrite(
-    installation: Installation, file: StoredFile, new: bytes, erased: Sequence[Erased]
-) -> Receipt | None:
-    """Replace a file's bytes. Its receipt is told first, so that a kill leaves a file it knows."""
+    installation: Installation, file: StoredFile, old: bytes, new: bytes, erased: Sequence[Erased]
+) -> tuple[str, Receipt | None]:
+    """Replace a file's bytes, and return its path and its receipt.
+
+    The receipt is told first, so that a kill leaves a file that it knows. It is not told of a file
+    that somebody has edited, which must never pass for the one that was accepted.
+    """
     area, entry, receipt = file.area, file.entry, file.receipt
     checksum = checksum_of(new)
-    if receipt:
+    if receipt and checksum_of(old) in receipt.checksums:
         last = max(erased, key=lambda each: each.at)
         why = "rewritten without the details of erased people"
         decision = Decision(action="erase", by=last.by, at=last.at, reason=why)
         noted = receipt.changed(
             path=entry.path,
             moving_from=None,
-            rewritten=(*receipt.rewritten, checksum),
+            rewritten=tuple(dict.fromkeys((*receipt.rewritten, checksum))),
             decisions=tuple(dict.fromkeys((*receipt.decisions, decision))),
         )
         receipt = area.ledger.replace(receipt, noted)
@@ -163,7 +208,9 @@ def rewrite(
         give_time(installation.lake, entry.path, checksum, given)
     if is_waiting or not (new.startswith(ZIP) and entry.name.lower().endswith(".xls")):
         area.store.write(entry.path, new, version=entry.version)
-        return receipt
+        if is_waiting and receipt and (written := area.store.stat(entry.path)):
+            receipt = area.ledger.replace(receipt, receipt.changed(waiting_version=written.version))
+        return entry.path, receipt
     # Renamed first: after a kill in between, the file still needs rewriting and so gets it.
     folder, name = folder_of(entry.path), f"{entry.name[:-4]}.xlsx"
     reserved = reserved_paths(area.ledger.read().values())
@@ -175,20 +222,4 @@ def rewrite(
         path = area.free_path(folder, name, reserved)
         area.store.move(entry.path, path, version=entry.version)
     area.store.write(path, new, replace=True)
-    return receipt
-
-
-def scrub_silver(
-    installation: Installation, entry: Entry, erased: Sequence[Erased], *, write: bool = True
-) -> bool:
-    """Blank the erased in a Parquet file of a snapshot, and say whether it held any of them."""
-    store = installation.lake.store
-    parquet = store.read(entry.path, entry.version)
-    rows = pl.read_parquet(io.BytesIO(parquet))
-    new = blanked(installation.schema.snapshot, rows.lazy(), erased).collect()
-    if new.equals(rows):
-        return False
-    if write:
-        content = as_parquet(new, pl.read_parquet_metadata(parquet)[RECEIPT_KEY])
-        store.write(entry.path, content, version=entry.version)
-    return True
+    return path, receipt

@@ -1,108 +1,97 @@
-"""The record of an erased person, and finding and blanking them in a snapshot's rows."""
+"""Who is erased, and finding and blanking them in a snapshot's rows.
 
-import re
-from collections.abc import Collection, Sequence
+Files, the silver layer and the warehouse all go by `find_targets`, so they get the same values.
+"""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
-from functools import lru_cache
-from itertools import combinations
+from datetime import date
+from functools import cache, lru_cache
+from typing import Any
 
 import polars as pl
-from pydantic import BaseModel
 
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import digest_of
-from hr_platform.lake.store import Entry
-from hr_platform.readers.faults import ungarbled
-from hr_platform.schema.employment import HAS_DATED_EXIT, START, has_leavers_status
+from hr_platform.lake.store import Entry, LakeError
+from hr_platform.privacy.digests import (
+    Digests,
+    digests_of,
+    knows,
+    marked_words,
+    spelling_of,
+    words_of,
+)
+from hr_platform.privacy.erased import RECORD_FORMAT, Erased, latest_versions
+from hr_platform.readers.ids import has_id
+from hr_platform.schema.employment import HAS_DATED_EXIT, START, has_ended, has_leavers_status
 from hr_platform.schema.tables import Table
 
-_LONGEST_NAME_WORDS = 4
-
 NAMES = ("FirstName", "PreferredFirstName", "LastName")
-_CONTACTS = ("WorkEmail", "PersonalEmail", "WorkMobile", "PersonalMobile")
+CONTACTS = ("WorkEmail", "PersonalEmail", "WorkMobile", "PersonalMobile")
 # What it takes to recognise a person, and to tell whether they have left or come back.
 EVIDENCE = (
     *("AssociateID", "PositionID", "PositionStatus", "HireDate", "RehireDate", "TerminationDate"),
     *NAMES,
-    *_CONTACTS,
+    *CONTACTS,
 )
 _ASSOCIATE, _POSITION = pl.col("AssociateID"), pl.col("PositionID")
-
-
-class Erased(BaseModel):
-    """An erased person: enough to know them again, and none of their details."""
-
-    associate_id: str
-    positions: frozenset[str]
-    # Digests of their names and addresses, for rows that name a manager and give no ID.
-    marks: frozenset[str]
-    # Their IDs, dates and codes as files write them, to know those under a renamed header.
-    impersonal: frozenset[str] = frozenset()
-    # A start after `until` that is not among `starts` is a rehire.
-    until: date
-    starts: frozenset[date] = frozenset()
-    by: str
-    at: datetime
-
-    def merged_with(self, earlier: "Erased") -> "Erased":
-        """Add what an earlier erasure knew, since that can no longer be read from the rows."""
-        names = ("positions", "marks", "impersonal", "starts")
-        joined = {name: getattr(self, name) | getattr(earlier, name) for name in names}
-        return self.model_copy(update=joined)
+_HOLDER = pl.concat_str(_POSITION, _ASSOCIATE, separator="\x1f")
 
 
 def erased_people(lake: Lake) -> list[Erased]:
-    """The latest erasure of each person. Every load asks, so that no file brings details back."""
-    records = [_read(lake, each) for each in lake.store.files(lake.record_path("erasures"))]
-    latest = {each.associate_id: each for each in sorted(records, key=lambda each: each.at)}
-    return list(latest.values())
+    """The latest record of each person. Every load asks, so that no file brings details back."""
+    return latest_versions(list(stored_records(lake).values()))
 
 
-def record_erasure(lake: Lake, erased: Erased) -> None:
-    content = erased.model_dump_json(indent=2)
-    path = lake.record_path(f"erasures/{digest_of(content)}.json")
-    lake.store.write(path, content.encode(), replace=True)
+def stored_records(lake: Lake) -> dict[str, Erased]:
+    """The lake's records by their paths."""
+    return {each.path: _read(lake, each) for each in lake.store.files(lake.record_path("erasures"))}
+
+
+def record_path(lake: Lake, person: Erased) -> str:
+    return lake.record_path(f"erasures/{digest_of(person.key)}.json")
+
+
+def record_erasure(lake: Lake, person: Erased) -> None:
+    content = person.model_dump_json(indent=2).encode()
+    lake.store.write(record_path(lake, person), content, replace=True)
+
+
+@cache
+def new_salt(lake: Lake) -> str:
+    """One salt for a lake's first records, since each further salt makes every search longer."""
+    return secrets.token_hex(16)
 
 
 @lru_cache(maxsize=100_000)
 def _read(lake: Lake, entry: Entry) -> Erased:
-    return Erased.model_validate_json(lake.store.read(entry.path))
-
-
-def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", ungarbled(text).casefold())
-
-
-def mark_of(words: Collection[str]) -> str:
-    """A digest of a name or address. It is the same for `Last, First` and `First Last`."""
-    return digest_of(" ".join(sorted(words)))
-
-
-def marked_words(text: str, marks: Collection[str]) -> set[str]:
-    """The words of `text` that spell a marked name, even around a middle name."""
-    words = words_of(text)
-    if words and mark_of(words) in marks:
-        return set(words)
-    found: set[str] = set()
-    for index, first in enumerate(words):
-        near = words[index + 1 : index + _LONGEST_NAME_WORDS]
-        for count in range(1, len(near) + 1):
-            for rest in combinations(near, count):
-                if mark_of([first, *rest]) in marks:
-                    found.update([first, *rest])
-    return found
+    try:
+        fields = json.loads(lake.store.read(entry.path))
+        if "format" not in fields:
+            return Erased.from_format_1(fields, new_salt(lake))
+        if fields["format"] > RECORD_FORMAT:
+            raise LakeError("A newer hr-platform wrote this lake's erasures. Upgrade this one.")
+        return Erased.model_validate(fields)
+    except (ValueError, KeyError, TypeError):
+        raise LakeError(
+            f"The record {entry.path} is damaged. Delete it, and the next run takes the "
+            "warehouse's copy."
+        ) from None
 
 
 @dataclass(frozen=True)
 class Targets:
     """How to tell the rows and cells of erased people in one snapshot."""
 
+    people: Sequence[Erased]
     is_own: pl.Expr
     names_as_manager: pl.Expr
     ids: frozenset[str]
     positions: frozenset[str]
-    marks: frozenset[str]
+    marks: Digests
 
 
 def details_in(table: Table) -> list[str]:
@@ -110,95 +99,145 @@ def details_in(table: Table) -> list[str]:
     return [each.name for each in table.columns if each.personal and each.name != "ManagerName"]
 
 
-def belongs_to(ids: Collection[str], positions: Collection[str]) -> pl.Expr:
-    """Whether a row belongs to one of the people with these `ids`.
+def rows_near(rows: pl.LazyFrame, erased: Sequence[Erased]) -> pl.DataFrame:
+    """The evidence of the few rows that have one of these people's IDs or positions."""
+    ids = (one for each in erased for one in each.ids)
+    positions = (one for each in erased for one in each.positions)
+    near = rows.filter(has_id(_ASSOCIATE, ids) | has_id(_POSITION, positions))
+    return near.select(pl.col(*EVIDENCE, "^WholeName$")).collect()
 
-    A person without an Associate ID goes by their Position ID. In one of their known `positions`, a
-    row is theirs too if its Associate ID is blank, or has lost its leading zeros in Excel.
+
+def own_rows(rows: pl.DataFrame, person: Erased) -> pl.DataFrame:
+    """The rows with their Associate ID, and those of their positions that are no other holder's."""
+    by_id = has_id(_ASSOCIATE, person.ids)
+    held = rows.filter(~by_id, has_id(_POSITION, person.positions))
+    is_theirs = [_is_same_holder(row, person) for row in held.iter_rows(named=True)]
+    return pl.concat([rows.filter(by_id), held.filter(pl.Series(is_theirs, dtype=pl.Boolean))])
+
+
+def name_words_in(row: Mapping[str, Any]) -> set[str]:
+    return {word for name in (*NAMES, "WholeName") for word in words_of(row.get(name) or "")}
+
+
+def has_their_name(row: Mapping[str, Any], person: Erased) -> bool:
+    """Whether a row has their whole name, or their personal address."""
+    *firsts, last = (row[name] for name in NAMES)
+    texts = [f"{first} {last}" for first in firsts if first and last]
+    texts += filter(None, [row.get("WholeName"), row["PersonalEmail"]])
+    return any(knows(person.marks, spelling_of(words_of(each))) for each in texts)
+
+
+def has_another_name(row: Mapping[str, Any], person: Erased) -> bool:
+    """Whether a row has a name, and no word of it is in theirs."""
+    words = name_words_in(row)
+    return bool(words) and not any(knows(person.name_words, word) for word in words)
+
+
+def _is_same_holder(row: Mapping[str, Any], person: Erased) -> bool:
+    """Whether a row of their position is theirs, though its Associate ID is blank or another.
+
+    As in the marts, another ID with the same start is a corrected one. Names overrule that.
     """
-    stripped = ["", *(each.lstrip("0") for each in ids)]
-    is_near = _POSITION.is_in(list(positions)) & _ASSOCIATE.is_in(stripped)
-    is_position = _POSITION.is_in(list(ids)) & (
-        (_ASSOCIATE == "") | _POSITION.is_in(list(positions))
-    )
-    return _ASSOCIATE.is_in(list(ids)) | is_near | (is_position & ~_is_also_a_number())
+    is_unidentified = not row["AssociateID"]
+    if has_their_name(row, person) or (is_unidentified and not name_words_in(row)):
+        return True
+    if has_another_name(row, person) and (person.name_words or not is_unidentified):
+        return False
+    start = max(filter(None, (row["HireDate"], row["RehireDate"])), default=None)
+    return knows(person.starts, start) if start and person.starts else is_unidentified
 
 
-def _is_also_a_number() -> pl.Expr:
-    """Whether the Position ID is a plain number, which may equal someone else's Associate ID."""
-    return (_ASSOCIATE != "") & _POSITION.str.contains("^[0-9]+$")
-
-
-def is_rehired(own: pl.DataFrame, erased: Erased) -> bool:
+def is_rehired(own: pl.DataFrame, person: Erased) -> bool:
     """Whether `own` rows show a new start after the person left.
 
     On a row that still has a leaver's status, a changed start is only a correction.
     """
-    is_new = (erased.until < START) & ~START.is_in(list(erased.starts))
-    return not own.filter(is_new, HAS_DATED_EXIT | ~has_leavers_status(own)).is_empty()
+    starts = own.filter(HAS_DATED_EXIT | ~has_leavers_status(own)).select(START).to_series()
+    return any(map(person.is_new_start, starts.drop_nulls().unique()))
 
 
-def marks_in(own: pl.DataFrame) -> frozenset[str]:
-    """The digests of the names and addresses in a person's own rows."""
-    whole = own.select(pl.col(*_CONTACTS, "^WholeName$")).unpivot()["value"]
-    spellings = pl.concat([_full_names(own), whole]).drop_nulls().unique()
-    return frozenset(mark_of(words) for each in spellings if (words := words_of(each)))
+def is_in_post(own: pl.DataFrame, day: date) -> bool:
+    """Whether both the dates and the status of one of `own` rows say that it has not ended."""
+    return not own.filter(~has_ended(own, day), ~has_leavers_status(own)).is_empty()
 
 
-def managers_named(
-    names: pl.Series, marks: Collection[str], others: pl.LazyFrame | pl.DataFrame
-) -> list[str]:
-    """Those of `names` that spell an erased person's name, and not one of the `others`'."""
+def _is_back(own: pl.DataFrame, person: Erased, day: date | None) -> bool:
+    """Whether the snapshot of `day` keeps their details. One without a date counts as new."""
+    if is_rehired(own, person):
+        return True
+    if not person.back:
+        return False
+    if day is None or day > person.back.day:
+        return True
+    # An earlier file of the same date may still show them as gone.
+    return day == person.back.day and is_in_post(own, day)
+
+
+def spellings_in(own: pl.DataFrame) -> set[str]:
+    """The whole names and the addresses in a person's own rows."""
+    whole = own.select(pl.col(*CONTACTS, "^WholeName$")).unpivot()["value"]
+    texts = pl.concat([_full_names(own), whole]).drop_nulls().unique()
+    return {spelling_of(words) for each in texts if (words := words_of(each))}
+
+
+def _managers_named(names: pl.Series, marks: Digests, others: pl.LazyFrame) -> list[str]:
+    """Those of `names` that spell an erased person's name, and not a longer one of the others'."""
     found = {
         name: words_of(name) for name in names.drop_nulls().unique() if marked_words(name, marks)
     }
     if not found:
         return []
     words = list({word for each in found.values() for word in each})
-    alike = others.lazy().filter(pl.col("LastName").str.to_lowercase().str.contains_any(words))
-    taken = {
-        mark_of(words_of(each)) for each in _full_names(alike.select(NAMES).unique().collect())
+    alike = others.filter(pl.col("LastName").str.to_lowercase().str.contains_any(words))
+    theirs = {
+        spelling_of(words_of(each)) for each in _full_names(alike.select(NAMES).unique().collect())
     }
-    return [name for name, each in found.items() if mark_of(each) not in taken - set(marks)]
+    taken = {each for each in theirs if not knows(marks, each)}
+    return [name for name, each in found.items() if spelling_of(each) not in taken]
 
 
-def find_targets(rows: pl.LazyFrame, erased: Sequence[Erased]) -> Targets:
-    """Find the erased people in a snapshot, leaving out those whom it shows as rehired."""
-    all_ids = [each.associate_id for each in erased]
-    all_positions = [position for each in erased for position in each.positions]
-    involved = _ASSOCIATE.is_in(all_ids) | _POSITION.is_in([*all_ids, *all_positions])
-    near = rows.filter(involved).select(pl.col(*EVIDENCE, "^WholeName$")).collect()
-    standing = [
-        each
-        for each in erased
-        if not is_rehired(near.filter(belongs_to([each.associate_id], each.positions)), each)
-    ]
-    ids = frozenset(each.associate_id for each in standing)
+def find_targets(rows: pl.LazyFrame, erased: Sequence[Erased], day: date | None) -> Targets:
+    """Find the erased people in the snapshot of `day`, leaving out those who are back by then."""
+    near = rows_near(rows, erased)
+    found = ((each, own_rows(near, each)) for each in erased)
+    standing = {each: own for each, own in found if not _is_back(own, each, day)}
+    own = pl.concat([near.clear(), *standing.values()])
+    is_own = _HOLDER.is_in(own.select(_HOLDER).to_series().implode())
     known = {position for each in standing for position in each.positions}
-    is_own = belongs_to(ids, known)
-    own = near.filter(is_own)
-    positions = frozenset((known - set(near["PositionID"])) | set(own["PositionID"])) - {""}
-    marks = marks_in(own).union(*(each.marks for each in standing))
+    absent = pl.DataFrame({"PositionID": list(known)}, {"PositionID": pl.String}).filter(
+        ~has_id(_POSITION, near["PositionID"])
+    )
+    positions = frozenset([*absent["PositionID"], *own["PositionID"]]) - {""}
+    marks: Digests = frozenset().union(
+        *(each.marks | digests_of(spellings_in(one), each.salt) for each, one in standing.items())
+    )
 
-    # A name counts only where the manager's ID does not point to somebody else.
+    # A name counts only where the manager's ID does not point to a position that was never theirs.
     others = rows.filter(~is_own, _POSITION != "")
+    never_theirs = others.filter(~has_id(_POSITION, known)).select(ManagerPositionID=_POSITION)
     unproven = (
         rows.select("ManagerName", "ManagerPositionID")
         .unique()
-        .join(others.select(ManagerPositionID=_POSITION), "ManagerPositionID", "anti")
+        .join(never_theirs, "ManagerPositionID", "anti")
         .collect()
     )
-    is_named = pl.col("ManagerName").is_in(managers_named(unproven["ManagerName"], marks, others))
+    is_named = pl.col("ManagerName").is_in(_managers_named(unproven["ManagerName"], marks, others))
     manager = pl.col("ManagerPositionID")
     by_name = is_named & manager.is_in(unproven.filter(is_named)["ManagerPositionID"].to_list())
-    return Targets(is_own, manager.is_in(list(positions)) | by_name, ids, positions, marks)
+    written = rows.select(manager.unique()).filter(has_id(manager, positions)).collect()
+    by_id = manager.is_in(written.to_series().to_list())
+    ids = frozenset(one for each in standing for one in each.ids)
+    return Targets(list(standing), is_own, by_id | by_name, ids, positions, marks)
 
 
-def blanked(table: Table, rows: pl.LazyFrame, erased: Sequence[Erased]) -> pl.LazyFrame:
+def blanked(
+    table: Table, rows: pl.LazyFrame, erased: Sequence[Erased], day: date | None = None
+) -> pl.LazyFrame:
     """The rows of `table` without the erased people's details, or their names as managers."""
-    if not erased:
-        return rows
-    targets = find_targets(rows, erased)
+    return without_targets(table, rows, find_targets(rows, erased, day)) if erased else rows
+
+
+def without_targets(table: Table, rows: pl.LazyFrame, targets: Targets) -> pl.LazyFrame:
     blanks = dict.fromkeys(details_in(table), targets.is_own) | {
         "ManagerName": targets.names_as_manager
     }

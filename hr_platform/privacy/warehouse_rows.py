@@ -1,119 +1,251 @@
-"""Finds and blanks a person in the warehouse. Their details are only ever sent as bound values."""
+"""Finds and blanks erased people in one schema of a warehouse.
 
-from collections.abc import Collection, Mapping
+Which cells go is decided in Python, by the rules that files are blanked by. The result is sent
+through a staging table, since a warehouse may keep a statement's text and bound values.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from datetime import date
 
 import polars as pl
 
-from hr_platform.privacy.people import EVIDENCE, NAMES, Erased, details_in, managers_named
-from hr_platform.schema.tables import dtypes_of
+from hr_platform.config import Feed, Kind
+from hr_platform.errors import WarehouseError
+from hr_platform.privacy.erased import Erased
+from hr_platform.privacy.inventory import Places
+from hr_platform.privacy.people import EVIDENCE, details_in, find_targets, without_targets
+from hr_platform.privacy.search import Search, lines_in
+from hr_platform.progress import tracked
+from hr_platform.readers.feed_file import LOADED_AT
+from hr_platform.readers.grid import column_key
+from hr_platform.readers.ids import has_id
+from hr_platform.schema.tables import DATE_KEY, DIM_DATE, FEED_LOG, LOAD_LOG, Column, dtypes_of
 from hr_platform.warehouse import catalog
+from hr_platform.warehouse.database import Database
+from hr_platform.warehouse.keys import read_date_keys
+from hr_platform.warehouse.layout import Layout
+from hr_platform.warehouse.staging import staged
 from hr_platform.warehouse.stored import StoredTable
 from hr_platform.warehouse.warehouse import Warehouse
 
-Condition = tuple[str, list[object]]
+_OWN_KEY = (DATE_KEY.name, "PositionID", "AssociateID")
+_MANAGER_KEY = (DATE_KEY.name, "ManagerPositionID", "ManagerName")
 
 
-def rows_of(warehouse: Warehouse, associate_id: str) -> pl.DataFrame:
-    """The EVIDENCE columns of the person's rows in all snapshots."""
-    columns = warehouse.schema.facts.select(EVIDENCE)
+@dataclass(frozen=True)
+class Change:
+    """An UPDATE or DELETE without its WHERE, and the values that tell the rows which it is for."""
+
+    table: StoredTable
+    statement: str
+    # Under the table's own column names.
+    rows: pl.DataFrame
+
+
+@dataclass
+class Survey:
+    """What one schema holds of the erased people."""
+
+    changes: list[Change] = field(default_factory=list)
+    # The rows that the changes are for: their own facts, their reports' facts, and feeds' rows.
+    fact_rows: int = 0
+    manager_rows: int = 0
+    feed_rows: int = 0
+    # By table: the rows in which a search would still find them afterwards.
+    traces: dict[str, int] = field(default_factory=dict)
+
+
+def sightings(warehouse: Warehouse) -> pl.DataFrame:
+    """Each distinct row of EVIDENCE in the facts, and the last `day` that has it."""
+    declared = warehouse.schema.facts
+    columns = [*declared.select(EVIDENCE), Column("day", "date")]
     with warehouse.inspected() as layout:
-        if warehouse.schema.facts not in layout:
+        if declared not in layout or DIM_DATE not in layout:
             return pl.DataFrame(schema=dtypes_of(columns))
-        facts = layout[warehouse.schema.facts]
-        is_own, values = _own(facts, str(facts), associate_id, [])
-        sql = f"SELECT {facts.listed(list(EVIDENCE))} FROM {facts} WHERE {is_own}"
-        rows = warehouse.database.query(sql, {each.name: each.kind for each in columns}, values)
-    return rows.fill_null("")
-
-
-def feed_rows_of(warehouse: Warehouse, person_columns: Mapping[str, str], associate_id: str) -> int:
-    """Count a person's rows in the feeds. `person_columns` has each feed's column of IDs."""
-    with warehouse:
-        return sum(
-            warehouse.database.number(f"SELECT COUNT(*) FROM {table} WHERE {condition}", values)
-            for table, (condition, values) in _in_feeds(warehouse, person_columns, associate_id)
+        facts, dates, key = layout[declared], layout[DIM_DATE], DATE_KEY.name
+        listed = ", ".join(f"f.{facts[name]}" for name in EVIDENCE)
+        rows = warehouse.database.query(
+            f"SELECT {listed}, MAX(CAST(d.{dates['TransactionDate']} AS DATE)) AS last_day "
+            f"FROM {facts} f LEFT JOIN {dates} d ON d.{dates[key]} = f.{facts[key]} "
+            f"GROUP BY {listed}",
+            {each.name: each.kind for each in columns},
         )
+    return _tidy(rows)
 
 
-def blank_person(warehouse: Warehouse, erased: Erased, person_columns: Mapping[str, str]) -> None:
-    """Blank a person in FactEmployee and delete their rows in the feeds, in one transaction."""
-    database = warehouse.database
-    with warehouse.prepared() as layout:
-        facts = layout[warehouse.schema.facts]
-        in_feeds = _in_feeds(warehouse, person_columns, erased.associate_id)
-        blank = {
-            name: f"{facts[name]} = '{_blank(facts, name)}'"
-            for name in details_in(warehouse.schema.facts)
-        }
-        manager = facts["ManagerName"]
-        without_manager = f"UPDATE {facts} SET {manager} = '{_blank(facts, 'ManagerName')}'"
-        is_theirs, theirs = _own(facts, "m", erased.associate_id, erased.positions)
-        # Where the manager's position is somebody else's on that date, so is the name.
-        position = f"m.{facts['PositionID']}"
-        unproven = (
-            f"NOT EXISTS (SELECT 1 FROM {facts} m "
-            f"WHERE m.{facts['DateAutoID']} = {facts}.{facts['DateAutoID']} "
-            f"AND {position} = {facts}.{facts['ManagerPositionID']} AND NOT {_is_blank(position)} "
-            f"AND CASE WHEN {is_theirs} THEN 1 ELSE 0 END = 0)"
+def schemas_loaded_from(warehouse: Warehouse, receipt_ids: set[str]) -> list[str]:
+    """The schemas of this database whose LoadLog has one of these receipts."""
+    database, found = warehouse.database, []
+    # Exasol has no such view. There, only the lake's note tells of other schemas.
+    with warehouse, suppress(WarehouseError):
+        schemas = database.query(
+            "SELECT DISTINCT TABLE_SCHEMA FROM INFORMATION_SCHEMA.TABLES "
+            f"WHERE UPPER(TABLE_NAME) = '{LOAD_LOG.name.upper()}'",
+            {"name": "text"},
         )
-
-        def work() -> None:
-            is_own, values = _own(facts, str(facts), erased.associate_id, erased.positions)
-            database.execute(
-                f"UPDATE {facts} SET {', '.join(blank.values())} WHERE {is_own}", values
-            )
-            names = database.query(f"SELECT DISTINCT {manager} FROM {facts}", {"name": "text"})
-            others = database.query(
-                f"SELECT DISTINCT {facts.listed(list(NAMES))} FROM {facts}",
-                dict.fromkeys(NAMES, "text"),
-            )
-            named = managers_named(names["name"], erased.marks, others)
-            for column, wanted in (
-                (facts["ManagerPositionID"], erased.positions),
-                (manager, named),
-            ):
-                if wanted:
-                    database.execute(
-                        f"{without_manager} WHERE {_among(column, wanted)} AND {unproven}",
-                        [*sorted(wanted), *theirs],
-                    )
-            for table, (condition, ids) in in_feeds:
-                database.execute(f"DELETE FROM {table} WHERE {condition}", ids)
-
-        warehouse.transact(work)
-
-
-def _blank(facts: StoredTable, name: str) -> str:
-    return "" if facts.column(name).nullable else facts.blank
-
-
-def _is_blank(column: str) -> str:
-    # Written so, it also holds where the empty text is NULL.
-    return f"(COALESCE(NULLIF({column}, ''), ' ') = ' ')"
-
-
-def _among(column: str, values: Collection[str]) -> str:
-    return f"{column} IN ({', '.join('?' * len(values))})"
-
-
-def _own(facts: StoredTable, row: str, associate_id: str, positions: Collection[str]) -> Condition:
-    """The condition that `row` is the person's, and its parameters."""
-    associate, position = f"{row}.{facts['AssociateID']}", f"{row}.{facts['PositionID']}"
-    theirs = sorted({associate_id, *positions})
-    condition = f"({associate} = ? OR ({_is_blank(associate)} AND {_among(position, theirs)}))"
-    return condition, [associate_id, *theirs]
-
-
-def _in_feeds(
-    warehouse: Warehouse, person_columns: Mapping[str, str], associate_id: str
-) -> list[tuple[StoredTable, Condition]]:
-    tables = catalog.read_tables(warehouse.database)
-    found: list[tuple[StoredTable, Condition]] = []
-    for name, header in person_columns.items():
-        if table := tables.get(name.lower()):
-            column = table.column(" ".join(header.split()))
-            if column.kind == "text":
-                found.append((table, (f"UPPER({column.quoted}) = ?", [associate_id.upper()])))
-            elif associate_id.isdecimal():
-                found.append((table, (f"{column.quoted} = ?", [int(associate_id)])))
+        for schema in schemas["name"]:
+            # Another installation's schema may be closed to us.
+            with suppress(WarehouseError, KeyError):
+                log = catalog.read_tables(database, schema)[LOAD_LOG.name.lower()]
+                sql = f"SELECT DISTINCT {log['ReceiptID']} FROM {log}"
+                if receipt_ids.intersection(database.query(sql, {"id": "text"})["id"]):
+                    found.append(schema)
     return found
+
+
+def survey(
+    warehouse: Warehouse, places: Places, people: Sequence[Erased], search: Search
+) -> Survey:
+    """Work out what is to be changed, and search what would be left. This writes nothing."""
+    found = Survey()
+    with warehouse.inspected() as layout:
+        if warehouse.schema.facts in layout:
+            _survey_facts(layout, people, search, found)
+        for name, table in _feed_tables(warehouse.database, places):
+            feeds = places.feeds.get(name, ())
+            rows = _read_feed(warehouse.database, table)
+            is_theirs, change = _rows_in_feed(table, rows, feeds, people)
+            found.feed_rows += int(is_theirs.sum())
+            found.changes += filter(None, [change])
+            gone = [each for each in people if not each.back]
+            is_unknown = not _person_columns(table, feeds)
+            lines = lines_in(rows.filter(~is_theirs))
+            found.traces[table.name] = search.count(lines, gone, by_id_alone=is_unknown)
+    return found
+
+
+def apply(warehouse: Warehouse, changes: Sequence[Change]) -> None:
+    """Make the changes in one transaction."""
+    if not changes:
+        return
+    database = warehouse.database
+    with warehouse.prepared(), ExitStack() as stages:
+        statements = [_with_staged_rows(database, each, stages) for each in changes]
+        warehouse.transact(lambda: [database.execute(each) for each in statements])
+
+
+def delete_feed_rows(
+    warehouse: Warehouse, name: str, feeds: Sequence[Feed], people: Sequence[Erased]
+) -> bool:
+    """Delete these people's rows in one feed's table, and say whether it had any."""
+    with warehouse:
+        if not (people and (table := catalog.read_tables(warehouse.database).get(name.lower()))):
+            return False
+        change = _rows_in_feed(table, _read_feed(warehouse.database, table), feeds, people)[1]
+        apply(warehouse, [change] if change else [])
+        return change is not None
+
+
+def _survey_facts(layout: Layout, people: Sequence[Erased], search: Search, found: Survey) -> None:
+    database, declared = layout.database, layout.schema.facts
+    facts, details = layout[declared], details_in(declared)
+    names = list(dict.fromkeys([*_OWN_KEY, *_MANAGER_KEY, *EVIDENCE, *details]))
+    kinds = {each.name: each.kind for each in declared.select(names)}
+    dates_of, key = read_date_keys(layout).dates_of, facts[DATE_KEY.name]
+    keys = database.query(f"SELECT DISTINCT {key} FROM {facts}", {"key": "integer"})["key"]
+    own, reports, traces = [], [], 0
+    for each in tracked(keys.to_list(), "Searching the facts"):
+        on_day = f"{key} IS NULL" if each is None else f"{key} = {each:d}"
+        stored = database.query(f"SELECT {facts.listed(names)} FROM {facts} WHERE {on_day}", kinds)
+        rows = _tidy(stored)
+        targets = find_targets(rows.lazy(), people, max(dates_of.get(each, ()), default=date.min))
+        has_details = pl.any_horizontal(pl.col(details) != "")
+        is_own, is_report = rows.select(
+            own=targets.is_own & has_details,
+            report=targets.names_as_manager & (pl.col("ManagerName") != ""),
+        )
+        own.append(stored.filter(is_own).select(_OWN_KEY))
+        reports.append(stored.filter(is_report).select(_MANAGER_KEY))
+        left = without_targets(declared, rows.lazy(), targets).drop(DATE_KEY.name).collect()
+        traces += search.count(lines_in(left), targets.people)
+    found.fact_rows = sum(each.height for each in own)
+    found.manager_rows = sum(each.height for each in reports)
+    found.traces[facts.name] = traces
+    for parts, columns in ((own, details), (reports, ["ManagerName"])):
+        if any(each.height for each in parts):
+            blanks = ", ".join(
+                f"{facts[name]} = '{'' if facts.column(name).nullable else facts.blank}'"
+                for name in columns
+            )
+            found.changes.append(Change(facts, f"UPDATE {facts} SET {blanks}", pl.concat(parts)))
+
+
+def _tidy(rows: pl.DataFrame) -> pl.DataFrame:
+    """Text as it was parsed, since some warehouses keep a blank as NULL, or pad it."""
+    return rows.with_columns(pl.col(pl.String).fill_null("").str.strip_chars(" "))
+
+
+def _feed_tables(database: Database, places: Places) -> Iterator[tuple[str, StoredTable]]:
+    """The table of each feed that was ever loaded, or declared with a person column."""
+    tables, names = catalog.read_tables(database), set(places.feeds)
+    if log := tables.get(FEED_LOG.name.lower()):
+        sql = f"SELECT DISTINCT {log['FeedName']} FROM {log}"
+        names.update(database.query(sql, {"name": "text"})["name"])
+    return ((name, tables[name]) for name in sorted(names) if name in tables)
+
+
+def _read_feed(database: Database, table: StoredTable) -> pl.DataFrame:
+    """A feed's table, each column under its place, since Polars reads some names as patterns."""
+    rows = database.query(f"SELECT {table.listed(list(table.columns))} FROM {table}")
+    return pl.DataFrame(each.alias(str(place)) for place, each in enumerate(rows))
+
+
+def _person_columns(table: StoredTable, feeds: Sequence[Feed]) -> list[str]:
+    keys = dict.fromkeys(column_key(each.person_column or "") for each in feeds)
+    return [key for key in keys if key in table.columns]
+
+
+def _rows_in_feed(
+    table: StoredTable, rows: pl.DataFrame, feeds: Sequence[Feed], people: Sequence[Erased]
+) -> tuple[pl.Series, Change | None]:
+    """Which rows are theirs, and the change that deletes those.
+
+    An earlier person column counts where the later ones are blank. Of somebody who is back, only
+    the rows that were loaded before their erasure go.
+    """
+    keys = _person_columns(table, feeds)
+    if not keys or rows.is_empty():
+        return pl.repeat(False, rows.height, eager=True), None
+    place = {key: str(index) for index, key in enumerate(table.columns)}
+
+    def cells(key: str) -> pl.Expr:
+        is_text = table.columns[key].kind == "text"
+        return pl.col(place[key]).cast(pl.String if is_text else pl.Int64, strict=False)
+
+    person = pl.coalesce(cells(key).cast(pl.String).replace("", None) for key in keys)
+    is_theirs = has_id(person, (one for each in people if not each.back for one in each.ids))
+    loaded_at = table.columns.get(time := LOADED_AT.name.lower())
+    told_by = {key: cells(key) for key in keys}
+    if loaded_at and loaded_at.kind == "timestamp" and any(each.back for each in people):
+        loaded = told_by[time] = pl.col(place[time]).cast(pl.Datetime("us"))
+        for each in (each for each in people if each.back):
+            is_old = (loaded < each.at.replace(tzinfo=None)).fill_null(False)
+            is_theirs |= has_id(person, each.ids) & is_old
+    chosen = rows.select(is_theirs).to_series()
+    values = pl.DataFrame(
+        rows.filter(chosen).select(each).to_series().alias(key) for key, each in told_by.items()
+    )
+    return chosen, Change(table, f"DELETE FROM {table}", values) if values.height else None
+
+
+def _with_staged_rows(database: Database, change: Change, stages: ExitStack) -> str:
+    """Stage a change's rows, and return its whole statement."""
+    table, dialect = change.table, database.dialect
+    kinds: dict[str, Kind] = {n: table.column(n).kind or "text" for n in change.rows.columns}
+    columns = [Column(f"c{index}", kind) for index, kind in enumerate(kinds.values())]
+    rows = pl.DataFrame(e.alias(c.name) for e, c in zip(change.rows, columns, strict=True)).unique()
+    stage = stages.enter_context(staged(database, columns, lambda: [rows]))
+    # Each side is compared as a value that is never NULL, since some warehouses take no OR here.
+    comparable: dict[Kind, Callable[[str], str]] = {
+        "text": lambda sql: dialect.exact_text.format(f"COALESCE(NULLIF({sql}, ''), ' ')"),
+        "integer": "COALESCE({}, -1)".format,
+    }
+    same = " AND ".join(
+        " = ".join(
+            map(comparable.get(each.kind, str), (f"s.{stage[each.name]}", f"{table}.{table[name]}"))
+        )
+        for name, each in zip(kinds, columns, strict=True)
+    )
+    return f"{change.statement} WHERE EXISTS (SELECT 1 FROM {stage} s WHERE {same})"

@@ -2,23 +2,19 @@ import getpass
 import io
 import json
 
+import dagster as dg
 import duckdb
 import polars as pl
 import pytest
 
 from hr_platform_tests.cli.test_faults import killed_at_each_step, needs_posix
 from hr_platform_tests.leaks import files_holding
-from hr_platform_tests.privacy.planted import DETAILS, LEFT, as_xls, as_xlsx, staff
+from hr_platform_tests.privacy.planted import DETAILS, FEED, LEFT, as_xls, as_xlsx, leaks, staff
 from hr_platform_tests.roster import as_csv, roster
 from hr_platform_tests.site import Site, file_name
 
-FEED = '[feeds.Contact]\nfolder = "contact"\nmode = "append"\nperson_column = "Who"'
 IMPERSONAL = """SELECT * EXCLUDE (FirstName, PreferredFirstName, LastName, WorkEmail, PersonalEmail,
     PersonalMobile, WorkMobile, ManagerName) FROM hr.FactEmployee ORDER BY ALL"""
-
-
-def leaks(site):
-    return {path.name for detail in DETAILS for path in files_holding(site.home, detail)}
 
 
 @pytest.mark.stored_instance
@@ -124,16 +120,21 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_is_done(site):
 
 
 @needs_posix
-def test_it_can_be_killed_at_any_step_and_run_again(tmp_path, blank_instance):
+def test_it_can_be_killed_at_any_step_and_the_next_run_finishes_it(tmp_path, blank_instance):
     site = Site(tmp_path / "site", blank_instance)
     site.load(site.export("Staff_20250228.xls", as_xls(staff(LEFT))))
     facts = site.query(IMPERSONAL)
 
     for killed in killed_at_each_step(site, "erase", "A7", "--yes", "--no-marts"):
-        killed.change("erase", "A7", "--yes")
+        killed.instance = dg.DagsterInstance.ephemeral()
+        if not killed.names("receipts/erasures"):
+            assert killed.names("processed") == ["Staff_20250228.xls"]
+            continue
+        killed.load()
         assert leaks(killed) == set()
         assert killed.names("processed") == ["Staff_20250228.xlsx"]
-        killed.change("backfill")
+        # The archive still gives exactly the facts, and they are the old ones.
+        killed.run("verify")
         assert killed.query(IMPERSONAL) == facts
 
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from hr_platform.lake.store import ChangedError, LakeError, MissingError, TakenError
+from hr_platform.lake.store import ChangedError, DryRunStore, LakeError, MissingError, TakenError
 
 AWKWARD_NAMES = ["a b.csv", "a%20b.csv", "50%.csv", "no #1 & +2.csv", "Zoë's 従業員.csv"]
 
@@ -58,6 +58,19 @@ def test_a_listing_holds_the_folders_own_files_by_name(store):
     store.write("in_too/y.csv", b"x")
 
     assert [entry.path for entry in store.files("in")] == [f"in/{name}" for name in names]
+
+
+def test_a_walk_holds_every_file_below_the_folder(store):
+    paths = ["in/.hidden", "in/a.csv", "in/deep/er/b c.csv", "in/deep/z.csv"]
+    for path in [*paths, "in_too/y.csv"]:
+        store.write(path, b"x")
+    trial = DryRunStore(store)
+    trial.delete("in/deep/z.csv")
+    trial.write("in/new/n.csv", b"x")
+
+    assert store.walk("in") == [store.stat(path) for path in paths]
+    assert [entry.path for entry in trial.walk("in")] == [*paths[:3], "in/new/n.csv"]
+    assert store.walk("nowhere") == []
 
 
 def test_a_folder_is_not_a_file(store):

@@ -1,10 +1,16 @@
 """An invented leaver, A7, whose every detail occurs nowhere else. A8 reported to them."""
 
 import io
+from datetime import UTC, date, datetime
 
 import xlsxwriter
 import xlwt
 
+from hr_platform.installation import Installation
+from hr_platform.privacy.digests import digests_of
+from hr_platform.privacy.erase import erase, unfinished_erasures
+from hr_platform.privacy.erased import Erased
+from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.roster import roster
 
 OWN = {
@@ -25,6 +31,29 @@ REPORT = {
     "Reports To Position ID": "AAA000007",
     "Tax ID (SSN)": "987-65-0008",
 }
+FEED = '[feeds.Contact]\nfolder = "contact"\nmode = "append"\nperson_column = "Who"'
+CONTACTS = f"Who,Phone\nA7,{DETAILS[5]}\nA1,kept\n".encode()
+_AT = datetime(2025, 3, 1, tzinfo=UTC)
+A7 = Erased(
+    associate_id="A7",
+    positions={"AAA000007"},
+    by="someone",
+    at=_AT,
+    revised=_AT,
+    due=_AT,
+    as_of=date(2025, 2, 28),
+    salt="pepper",
+    marks=digests_of(["quillfeather ysolde"], "pepper"),
+    name_words=digests_of(["quillfeather", "ysolde"], "pepper"),
+    impersonal=digests_of(["02/14/2025"], "pepper"),
+    starts=digests_of(["2020-01-13"], "pepper"),
+    last_day=digests_of(["2025-02-14"], "pepper"),
+)
+
+
+def leaks(site):
+    """The names of the files, the warehouse's among them, that have any of A7's details."""
+    return {path.name for path in files_holding(site.home, *DETAILS)}
 
 
 def staff(changes=None, others=None):
@@ -51,3 +80,12 @@ def as_xls(rows):
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
+
+
+def erased(*ids, write=True):
+    """Erase without Dagster, which is quicker."""
+    return erase(Installation.from_settings(), ids or ["A7"], "someone", write=write)
+
+
+def unfinished():
+    return unfinished_erasures(Installation.from_settings())

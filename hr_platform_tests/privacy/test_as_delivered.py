@@ -17,8 +17,8 @@ from hr_platform_tests.adp.invented import (
     without_results,
 )
 from hr_platform_tests.leaks import holds
-from hr_platform_tests.privacy.planted import DETAILS, LEFT, staff
-from hr_platform_tests.privacy.test_exports import A7, blanked, opened
+from hr_platform_tests.privacy.planted import A7, DETAILS, LEFT, staff
+from hr_platform_tests.privacy.test_exports import blanked, opened
 
 PERSONAL = r"^(.*Name|.*Email.*|.*Mobile)$"
 

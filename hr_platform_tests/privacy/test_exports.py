@@ -1,25 +1,15 @@
 import io
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 
 import openpyxl
 import pytest
 
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.privacy.export_files import ExportFile
-from hr_platform.privacy.people import Erased, mark_of
 from hr_platform_tests.leaks import holds
-from hr_platform_tests.privacy.planted import DETAILS, LEFT, OWN, REPORT, as_xlsx, staff
+from hr_platform_tests.privacy.planted import A7, DETAILS, LEFT, OWN, REPORT, as_xlsx, staff
 from hr_platform_tests.roster import SCHEMA, as_csv, renamed
 
-A7 = Erased(
-    associate_id="A7",
-    positions={"AAA000007"},
-    marks={mark_of(["ysolde", "quillfeather"])},
-    impersonal={"02/14/2025"},
-    until=date(2025, 2, 14),
-    by="someone",
-    at=datetime(2025, 3, 1, tzinfo=UTC),
-)
 WITHOUT_MANAGER = {8: REPORT | {"Reports To Name": ""}}
 
 
@@ -139,3 +129,42 @@ def test_a_workbook_keeps_other_peoples_values_and_their_types():
         assert [(c.value, c.data_type, c.number_format) for c in after["Staff"][number]] == [
             (c.value, c.data_type, c.number_format) for c in book["Staff"][number]
         ]
+
+
+def with_second_sheet(*rows):
+    book = openpyxl.load_workbook(io.BytesIO(as_xlsx(staff(LEFT))))
+    sheet = book.create_sheet("Notes")
+    for row in rows:
+        sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def test_their_whole_row_goes_on_another_sheet_and_nobody_elses():
+    data = with_second_sheet(
+        ["Name", "SSN", "Manager"],
+        ["Quillfeather, Ysolde", "987-65-4321", "Last1, First1"],
+        ["987-65-4321", "Ysolde", "Quillfeather"],
+        ["a7", "987-65-4321"],
+        ["Last8, First8", "987-65-0008", "Quillfeather, Ysolde"],
+        ["A9", "987-65-0009", "Quillfeather, Ysolde"],
+    )
+
+    sheet = openpyxl.load_workbook(io.BytesIO(blanked(data)))["Notes"]
+
+    assert [list(filter(None, row)) for row in sheet.values] == [
+        ["Name", "SSN", "Manager"],
+        [],
+        [],
+        ["a7"],
+        ["Last8, First8", "987-65-0008"],
+        ["A9", "987-65-0009"],
+    ]
+
+
+def test_a_workbook_that_names_them_only_as_its_author_is_written_anew():
+    book = openpyxl.load_workbook(io.BytesIO(as_xlsx(staff()[:6])))
+    book.properties.creator = "Ysolde Quillfeather"
+    book.save(saved := io.BytesIO())
+
+    assert not holds(blanked(saved.getvalue()), "Quillfeather")

@@ -8,7 +8,7 @@ from hr_platform.privacy.feed_files import without_people
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform_tests.adp.invented import as_csv, as_xlsx, as_zip, without_results
 from hr_platform_tests.leaks import holds
-from hr_platform_tests.privacy.test_exports import A7
+from hr_platform_tests.privacy.planted import A7
 from hr_platform_tests.readers.test_feed_file import read, table
 
 
@@ -71,6 +71,6 @@ def test_a_file_whose_ids_were_never_calculated_is_not_called_clear():
 
 
 def test_a_number_matches_without_its_zeros():
-    feed = Feed(folder="f", mode="append", person_column="Who", types={"Who": "integer"})
+    feed = Feed(folder="f", mode="append", person_column="Who")
     erased = A7.model_copy(update={"associate_id": "007"})
     assert without_people(b"Who,N\n7,1\n70,2\n", "a.csv", feed, [erased]) == b"Who,N\n70,2\n"

@@ -9,9 +9,12 @@ import dagster as dg
 import pytest
 
 from hr_platform.defs.instance import open_instance
+from hr_platform.installation import Installation
+from hr_platform.privacy.erase import unfinished_erasures
 from hr_platform.settings import Settings
 from hr_platform_tests.defs.daemon import Daemon
 from hr_platform_tests.leaks import files_holding
+from hr_platform_tests.roster import roster
 from hr_platform_tests.site import Site, file_name
 
 ALL_LOADED = {"0131": 20, "0228": 21, "0331": 14, "0531": 15, "0630": 16}
@@ -77,6 +80,19 @@ def test_it_rebuilds_from_the_archive_without_the_erased(site):
     assert feeds(site) == FEEDS
     assert files_holding(site.home, "Last4")
     assert files_holding(site.home, "Last5") + files_holding(site.home, "desk-of-five") == []
+
+
+def test_its_erasure_holds_and_loses_its_clear_text_and_plain_digests(site):
+    (old,) = (json.loads(each.read_bytes()) for each in site.lake.glob("receipts/erasures/*"))
+    # Only the record's digest of the name can tell that this manager is the erased A5.
+    rows = roster(16, {2: {"Reports To Name": "Last5, First5"}})
+
+    site.load(site.export("0731", rows[:4] + rows[5:]))
+
+    assert site.counts()["0731"] == 15
+    assert files_holding(site.home, "Last5", *old["marks"]) == []
+    assert files_holding(site.lake / "receipts/erasures", "Analyst", "2025-01-15", "2020-") == []
+    assert unfinished_erasures(Installation.from_settings()) == []
 
 
 def test_without_the_old_warehouse_only_a_replace_feed_has_to_be_sent_again(site):

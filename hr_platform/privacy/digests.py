@@ -1,0 +1,59 @@
+"""Salted digests, by which a record knows a name or a date again without holding it."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from itertools import combinations
+
+from hr_platform.lake.receipts import digest_of
+from hr_platform.readers.faults import ungarbled
+
+_LONGEST_NAME_WORDS = 4
+# Each is `salt:digest`, so sets with different salts can be joined.
+Digests = frozenset[str]
+
+
+def digests_of(texts: Iterable[object], salt: str) -> Digests:
+    return with_salt((digest_of(str(each)) for each in texts), salt)
+
+
+def with_salt(unsalted: Iterable[str], salt: str) -> Digests:
+    """Salt plain digests. Hashing twice lets those of format 1 be salted without their texts."""
+    return frozenset(f"{salt}:{digest_of(salt + each)}" for each in unsalted)
+
+
+@lru_cache(maxsize=4096)
+def salts_in(digests: Digests) -> frozenset[str]:
+    return frozenset(each.partition(":")[0] for each in digests)
+
+
+def knows(digests: Digests, text: object) -> bool:
+    """Whether one of the digests was made of `text`."""
+    return any(digests_of([text], salt) <= digests for salt in salts_in(digests))
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", ungarbled(text).casefold())
+
+
+def spelling_of(words: Collection[str]) -> str:
+    """The words of a name or address, the same for `Last, First` and `First Last`."""
+    return " ".join(sorted(words))
+
+
+def marked_spellings(text: str, marks: Digests) -> list[list[str]]:
+    """Each marked name or address that `text` spells, even around a middle name."""
+    words = words_of(text)
+    if words and knows(marks, spelling_of(words)):
+        return [words]
+    candidates = (
+        [first, *rest]
+        for index, first in enumerate(words)
+        for count in range(1, _LONGEST_NAME_WORDS)
+        for rest in combinations(words[index + 1 : index + _LONGEST_NAME_WORDS], count)
+    )
+    return [each for each in candidates if knows(marks, spelling_of(each))]
+
+
+def marked_words(text: str, marks: Digests) -> set[str]:
+    return set().union(*marked_spellings(text, marks))

@@ -1,0 +1,225 @@
+"""Makes an erasure last: it is recorded in the lake and the warehouse, and any run finishes it.
+
+Each side gets a mark once it is cleared. A restore takes the mark back with the data, so comparing
+records and marks tells whether anything is left to do.
+"""
+
+import json
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from pydantic import BaseModel, ValidationError
+
+from hr_platform.config import Config
+from hr_platform.installation import Installation
+from hr_platform.lake.lake import Lake
+from hr_platform.lake.receipts import digest_of, winners
+from hr_platform.lake.store import MissingError
+from hr_platform.privacy.erased import RECORD_FORMAT, Erased, latest_versions
+from hr_platform.privacy.inventory import Places, known_places, note_places
+from hr_platform.privacy.people import (
+    erased_people,
+    is_in_post,
+    own_rows,
+    record_erasure,
+    record_path,
+    rows_near,
+    stored_records,
+)
+from hr_platform.privacy.returns import first_return, has_withdrawn_return, review_return, rows_of
+from hr_platform.privacy.sweep import Sweep, Swept
+from hr_platform.warehouse.records import (
+    Heading,
+    Record,
+    read_headings,
+    read_records,
+    write_records,
+)
+
+_KIND, _FEEDS_KIND, _MARK_KIND = "erasure", "erasure feeds", "erasure mark"
+_LAKE_MARK = "erasures-finished"
+
+
+class _Mark(BaseModel):
+    # A digest of the erasures that the side has been cleared of.
+    fingerprint: str = ""
+    to_retry: list[str] = []
+
+
+def unfinished_in_lake(lake: Lake, config: Config) -> str:
+    """A digest of the erasures that the lake is still to be cleared of. Empty if there are none."""
+    if not (people := erased_people(lake)):
+        return ""
+    wanted, mark = _fingerprint(people, config), _lake_mark(lake)
+    return wanted if mark.fingerprint != wanted or mark.to_retry else ""
+
+
+def finish_erasures(installation: Installation, *, search_all: bool = False) -> list[str]:
+    """Finish what a kill or a restore has left, and return what a full search could not clear.
+
+    With `search_all` the marks are not believed, since files can be restored without them.
+    """
+    lake = installation.lake
+    with installation.warehouse as warehouse:
+        headings = read_headings(warehouse)
+        people, places = share_records(installation, headings)
+        if not people:
+            return []
+        wanted, mark = _fingerprint(people, installation.config), _lake_mark(lake)
+        is_lake_due = search_all or mark.fingerprint != wanted
+        sweep, swept = Sweep(installation, places, write=True), Swept()
+        # The lake is marked last, since its mark alone tells the sensor that work is left.
+        if search_all or _warehouse_mark(wanted).heading not in headings:
+            clear_warehouse(sweep, people, swept)
+        if is_lake_due:
+            clear_lake(sweep, people, swept, before_intake=True)
+        elif mark.to_retry:
+            clear_lake(sweep, people, Swept(), mark.to_retry, before_intake=True)
+    return swept.uncleared
+
+
+def clear_warehouse(sweep: Sweep, people: Sequence[Erased], swept: Swept) -> None:
+    installation = sweep.installation
+    sweep.warehouses(people, swept)
+    mark = _warehouse_mark(_fingerprint(people, installation.config))
+    _store(installation, [mark])
+
+
+def clear_lake(
+    sweep: Sweep,
+    people: Sequence[Erased],
+    swept: Swept,
+    only: Collection[str] | None = None,
+    *,
+    before_intake: bool = False,
+) -> None:
+    lake = sweep.installation.lake
+    sweep.lake(people, swept, only, before_intake=before_intake)
+    mark = _Mark(
+        fingerprint=_fingerprint(people, sweep.installation.config), to_retry=swept.to_retry
+    )
+    if mark != _lake_mark(lake):
+        lake.store.write(
+            lake.record_path(_LAKE_MARK), mark.model_dump_json().encode(), replace=True
+        )
+
+
+def recorded(installation: Installation) -> tuple[list[Erased], Places]:
+    """All that either side has recorded. This writes nothing."""
+    with installation.warehouse as warehouse:
+        copies = map(Erased.model_validate_json, read_records(warehouse, _KIND).values())
+        feeds = read_records(warehouse, _FEEDS_KIND).get("feeds", "{}")
+    people = latest_versions([*copies, *stored_records(installation.lake).values()])
+    return people, known_places(installation).before(Places.model_validate_json(feeds))
+
+
+def share_records(
+    installation: Installation, headings: Collection[Heading]
+) -> tuple[list[Erased], Places]:
+    """Give each side the records that only the other has, and return them all."""
+    lake = installation.lake
+    people, places = erased_people(lake), known_places(installation)
+    copies = {each for each in headings if each.kind in (_KIND, _FEEDS_KIND)}
+    if copies != {each.heading for each in _copies(people, places)}:
+        people, places = recorded(installation)
+    note_places(installation, places)
+    if not people:
+        return people, places
+
+    stored = stored_records(lake)
+    current = list(filter(None, (_in_todays_format(installation, each) for each in people)))
+    for person in current:
+        if stored.get(record_path(lake, person)) != person:
+            record_erasure(lake, person)
+    for path in stored.keys() - {record_path(lake, each) for each in current}:
+        lake.store.delete(path)
+    for person in (each for each in current if has_withdrawn_return(lake, each)):
+        review_return(installation, person)
+    people = erased_people(lake)
+    if not copies.issuperset(each.heading for each in _copies(people, places)):
+        _store(installation, _copies(people, places))
+    return people, places
+
+
+def unfinished_erasures(installation: Installation) -> list[str]:
+    """Each place that still holds an erased person's details, and its cure. Changes nothing."""
+    load, backfill = "Run `hr-platform load`.", "Run `hr-platform backfill`."
+    with installation.warehouse as warehouse:
+        people, places = recorded(installation)
+        if not people:
+            return []
+        if old := sum(each.format < RECORD_FORMAT for each in people):
+            return [f"{old:,} records are as an earlier release stored them. {load}"]
+        headings, lake = read_headings(warehouse), installation.lake
+        wanted, keys = (
+            _fingerprint(people, installation.config),
+            {e.key for e in erased_people(lake)},
+        )
+        is_done = {
+            "lake": _lake_mark(lake).fingerprint == wanted and len(keys) == len(people),
+            "warehouse": _warehouse_mark(wanted).heading in headings,
+        }
+        sweep, swept = Sweep(installation, places, write=False), Swept()
+        sweep.warehouses(people, swept)
+        sweep.lake(people, swept, before_intake=True)
+    return [
+        *(f"one is not finished in the {side}. {load}" for side in is_done if not is_done[side]),
+        *(
+            f"{rows:,} rows in the schema {schema} have an erased person's details. {backfill}"
+            for schema, rows in swept.schemas.items()
+        ),
+        *(f"{path} has an erased person's details. {backfill}" for path in swept.files),
+        *swept.uncleared,
+    ]
+
+
+def _in_todays_format(installation: Installation, person: Erased) -> Erased | None:
+    """The record with its rehire, which format 1 did not note. None if it erased nobody.
+
+    Format 1 took an ID in the wrong case for somebody without a position, even an employee's.
+    """
+    if person.format == RECORD_FORMAT:
+        return person
+    files = winners(installation.lake.exports.ledger.read().values())
+    if files and not person.positions:
+        newest = rows_near(rows_of(installation, files[max(files)]), [person])
+        if is_in_post(own_rows(newest, person), max(files)):
+            return None
+    later = [each for each in files.values() if each.arrived_at > person.at]
+    return person.changed(back=first_return(installation, person, later))
+
+
+def _fingerprint(people: Sequence[Erased], config: Config) -> str:
+    """It changes with each erasure, and when a feed gets a person column."""
+    erasures = [(each.key, each.format, each.due.isoformat()) for each in people]
+    columns = sorted(
+        (name, feeds[0].person_column) for name, feeds in Places.of(config).feeds.items()
+    )
+    return digest_of(json.dumps([erasures, columns]))
+
+
+def _lake_mark(lake: Lake) -> _Mark:
+    with suppress(MissingError, ValidationError):
+        return _Mark.model_validate_json(lake.store.read(lake.record_path(_LAKE_MARK)))
+    return _Mark()
+
+
+def _warehouse_mark(fingerprint: str) -> Record:
+    return Record(_MARK_KIND, "finished", json.dumps(fingerprint))
+
+
+def _copies(people: Sequence[Erased], places: Places) -> list[Record]:
+    """The warehouse's copies. Their IDs are digests, since those are sent as bound values."""
+    feeds = places.model_dump(mode="json", include={"feeds"}, exclude_defaults=True)
+    return [
+        *(Record(_KIND, digest_of(e.key), json.dumps(e.model_dump(mode="json"))) for e in people),
+        *([Record(_FEEDS_KIND, "feeds", json.dumps(feeds))] if people else []),
+    ]
+
+
+def _store(installation: Installation, records: Sequence[Record]) -> None:
+    def outdated() -> list[Record]:
+        stored = read_headings(installation.warehouse)
+        return [each for each in records if each.heading not in stored]
+
+    write_records(installation.warehouse, outdated)
