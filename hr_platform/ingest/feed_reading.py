@@ -11,6 +11,8 @@ from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import GOOD, Receipt
 from hr_platform.privacy.feed_loads import ids_to_leave_out
+from hr_platform.privacy.people import erased_people
+from hr_platform.privacy.vacated_keys import without_vacated_keys
 from hr_platform.progress import tracked
 from hr_platform.readers.faults import describe_faults
 from hr_platform.readers.feed_file import FeedFile, FeedOptions, read_feed_file
@@ -64,11 +66,12 @@ class FeedReader:
         options = rows.options if rows else self.options()
         options = replace(options, earlier=self._beside_dropped(plan, files))
         batches = {each.batch: number for number, each in enumerate(files)}
+        erased = erased_people(self._installation.lake)
         for receipt in tracked(files, "Reading the archive"):
             file = self.read_archived(receipt, options)
             options = options.after(file)
             if rows:
-                rows.add(file, batches[receipt.batch])
+                rows.add(without_vacated_keys(file, receipt.id, erased), batches[receipt.batch])
         # Last, since its advice is no use while a file is lost or unfit.
         self._check_mode(plan, files)
 

@@ -21,6 +21,18 @@ class Return(BaseModel, frozen=True):
     day: date
 
 
+class Vacated(BaseModel, frozen=True):
+    """Keys that an erasure left without a row in a feed's table."""
+
+    # The key's columns, and which of them hold numbers.
+    key: tuple[str, ...]
+    numbers: tuple[bool, ...]
+    salt: str
+    digests: Texts
+    # The IDs of the files that the table had by then.
+    files: Texts = frozenset()
+
+
 class Erased(BaseModel, frozen=True):
     """Enough to know a person again, and none of their details."""
 
@@ -47,6 +59,7 @@ class Erased(BaseModel, frozen=True):
     # Of the days on which they started, and of their last day.
     starts: Texts = frozenset()
     last_day: Texts = frozenset()
+    vacated: tuple[Vacated, ...] = ()
 
     @classmethod
     def from_format_1(cls, old: dict[str, Any], salt: str) -> "Erased":
@@ -89,7 +102,8 @@ class Erased(BaseModel, frozen=True):
     def merged_with(self, earlier: "Erased") -> "Erased":
         """Add what an earlier version knew, since that can no longer be read from the rows."""
         joined = {name: getattr(self, name) | getattr(earlier, name) for name in _LEARNT}
-        return self.model_copy(update=joined)
+        vacated = tuple(dict.fromkeys((*earlier.vacated, *self.vacated)))
+        return self.model_copy(update={**joined, "vacated": vacated})
 
 
 def latest_versions(records: list[Erased]) -> list[Erased]:

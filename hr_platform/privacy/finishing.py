@@ -82,7 +82,7 @@ def clear_warehouse(sweep: Sweep, people: Sequence[Erased], swept: Swept) -> Non
     installation = sweep.installation
     sweep.warehouses(people, swept)
     mark = _warehouse_mark(_fingerprint(people, installation.config))
-    _store(installation, [mark])
+    _store(installation, [*_copies(erased_people(installation.lake), sweep.places), mark])
 
 
 def clear_lake(

@@ -116,7 +116,8 @@ class Inventory:
         ]
         ledgers = f"{settings.receipts_folder}/feeds"
         names = {e.path[len(ledgers) :].split("/")[1] for e in self._store.walk(ledgers)}
-        names |= {each.feed.lower() for each in (*self._areas, *self._copies.values())}
+        names |= {each.feed.lower() for each in self._areas}
+        names |= {each.feed.lower() for each in self._copies.values()}
         self._receipts: dict[str, Receipt] = {}
         for name in sorted(names):
             try:

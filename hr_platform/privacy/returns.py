@@ -71,8 +71,7 @@ def review_return(installation: Installation, person: Erased, *unsaved: Receipt)
 def has_withdrawn_return(lake: Lake, person: Erased) -> bool:
     """Whether the export that brought them back has been withdrawn since."""
     file = lake.exports.ledger.get(person.back.receipt_id) if person.back else None
-    # An older lake may show a withdrawal that a release has undone since.
-    return bool(file and file.state in TAKEN_OUT and file.decisions[-1].at > person.at)
+    return bool(file and file.state in TAKEN_OUT)
 
 
 def first_return(

@@ -18,6 +18,7 @@ from hr_platform.privacy import warehouse_rows
 from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.inventory import PLACES, Inventory, Places, StoredFile
 from hr_platform.privacy.lake_files import Scrubbed, meant_in, read, rewrite, scrubbed
+from hr_platform.privacy.people import record_erasure
 from hr_platform.privacy.search import Search, lines_of
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
@@ -149,6 +150,11 @@ class Sweep:
             with warehouse.inspected() as layout:
                 staging.clear_abandoned(warehouse.database, layout.others, timedelta(0))
         if self._write and found.changes:
+            if found.vacated and warehouse is self.installation.warehouse:
+                # First, since the keys can no longer be read once their rows are deleted.
+                last = max(people, key=lambda each: each.at)
+                vacated = tuple(dict.fromkeys((*last.vacated, *found.vacated)))
+                record_erasure(self.installation.lake, last.changed(vacated=vacated))
             warehouse_rows.apply(warehouse, found.changes)
             found = warehouse_rows.survey(warehouse, self.places, people, search)
             swept.uncleared += [

@@ -13,10 +13,11 @@ import polars as pl
 
 from hr_platform.config import Feed, Kind
 from hr_platform.errors import WarehouseError
-from hr_platform.privacy.erased import Erased
+from hr_platform.privacy.erased import Erased, Vacated
 from hr_platform.privacy.inventory import Places
 from hr_platform.privacy.people import EVIDENCE, details_in, find_targets, without_targets
 from hr_platform.privacy.search import Search, lines_in
+from hr_platform.privacy.vacated_keys import find_vacated
 from hr_platform.progress import tracked
 from hr_platform.readers.feed_file import LOADED_AT
 from hr_platform.readers.grid import column_key
@@ -24,6 +25,7 @@ from hr_platform.readers.ids import has_id
 from hr_platform.schema.tables import DATE_KEY, DIM_DATE, FEED_LOG, LOAD_LOG, Column, dtypes_of
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
+from hr_platform.warehouse.feed_tables import read_feed_log
 from hr_platform.warehouse.keys import read_date_keys
 from hr_platform.warehouse.layout import Layout
 from hr_platform.warehouse.staging import staged
@@ -53,6 +55,7 @@ class Survey:
     fact_rows: int = 0
     manager_rows: int = 0
     feed_rows: int = 0
+    vacated: list[Vacated] = field(default_factory=list)
     # By table: the rows in which a search would still find them afterwards.
     traces: dict[str, int] = field(default_factory=dict)
 
@@ -109,6 +112,9 @@ def survey(
             is_theirs, change = _rows_in_feed(table, rows, feeds, people)
             found.feed_rows += int(is_theirs.sum())
             found.changes += filter(None, [change])
+            if feeds and (keys := find_vacated(feeds[0], table, rows, is_theirs, people[0].salt)):
+                files = frozenset(read_feed_log(warehouse, name)["ReceiptID"])
+                found.vacated.append(keys.model_copy(update={"files": files}))
             gone = [each for each in people if not each.back]
             is_unknown = not _person_columns(table, feeds)
             lines = lines_in(rows.filter(~is_theirs))
@@ -123,7 +129,12 @@ def apply(warehouse: Warehouse, changes: Sequence[Change]) -> None:
     database = warehouse.database
     with warehouse.prepared(), ExitStack() as stages:
         statements = [_with_staged_rows(database, each, stages) for each in changes]
-        warehouse.transact(lambda: [database.execute(each) for each in statements])
+
+        def write() -> None:
+            for statement in statements:
+                database.execute(statement)
+
+        warehouse.transact(write)
 
 
 def delete_feed_rows(

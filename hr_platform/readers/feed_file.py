@@ -13,6 +13,7 @@ from hr_platform.readers.feed_header import among, may_be_a_row, respelled, spel
 from hr_platform.readers.feed_numbers import AMBIGUOUS, Digits, NumberColumn, read_number_columns
 from hr_platform.readers.formats import Cells, read_cells
 from hr_platform.readers.grid import column_key
+from hr_platform.readers.ids import has_id
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.numbers import DecimalMark
 from hr_platform.readers.values import (
@@ -111,7 +112,7 @@ def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
     _check_header(cells, options)
     for index, header in enumerate(cells.header):
         if options.erased and column_key(header) == column_key(feed.person_column or ""):
-            is_erased = is_among(pl.col(str(index)), options.erased, feed, options.kinds)
+            is_erased = has_id(pl.col(str(index)), options.erased)
             cells = replace(cells, rows=cells.rows.filter(~is_erased))
     texts, ignored = _kept_columns(cells, options)
     withheld, why = _withheld(list(texts), ignored, options)
@@ -184,19 +185,6 @@ def _numbers(
 
 def _malformed(cells: Cells) -> pl.DataFrame:
     return cells.malformed_rows.select("line", column=pl.lit(""), reason="problem")
-
-
-def is_among(
-    people: pl.Expr, ids: list[str], feed: Feed, kinds: dict[str, Kind] | None = None
-) -> pl.Expr:
-    """Whether each of `people` is one of `ids`, as the warehouse would compare them.
-
-    Text matches in any letter case, and a column of numbers by value.
-    """
-    declared = (kinds or {}) | {column_key(header): kind for header, kind in feed.types.items()}
-    if declared.get(column_key(feed.person_column or "")) in ("integer", "float"):
-        return people.str.strip_chars_start("0").is_in([each.lstrip("0") for each in ids])
-    return people.str.to_uppercase().is_in([each.upper() for each in ids])
 
 
 def _as_dates(texts: pl.Series, header: str, feed: Feed, epoch: date | None) -> pl.Series:

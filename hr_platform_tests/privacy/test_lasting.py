@@ -180,6 +180,30 @@ def test_a_wrong_reinstatement_is_erased_again(site, how):
     assert leaks(site) == set()
 
 
+@pytest.mark.parametrize("kind", ["text", "float"])
+def test_a_rebuild_does_not_revive_the_row_that_an_erased_one_replaced(site, kind):
+    site.configure(
+        f'{FEED}\n[feeds.Desks]\nfolder = "d"\nmode = "upsert"\nkey = ["Desk"]\n'
+        f'person_column = "Who"\ntypes = {{ Desk = "{kind}" }}'
+    )
+    desks = "SELECT CAST(Desk AS INTEGER), Who FROM hr.Desks ORDER BY 1"
+
+    def send(name, rows):
+        site.load("--feed", "Desks", site.export(name, b"Desk,Who\n" + rows))
+
+    send("a.csv", b"1,A1\n2,A7\n3,A3\n4,A4\n")
+    send("b.csv", b"1,A7\n2,A2\n4,A7\n")
+    erased()
+    send("c.csv", b"4,A5\n")
+    assert site.query(desks) == [(2, "A2"), (3, "A3"), (4, "A5")]
+    site.run("verify")
+
+    site.warehouse.unlink()
+    site.change("backfill")
+
+    assert site.query(desks) == [(2, "A2"), (3, "A3"), (4, "A5")]
+
+
 def test_an_older_record_spares_a_rehire_and_an_employee_whose_id_was_mistyped(site):
     erased()
     (path,) = site.lake.glob("receipts/erasures/*")
