@@ -32,8 +32,19 @@ class Reading(Section):
     date_order: DateOrder | None = None
     timestamp_column: str | None = None
     sheet: str | None = None
+    # The payroll companies that each send a file of their own.
+    parts: tuple[str, ...] = ()
+    undated: Literal["hold", "arrival"] = "hold"
     # A regular expression with the groups year, month and day, and perhaps hour, minute, second.
     name_pattern: re.Pattern[str] | None = None
+
+    @field_validator("parts")
+    @classmethod
+    def _are_codes(cls, parts: tuple[str, ...]) -> tuple[str, ...]:
+        codes = tuple(dict.fromkeys(each.strip().upper() for each in parts))
+        if "" in codes:
+            raise ValueError('needs payroll company codes, such as ["K1A", "K2B"]')
+        return codes
 
     @field_validator("name_pattern")
     @classmethod

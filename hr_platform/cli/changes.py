@@ -251,10 +251,14 @@ def show(outcome: "Outcome", summary: str = "", *, dry_run: bool = False) -> Non
 
 def _show_file(file: "FileOutcome", dry_run: bool) -> None:
     receipt, state = file.status.receipt, file.status.state
-    verb = f"would be {'loaded' if state == 'waiting' else state}" if dry_run else state
-    has_rows = state in ("loaded", "waiting") and receipt.contents
-    detail = receipt.summary if has_rows else file.status.reason
-    say(f"{receipt.name}: {', '.join(filter(None, [verb, detail]))}", STYLES.get(state))
+    verb = (
+        f"would be {'loaded' if state == 'waiting' and not file.status.reason else state}"
+        if dry_run
+        else state
+    )
+    rows = receipt.summary if state in ("loaded", "waiting") and receipt.contents else ""
+    details = filter(None, [verb, rows, file.status.reason])
+    say(f"{receipt.name}: {', '.join(details)}", STYLES.get(state))
     for note in file.notes:
         say(f"  {note}", "dim")
 

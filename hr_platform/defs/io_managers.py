@@ -58,9 +58,8 @@ class WarehouseIOManager(dg.ConfigurableIOManager):
             for day, snapshot in tracked(obj.snapshots.items(), "Loading dates"):
                 should_write = commit_guard(installation, snapshot)
                 facts = obj[day] if snapshot.files else None
-                installation.warehouse.replace_date(
-                    load_of(snapshot, context.run_id), facts, should_write
-                )
+                load = load_of(snapshot, facts, context.run_id)
+                installation.warehouse.replace_date(load, facts, should_write)
 
     def load_input(self, context: dg.InputContext) -> pl.DataFrame:
         """A whole table or, of FactEmployee, the dates of the partitions that are asked for."""

@@ -14,7 +14,8 @@ from hr_platform.errors import PlatformError, SomeFilesError, UsageError
 from hr_platform.ingest import corrections
 from hr_platform.ingest.status import FileStatus, file_statuses
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import Decision, Receipt, winners
+from hr_platform.lake.dates import winners
+from hr_platform.lake.receipts import Decision, Receipt
 from hr_platform.privacy import erase as erasure
 
 # The list of runs shows this tag beside the status, which alone would say only "Success".
@@ -64,7 +65,10 @@ def release(
                 f"{file} is held again: {reason_for_ui(receipt)}. "
                 "Send a corrected file, or release it once more to load it anyway."
             )
-    if status.state == "waiting":
+    if status.state == "waiting" and status.reason:
+        _tag(context, "released")
+        context.log.info(f"{file} is released, and {status.reason}.")
+    elif status.state == "waiting":
         _tag(context, "released")
         context.log.info(f"{file} is released. The sensor loads it next.")
     else:
@@ -157,7 +161,7 @@ def _tag(context: dg.OpExecutionContext, outcome: str) -> None:
 def _decided(statuses: list[FileStatus], decision: Decision) -> FileStatus:
     """The file that a decision was about. A deletion is also written on that file's duplicates."""
     return min(
-        (each for each in statuses if decision in each.receipt.decisions),
+        (each for each in statuses if decision.at in [one.at for one in each.receipt.decisions]),
         key=lambda each: each.receipt.repeat_of is not None,
     )
 

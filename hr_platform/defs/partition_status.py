@@ -12,8 +12,9 @@ import dagster as dg
 
 from hr_platform.defs.partitions import NAME, days_of, snapshot_dates
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import winners
 from hr_platform.lake.lake import Lake
-from hr_platform.lake.receipts import State, winners
+from hr_platform.lake.receipts import State
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError
 from hr_platform.warehouse.facts import Load
@@ -74,13 +75,17 @@ def take_up(instance: dg.DagsterInstance, lake: Lake, days: Collection[date]) ->
     unwritten, unarchived = _unfinished(instance, FACTS, days), _unfinished(instance, ARCHIVE, days)
     unwritten |= _unfinished(instance, SILVER, days)
     area = lake.exports
-    for day, file in winners(area.ledger.read().values()).items():
-        if file.state != State.LOADED:
+    silver = Silver(lake)
+    for day, snapshot in winners(area.ledger.read().values()).items():
+        if any(each.is_pending for each in snapshot.files):
             continue
         # A date that has nothing left to be loaded from would fail the others for ever.
-        if day in unwritten and (area.locate(file) or Silver(lake).owner(day) == file.id):
-            with suppress(ChangedError):
-                area.ledger.replace(file, file.changed(state=State.RELOADING))
+        if day in unwritten and all(
+            area.locate(each) or silver.scan(each) is not None for each in snapshot.files
+        ):
+            for file in snapshot.files:
+                with suppress(ChangedError):
+                    area.ledger.replace(file, file.changed(state=State.RELOADING))
         elif day in unarchived - unwritten:
             _report(instance, ARCHIVE, day, {})
 

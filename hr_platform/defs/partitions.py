@@ -10,7 +10,7 @@ from typing import Any
 import dagster as dg
 
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.work import Snapshot
+from hr_platform.lake.dates import Snapshot
 
 NAME = "snapshot_date"
 ONE_KEY = "dagster/partition"

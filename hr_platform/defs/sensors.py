@@ -12,7 +12,7 @@ from hr_platform.defs.assets.ingestion import IntakeConfig, held_at_last_intake
 from hr_platform.defs.jobs import feed_job_name, run_requests
 from hr_platform.defs.runs import ATTENDED, fail_killed_runs, is_busy, redact_errors
 from hr_platform.errors import PlatformError, explain
-from hr_platform.ingest.alerts import send_alert, send_notifications
+from hr_platform.ingest.alerts import alert_late_parts, send_alert, send_notifications
 from hr_platform.ingest.plan import Step
 from hr_platform.ingest.views import LAST_SEEN, plan_from_last_seen
 from hr_platform.installation import load_lake_and_rules, start_log
@@ -108,8 +108,8 @@ def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDe
 @dg.sensor(
     minimum_interval_seconds=600,
     default_status=dg.DefaultSensorStatus.RUNNING,
-    description="Alerts once when no file has come for the configured number of days, and sends "
-    "what a mail server that was down has missed.",
+    description="Alerts once when no file has come for the configured number of days, or a part is "
+    "a day late. It also sends what a mail server that was down has missed.",
 )
 def silence_sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     with redact_errors():
@@ -124,6 +124,7 @@ def _notice_silence(
     is_loading = any(each.is_pending for each in receipts)
     if not is_loading and not is_busy(context.instance, lake.settings, LAKE_SENSOR):
         send_notifications(lake)
+        alert_late_parts(lake)
 
     now = datetime.fromtimestamp(time(), UTC)
     # The cursor holds the last arrival (or our first tick), with a mark once that is reported.

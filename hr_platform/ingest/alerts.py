@@ -2,10 +2,12 @@
 
 import logging
 from collections import Counter
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
 from hr_platform.ingest.status import FileStatus
+from hr_platform.lake.dates import snapshots_by_date
 from hr_platform.lake.lake import Lake
 from hr_platform.settings import Settings
 
@@ -88,3 +90,21 @@ def _body(notes: list[Notification]) -> str:
     if held:
         lines.append(f"\n{AFTER_A_HOLD}")
     return "\n".join(lines)
+
+
+def alert_late_parts(lake: Lake) -> None:
+    """Alert once for each date that still awaits a part a day after its first."""
+    for day, snapshot in snapshots_by_date(lake.exports.ledger.read().values()).items():
+        if not snapshot.awaited:
+            continue
+        first = min(each.snapshot_time or datetime.max for each in snapshot.files)
+        told = lake.record_path(f"late/{day}")
+        if datetime.now() - first < timedelta(days=1) or lake.store.stat(told):
+            continue
+        body = (
+            f"{day} is not loaded, since it has no accepted file of {', '.join(snapshot.awaited)}. "
+            f"Send it, or load the date without it: `hr-platform release {snapshot.files[0].id} "
+            "--reason TEXT`."
+        )
+        if send_alert(lake.settings, f"a part of {day} is late", body, is_problem=True):
+            lake.store.write(told, b"alerted", replace=True)

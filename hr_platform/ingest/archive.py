@@ -11,8 +11,9 @@ from hr_platform.ingest.snapshots import repair_silver
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import Snapshot, snapshots_by_date
 from hr_platform.lake.lake import Area, reserved_paths
-from hr_platform.lake.receipts import EXPORTS, GOOD, NEXT_STATE, Receipt, State, winners
+from hr_platform.lake.receipts import EXPORTS, GOOD, NEXT_STATE, Receipt, State
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, LakeError, folder_of
 from hr_platform.lake.uploads import forget_given_time
@@ -42,7 +43,7 @@ def archive_files(installation: Installation, area: Area, files: Collection[Rece
         return
     erased = erased_in(installation, area)
     known = area.ledger.read()
-    reserved, winning = reserved_paths(known.values()), winners(known.values())
+    reserved, winning = reserved_paths(known.values()), snapshots_by_date(known.values())
     if any(each.state == State.DELETING for each in files):
         # Its rows are out of the tables by now, but a warehouse may still have their bytes.
         installation.warehouse.database.purge()
@@ -51,8 +52,9 @@ def archive_files(installation: Installation, area: Area, files: Collection[Rece
         try:
             if area.ledger.get(receipt.id) == receipt:
                 # Its rows are still staged if FactEmployee was materialised by itself.
-                if winning.get(receipt.snapshot_date or date.min) == receipt:
-                    Silver(installation.lake).publish(receipt)
+                snapshot = winning.get(receipt.snapshot_date or date.min)
+                if snapshot and receipt in snapshot.files:
+                    Silver(installation.lake).publish(snapshot)
                 moved = _move_or_delete(installation, area, receipt, known, reserved)
                 _finish(
                     installation, area, reapply_erasures(installation, area, moved, erased), winning
@@ -92,7 +94,7 @@ def _move_or_delete(
 
 
 def _finish(
-    installation: Installation, area: Area, receipt: Receipt, winning: Mapping[date, Receipt]
+    installation: Installation, area: Area, receipt: Receipt, winning: Mapping[date, Snapshot]
 ) -> None:
     """Clear up after a file that is in its place, and save its final state."""
     lake, day = installation.lake, receipt.snapshot_date
@@ -100,7 +102,8 @@ def _finish(
         Silver(lake).discard_staged(receipt)
         forget_given_time(lake, receipt.moving_from or receipt.path)
     if day and receipt.state in (State.WITHDRAWING, State.DELETING):
-        repair_silver(installation, day, winning.get(day))
+        left = winning.get(day)
+        repair_silver(installation, left if left and not left.awaited else Snapshot(day))
     if receipt.state == State.DELETING:
         Silver(lake).discard_last_copy(receipt)
 
@@ -112,11 +115,15 @@ def _finish(
         moving_from=None,
         waiting_version=None,
     )
-    if receipt.state == State.ACCEPTED:
-        queue_notification(lake, status_of(finished, winning))
-        if receipt.warning == RETURNED:
-            body = f"{receipt.name}: {RETURNED}."
-            send_alert(lake.settings, "an erased person is employed again", body, is_problem=True)
+    # A part that awaits others is told of with the last of them.
+    if (
+        receipt.state == State.ACCEPTED
+        and (told := status_of(finished, winning)).state != "waiting"
+    ):
+        queue_notification(lake, told)
+    if receipt.state == State.ACCEPTED and receipt.warning == RETURNED:
+        body = f"{receipt.name}: {RETURNED}."
+        send_alert(lake.settings, "an erased person is employed again", body, is_problem=True)
     area.ledger.replace(receipt, finished)
 
 

@@ -13,7 +13,8 @@ from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.status import FileStatus, status_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import HELD_STATES, Action, Decision, Receipt, State, winners
+from hr_platform.lake.dates import snapshots_by_date
+from hr_platform.lake.receipts import GOOD, HELD_STATES, Action, Decision, Receipt, State
 
 
 def open_source(installation: Installation, name: str) -> Source:
@@ -74,7 +75,7 @@ def _find(installation: Installation, name: str, action: Action) -> tuple[Plan, 
 
 def _choose(receipts: list[Receipt], name: str, action: Action) -> Receipt:
     """The one file that an operator means by its name as it came or is stored, its path or ID."""
-    winning = winners(receipts)
+    winning = snapshots_by_date(receipts)
     # A Windows path knows both separators, so a pasted path of either kind gives its name.
     wanted = PureWindowsPath(name).name
     named = [
@@ -101,7 +102,9 @@ def _choose(receipts: list[Receipt], name: str, action: Action) -> Receipt:
     if action == "release" and fitting[-1].receipt.feed:
         fitting += [each for each in named if each.state == "loaded"]
     # Of versions of one date the latest is meant, but not where one is held and another loaded.
-    kinds = {(each.receipt.snapshot_date, each.state == "held") for each in fitting}
+    kinds = {
+        (each.receipt.snapshot_date, each.receipt.parts, each.state == "held") for each in fitting
+    }
     can_be_undone = action != "delete" and fitting[0].receipt.snapshot_date
     if len(fitting) > 1 and not (len(kinds) == 1 and can_be_undone):
         choices = "; ".join(
@@ -122,7 +125,8 @@ def _can_take(status: FileStatus, action: Action, receipts: list[Receipt]) -> bo
         return False
     if action == "release":
         has_no_original = any(e.id == receipt.repeat_of and _is_deleted(e) for e in receipts)
-        return status.state in ("held", "withdrawn") or has_no_original
+        awaits_parts = status.state == "waiting" and receipt.state in GOOD and bool(status.reason)
+        return status.state in ("held", "withdrawn") or has_no_original or awaits_parts
     return action == "delete" or status.state not in ("withdrawn", "duplicate")
 
 

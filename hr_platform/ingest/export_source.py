@@ -17,17 +17,19 @@ from hr_platform.errors import PlatformError
 from hr_platform.ingest import legacy_archive
 from hr_platform.ingest.intake import Source
 from hr_platform.ingest.neighbours import Neighbours
-from hr_platform.ingest.objections import compare
+from hr_platform.ingest.objections import Objections, compare
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.rereading import read_again
 from hr_platform.ingest.snapshots import stage_rows
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import snapshots_by_date
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import (
     EXPORTS,
     GOOD,
+    REOPENED,
     TAKEN_OUT,
     Contents,
     Decision,
@@ -38,8 +40,8 @@ from hr_platform.lake.receipts import (
 )
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import LakeError
+from hr_platform.lake.uploads import time_of
 from hr_platform.readers.faults import describe_faults, error_file
-from hr_platform.readers.file_names import snapshot_time
 from hr_platform.readers.limits import UnreadableFile
 
 log = logging.getLogger(__name__)
@@ -62,21 +64,21 @@ class ExportSource(Source):
             # Stamped now, so that it sorts after every known receipt whatever its file's time.
             earlier = (each.arrived_at + timedelta(microseconds=1) for each in known.values())
             receipt = receipt.changed(arrived_at=max([datetime.now(UTC), *earlier]))
-        if receipt.snapshot_time is None:
-            pattern = self.installation.config.reading.name_pattern
-            receipt = receipt.changed(snapshot_time=snapshot_time(receipt.name, pattern))
+        if receipt.snapshot_time is None and (entry := self.area.locate(receipt)):
+            reading = self.installation.config.reading
+            receipt = receipt.changed(snapshot_time=time_of(receipt.name, entry.written, reading))
         return [Validator(self, plan, known).validate(receipt)]
 
     def before_reload(self, plan: Plan, files: Files) -> Files:
-        (receipt,) = files
-        if receipt.state not in GOOD:
-            return files
+        return tuple(self._read_again(plan, e) if e.state in GOOD else e for e in files)
+
+    def _read_again(self, plan: Plan, receipt: Receipt) -> Receipt:
         try:
-            return (read_again(self.installation, plan, receipt, todays_rules=self._reread),)
+            return read_again(self.installation, plan, receipt, todays_rules=self._reread)
         except (LostFileError, UnreadableFile) as error:
             if not self._reread and Silver(self.installation.lake).scan(receipt) is not None:
                 log.warning("%s: %s Its silver file is used instead.", receipt.name, error)
-                return files
+                return receipt
             cause = error if isinstance(error, LostFileError) else f"{receipt.path}: {error}."
             raise PlatformError(
                 f"{cause} Its date is left as it is. Send it again, or run "
@@ -86,6 +88,12 @@ class ExportSource(Source):
     def release(
         self, plan: Plan, receipt: Receipt, decision: Decision, day: date | None
     ) -> Receipt:
+        if receipt.state in GOOD and receipt.snapshot_date:
+            if day not in (None, receipt.snapshot_date):
+                raise PlatformError(f"To give {receipt.name} another date, withdraw it first.")
+            awaited = snapshots_by_date(_by_id(plan).values())[receipt.snapshot_date].awaited
+            waiver = decision.model_copy(update={"without_parts": awaited})
+            return receipt.decided(waiver, state=REOPENED.get(receipt.state, receipt.state))
         validator = Validator(self, plan, _by_id(plan))
         released = receipt.decided(decision, repeat_of=None)
         if day and day != receipt.snapshot_date:
@@ -136,7 +144,7 @@ class Validator:
                 thread.submit(stage_rows, self._installation, receipt, export) if is_sound else None
             )
             found = compare(self._installation, receipt, export, neighbours)
-        receipt = receipt.changed(contents=Contents.of(export, neighbours.options, found.changes))
+        receipt = receipt.changed(contents=_contents(export, neighbours, found))
         reasons = [*export.file_faults, *found.reasons]
         if reasons or staging is None:
             return self._hold(receipt.changed(held_against=found.against), reasons, faults)
@@ -150,7 +158,7 @@ class Validator:
         if isinstance(export, UnreadableFile):
             raise PlatformError(f"{receipt.name} cannot be released: {export}")
         found = compare(self._installation, receipt, export, neighbours)
-        receipt = receipt.changed(contents=Contents.of(export, neighbours.options, found.changes))
+        receipt = receipt.changed(contents=_contents(export, neighbours, found))
         excused = {column.casefold() for column in release.without}
         headers = (self._installation.schema.headers[name] for name in VITAL_COLUMNS)
         lost = found.lost_columns
@@ -249,6 +257,11 @@ def _usable_date(receipt: Receipt) -> date:
     if day > today + timedelta(days=1):
         raise UnreadableFile(f"its date, {day}, is in the future. {GIVE_A_DATE}")
     return day
+
+
+def _contents(export: Export, neighbours: Neighbours, found: Objections) -> Contents:
+    parts = {"parts": found.parts, "expected_parts": found.expected_parts}
+    return Contents.of(export, neighbours.options, found.changes).model_copy(update=parts)
 
 
 def _as_accepted(receipt: Receipt, export: Export) -> Receipt:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, timedelta
 
 from hr_platform.errors import explain
-from hr_platform.ingest.alerts import queue_notification, send_alert
+from hr_platform.ingest.alerts import alert_late_parts, queue_notification, send_alert
 from hr_platform.ingest.archive import archive_files
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.snapshots import repair_silver
@@ -18,17 +18,10 @@ from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import ALL_DATES, Files, Span
 from hr_platform.installation import Installation, keep_rules
+from hr_platform.lake.dates import Snapshot, winners
 from hr_platform.lake.lake import Area, LostFileError
 from hr_platform.lake.migration import recover_batches
-from hr_platform.lake.receipts import (
-    REOPENED,
-    TAKEN_OUT,
-    Decision,
-    Receipt,
-    State,
-    checksum_of,
-    winners,
-)
+from hr_platform.lake.receipts import REOPENED, TAKEN_OUT, Decision, Receipt, State, checksum_of
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import ChangedError, MissingError
 from hr_platform.privacy.finishing import finish_erasures
@@ -104,6 +97,7 @@ def run_intake(
 
     with _isolated(failures, ""):
         archive_files(installation, area, work.archive)
+    alert_late_parts(installation.lake)
     installation.lake.remove_leftovers(installation.config, datetime.now(UTC) - ABANDONED_AFTER)
     return list(dict.fromkeys(failures))
 
@@ -179,9 +173,8 @@ def _forget(source: Source, receipt: Receipt) -> None:
     forget_returns(source.installation, receipt)
     source.area.ledger.drop(receipt)
     if day := receipt.snapshot_date:
-        repair_silver(
-            source.installation, day, winners(source.area.ledger.read().values()).get(day)
-        )
+        winning = winners(source.area.ledger.read().values())
+        repair_silver(source.installation, winning.get(day, Snapshot(day)))
 
 
 def _find_touched_files(area: Area) -> None:

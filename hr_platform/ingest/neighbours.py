@@ -1,6 +1,6 @@
 """Finds the snapshots on either side of a file's date, wherever their rows are kept."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -11,22 +11,18 @@ from hr_platform.config import DateOrder
 from hr_platform.ingest import legacy_archive
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.snapshots import read_silver_or_reparse
-from hr_platform.ingest.work import Snapshot
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners
 from hr_platform.lake.lake import LostFileError
-from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt, winners
+from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt
 from hr_platform.readers.limits import UnreadableFile
 
 
 @dataclass(frozen=True)
 class Neighbour:
     roster: Roster
-    # None where only the warehouse has the date.
-    receipt: Receipt | None = None
-
-    @property
-    def file_id(self) -> str:
-        return self.receipt.id if self.receipt else ""
+    # None where only the warehouse, or the old script's archive, has the date.
+    files: tuple[Receipt, ...] = ()
 
 
 class Neighbours:
@@ -66,18 +62,29 @@ class Neighbours:
         for file in (files | self.others).values():
             is_undecided = file.state in HELD_STATES or not file.checksum
             if file.snapshot_date == day and is_undecided and (roster := self._parse(file, day)):
-                yield Neighbour(roster, file)
+                yield Neighbour(roster, (file,))
+
+    def other_parts(self, day: date, parts: Collection[str]) -> Iterator[Neighbour]:
+        """The good files of `day` that are for other payroll companies than `parts`."""
+        snapshot = snapshots_by_date(self.others.values()).get(day, Snapshot(day))
+        for file in snapshot.files:
+            if file.parts and set(file.parts).isdisjoint(parts):
+                with suppress(LostFileError, UnreadableFile):
+                    rows = read_silver_or_reparse(self._installation, Snapshot(day, (file,)))
+                    yield Neighbour(Roster(day, rows, ()), (file,))
 
     def _read(self, days: Iterable[date]) -> Iterator[Neighbour]:
         for day in days:
-            if (file := self._winning.get(day)) and file.contents:
+            if files := self._winning.get(day, Snapshot(day)).files:
                 with suppress(LostFileError, UnreadableFile):
-                    rows = read_silver_or_reparse(self._installation, Snapshot(day, (file,)))
-                    yield Neighbour(Roster(day, rows, file.contents.columns), file)
+                    rows = read_silver_or_reparse(self._installation, self._winning[day])
+                    yield Neighbour(Roster(day, rows, _shared_columns(files)), files)
                     continue
             # Where the lake has lost both the file and its silver file, the facts still serve.
             if self._plan.warehouse.loads.get(day) or day in self._only_in_warehouse:
-                yield Neighbour(legacy_archive.roster_from_warehouse(self._installation, day), file)
+                yield Neighbour(
+                    legacy_archive.roster_from_warehouse(self._installation, day), files
+                )
             elif day in self._unread and (roster := self._parse(self._unread[day], day)):
                 yield Neighbour(roster)
 
@@ -94,3 +101,8 @@ class Neighbours:
             if (order := each.contents.proven_date_order)
         ]
         return min(proofs)[1] if proofs else "month-first"
+
+
+def _shared_columns(files: Iterable[Receipt]) -> tuple[str, ...]:
+    first, *others = (each.contents.columns for each in files if each.contents)
+    return tuple(header for header in first if all(header in each for each in others))

@@ -1,19 +1,28 @@
 """Compares an export with all the files around it, and gathers the reasons to hold it."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain
+
+import polars as pl
 
 from hr_platform.adp.comparison import Comparer, are_parts
 from hr_platform.adp.export import Export
 from hr_platform.adp.pairs import Roster
+from hr_platform.adp.parts import COMPANY, companies_of
 from hr_platform.ingest.neighbours import Neighbour, Neighbours
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import expected_parts
 from hr_platform.lake.receipts import TAKEN_OUT, Changes, Receipt
 
 _ONE_PART = (
-    "another file of its date has other people, so both are only parts of the workforce (export "
-    "all payroll companies in one file)"
+    "another file of its date has other people, so both are only parts of the workforce (list "
+    "the payroll companies as `parts` under [reading] in hr.toml, or export them in one file)"
+)
+_NO_COMPANY = (
+    "neither a Payroll Company Code nor its name says which of the `parts` it is (add that column "
+    "or, if it has the whole workforce, release it)"
 )
 _BASELINE_GONE = "what it was held against has been taken out, so only a release loads it"
 
@@ -27,6 +36,9 @@ class Objections:
     against: dict[str, date]
     lost_columns: set[str]
     changes: Changes
+    # The payroll companies that the file is the part for, and all that its date needs.
+    parts: tuple[str, ...] = ()
+    expected_parts: tuple[str, ...] = ()
 
 
 def compare(
@@ -36,7 +48,11 @@ def compare(
     day = receipt.snapshot_date
     assert day
     comparer = Comparer(installation.schema, export, day, installation.config.holds)
-    earlier = neighbours.until(day)
+    dated = (each for each in neighbours.others.values() if each.snapshot_date == day)
+    expected = expected_parts(dated) or installation.config.reading.parts
+    parts, found = _parts_of(receipt, export, expected, neighbours)
+    others = set(expected) - set(parts) if parts else set()
+    earlier = _without(others, comparer.file, neighbours.until(day))
     baselines = [next(earlier, None)]
     # What the warehouse has for the date of an old script's file may be this same partial file.
     if receipt.is_legacy and baselines[0] and baselines[0].roster.day == day:
@@ -46,20 +62,25 @@ def compare(
         for each in baselines
     ]
     baseline, first = baselines[0], comparisons[0]
-    found = [
+    found += [
         (reason, each)
         for each, comparison in zip(baselines, comparisons, strict=True)
         for reason in comparison.reasons
     ]
-    if not found and (later := next(neighbours.after(day), None)):
+    if not found and (later := next(_without(others, comparer.file, neighbours.after(day)), None)):
         found += [(each, later) for each in comparer.with_later(later.roster, _roster(baseline))]
-    if found or not baseline:
+    if not expected and (found or not baseline):
         for other in chain(filter(None, baselines), neighbours.undecided(day)):
             if other.roster.day == day and are_parts(comparer.file, other.roster):
                 found.append((_ONE_PART, other))
 
     reasons = list(dict.fromkeys(reason for reason, _ in found))
-    against = {each.file_id: each.roster.day for _, each in found if each}
+    against = {
+        key: each.roster.day
+        for _, each in found
+        if each
+        for key in [file.id for file in each.files if set(file.parts).isdisjoint(others)] or [""]
+    }
     gone = {
         key: when
         for key, when in receipt.held_against.items()
@@ -75,7 +96,50 @@ def compare(
         rewrites=first.rewrites,
     )
     lost = {column for each in comparisons for column in each.lost_columns}
-    return Objections(reasons, against | gone, lost, changes)
+    return Objections(
+        reasons, against | gone, lost, changes, parts, tuple(expected) if parts else ()
+    )
+
+
+def _parts_of(
+    receipt: Receipt, export: Export, expected: Collection[str], neighbours: Neighbours
+) -> tuple[tuple[str, ...], list[tuple[str, Neighbour | None]]]:
+    """The parts that a file is, none if it has them all, and what is wrong with it as those."""
+    assert receipt.snapshot_date
+    companies = companies_of(export.rows, receipt.name, expected) if expected else []
+    if set(companies).issuperset(expected):
+        return (), []
+    if not companies:
+        return (), [(_NO_COMPANY, None)]
+    found: list[tuple[str, Neighbour | None]] = []
+    if unlisted := len(set(companies).difference(expected)):
+        reason = (
+            f"{unlisted:,} of its payroll companies {'is' if unlisted == 1 else 'are'} not among "
+            f"its date's parts, {', '.join(expected)} (add to `parts` in hr.toml, or release it)"
+        )
+        found.append((reason, None))
+    for other in neighbours.other_parts(receipt.snapshot_date, companies):
+        theirs = other.roster.stated["PositionID"].implode()
+        if shared := export.rows["PositionID"].is_in(theirs).sum():
+            found.append(
+                (f"{shared:,} of its Position IDs are also in {other.files[0].name}", None)
+            )
+    return tuple(companies), found
+
+
+def _without(
+    others: Collection[str], file: Roster, neighbours: Iterator[Neighbour]
+) -> Iterator[Neighbour]:
+    """The snapshots less their rows of `others`, which are the other parts' to be compared with."""
+    if not others:
+        yield from neighbours
+        return
+    is_listed = pl.col("PositionID").is_in(file.stated["PositionID"].implode())
+    for each in neighbours:
+        rows = each.roster.rows.filter(is_listed | ~COMPANY.is_in([*others, ""]))
+        # A date that was released without this part says nothing about it.
+        if (roster := replace(each.roster, rows=rows)).stated.height:
+            yield replace(each, roster=roster)
 
 
 def _stands(file: Receipt | None, day: date) -> bool:
@@ -85,7 +149,7 @@ def _stands(file: Receipt | None, day: date) -> bool:
 def _succeeds(baseline: Neighbour | None, day: date, held: Receipt) -> bool:
     """Whether `baseline` is newer than what `day` had, and not what it has fallen back to."""
     if baseline and baseline.roster.day == day:
-        return not baseline.receipt or baseline.receipt.arrived_at > held.arrived_at
+        return not baseline.files or any(e.arrived_at > held.arrived_at for e in baseline.files)
     return bool(baseline and baseline.roster.day > day)
 
 

@@ -17,22 +17,20 @@ from hr_platform.ingest.work import (
     ALL_DATES,
     FeedWrite,
     LakeView,
-    Snapshot,
     SourceView,
     Span,
     WarehouseView,
     Work,
     without_taken_away,
 )
+from hr_platform.lake.dates import Snapshot, winners
 from hr_platform.lake.receipts import (
     EXPORTS,
     GOOD,
     HELD_STATES,
     TAKEN_OUT,
     Receipt,
-    State,
     digest_of,
-    winners,
 )
 
 
@@ -126,15 +124,19 @@ def make_plan(
 def _plan_exports(
     view: SourceView, warehouse: WarehouseView, rules: str, backfill: Span | None
 ) -> tuple[Work, dict[date, Snapshot]]:
-    work, receipts = without_taken_away(view, set(warehouse.loads.values()))
+    work, receipts = without_taken_away(view, set().union(*warehouse.loads.values()))
     work.erasures = view.unfinished_erasures
     by_date = defaultdict(list)
     for receipt in receipts:
         by_date[receipt.snapshot_date].append(receipt)
     dates = {each.id: each.snapshot_date for each in receipts}
-    work.misdated = [day for day, key in warehouse.loads.items() if dates.get(key, day) != day]
+    work.misdated = [
+        day
+        for day, ids in warehouse.loads.items()
+        if any(dates.get(key, day) != day for key in ids)
+    ]
 
-    snapshots = {day: Snapshot(day, ()) for day in work.misdated}
+    snapshots = {day: Snapshot(day) for day in work.misdated}
     for day, files in by_date.items():
         if day and any(each.state in GOOD | TAKEN_OUT for each in files):
             snapshots[day] = _plan_date(work, day, files, warehouse, backfill)
@@ -164,21 +166,22 @@ def _plan_date(
     work: Work, day: date, files: Sequence[Receipt], warehouse: WarehouseView, backfill: Span | None
 ) -> Snapshot:
     """Add the work for one date's `files`, and return what the date should hold."""
-    winner, loaded = winners(files).get(day), warehouse.loads.get(day)
+    wanted, loaded = winners(files).get(day, Snapshot(day)), warehouse.loads.get(day)
     outgoing = [
         each
         for each in files
         if each.state in TAKEN_OUT
-        and (each.id == loaded or (loaded is None and each.origin == "loaded by script"))
+        and (each.origin == "loaded by script" if loaded is None else each.id in loaded)
     ]
     work.reopen += [(each,) for each in outgoing if not each.is_pending]
 
-    if winner and winner.state == State.LOADED:
-        is_behind = loaded != winner.id
-        if _within(day, backfill) or (is_behind and (backfill is None or outgoing)):
-            work.reopen.append((winner,))
+    is_on_its_way = any(each.is_pending for each in wanted.files)
+    is_behind = loaded != wanted.ids and not is_on_its_way and (backfill is None or outgoing)
+    finished = tuple(each for each in wanted.files if not each.is_pending)
+    if finished and (is_behind or _within(day, backfill)):
+        work.reopen.append(finished)
 
-    if any(each.is_pending for each in filter(None, [winner, *outgoing])):
+    if is_on_its_way or any(each.is_pending for each in outgoing):
         incoming = {each.id for each in files if each.is_pending and each.state in GOOD}
         waiting = [
             each
@@ -186,11 +189,10 @@ def _plan_date(
             if each.is_pending and (each in outgoing or {each.id, each.repeat_of} & incoming)
         ]
         work.load += waiting
-        if winner and loaded == winner.id:
+        if wanted.files and loaded == wanted.ids:
             work.committed += waiting
     # If the file to fall back to is lost, intake leaves it finished. Withdrawn rows still go.
-    is_usable = winner and (winner.is_pending or not outgoing)
-    return Snapshot(day, (winner,) if winner and is_usable else ())
+    return wanted if is_on_its_way or not outgoing else Snapshot(day)
 
 
 def _within(day: date | None, span: Span | None) -> bool:

@@ -39,9 +39,11 @@ def read_again(
         if misfits.height:
             raise UnreadableFile(f"it does not fit date_order: {describe_faults(misfits)}")
     stage_rows(installation, receipt, export)
-    contents = Contents.of(export, options, old.changes)
-    faults = describe_faults(export.faults)
-    return receipt.changed(contents=contents.model_copy(update={"accepted_faults": faults}))
+    kept = {"parts": old.parts, "expected_parts": old.expected_parts}
+    contents = Contents.of(export, options, old.changes).model_copy(
+        update={**kept, "accepted_faults": describe_faults(export.faults)}
+    )
+    return receipt.changed(contents=contents)
 
 
 def has_other_rules(receipt: Receipt, config: Config) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.work import LakeView, WarehouseView
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import winners
 from hr_platform.lake.lake import Area, as_sent
 from hr_platform.lake.receipts import (
     EXPORTS,
@@ -20,7 +21,6 @@ from hr_platform.lake.receipts import (
     Receipt,
     State,
     checksum_of,
-    winners,
 )
 from hr_platform.lake.store import Entry, folder_of
 from hr_platform.warehouse.records import (
@@ -59,7 +59,9 @@ def lake_lacks(lake: LakeView, warehouse: WarehouseView) -> list[str]:
         for copy in _newer_copies(warehouse.copies, source, receipts):
             what = "a decision about " if copy.id in receipts else ""
             lacking[copy.id] = what + copy.title
-        in_force = {key: f"the file of {day}" for day, key in warehouse.loads.items() if key}
+        in_force = {
+            key: f"the file of {day}" for day, ids in warehouse.loads.items() for key in ids
+        }
         if source != EXPORTS:
             in_force = dict.fromkeys(warehouse.feed_files.get(source, ()), f"a file of {source}")
         for key, what in in_force.items():
@@ -71,9 +73,10 @@ def lake_lacks(lake: LakeView, warehouse: WarehouseView) -> list[str]:
     decided = {each.snapshot_date for each in exports if each.corrections}
     for day, winner in winners(exports).items():
         # Before the warehouse kept copies, only this showed a withdrawal: it had moved on.
-        has_moved_on = winner.id in warehouse.ever_loaded and warehouse.loads.get(day) != winner.id
-        is_explained = day in decided or warehouse.loads.get(day) in lacking
-        if has_moved_on and winner.state == State.LOADED and not is_explained:
+        loaded = warehouse.loads.get(day, frozenset())
+        has_moved_on = winner.ids <= warehouse.ever_loaded and loaded != winner.ids
+        is_explained = day in decided or not loaded.isdisjoint(lacking)
+        if has_moved_on and not is_explained and not any(each.is_pending for each in winner.files):
             lacking.setdefault(winner.id, f"the withdrawal of {winner.name}")
     return list(dict.fromkeys(lacking.values()))
 

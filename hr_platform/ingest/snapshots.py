@@ -1,7 +1,7 @@
 """A snapshot's rows on their way to the silver layer, and the rule for when they may be written."""
 
 import logging
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -10,17 +10,18 @@ from typing import TypeVar
 import polars as pl
 
 from hr_platform.adp.export import Export, read_export
+from hr_platform.adp.parts import join_parts
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.work import Snapshot
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners
 from hr_platform.lake.lake import LostFileError
-from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, Receipt, State, winners
+from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, Receipt, State
 from hr_platform.lake.silver import Silver
 from hr_platform.privacy.people import blanked, erased_people
 from hr_platform.privacy.returns import not_returning
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
-from hr_platform.schema.members import observed_codes
+from hr_platform.schema.members import Facts, observed_codes
 from hr_platform.schema.tables import Schema, dtypes_of
 from hr_platform.warehouse.facts import Load, ShouldWrite
 
@@ -64,6 +65,12 @@ class SnapshotFrames(ByDate[pl.LazyFrame]):
         """The dates, less those that are being taken out."""
         return [day for day, snapshot in self.snapshots.items() if snapshot.files]
 
+    def count_rows(self, day: date) -> int:
+        files = self.snapshots[day].files
+        if len(files) == 1:
+            return files[0].rows
+        return self[day].select(pl.len()).collect().item()
+
     def codes(self, day: date) -> pl.DataFrame:
         """A date's observed codes. They are few, so they are kept for the next asset."""
         if day not in self._codes:
@@ -72,37 +79,50 @@ class SnapshotFrames(ByDate[pl.LazyFrame]):
 
 
 def read_silver_or_reparse(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
-    """A snapshot's rows as intake parsed them, or else from its file, with the erased blanked."""
-    if not snapshot.files:
-        return pl.LazyFrame(schema=dtypes_of(installation.schema.snapshot.columns))
-    (file,) = snapshot.files
-    stored = Silver(installation.lake).scan(file)
-    if stored is None:
-        return reparse_file(installation, snapshot)
-    erased = erased_people(installation.lake)
-    return blanked(installation.schema.snapshot, stored, erased, snapshot.day)
+    """A snapshot's rows as intake parsed them, or else from its files, with the erased blanked."""
+    silver = Silver(installation.lake)
+    found = ((each, silver.scan(each)) for each in snapshot.files)
+    frames = [parse_file(installation, each) if rows is None else rows for each, rows in found]
+    return joined(installation, snapshot, frames)
 
 
-def reparse_file(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
-    """Parse a snapshot's file with the options that it was accepted with, and blank the erased.
+def reparse_files(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
+    """A snapshot's rows from its files, with the erased blanked.
 
-    Where the archive has lost the file, as to a retention rule, the silver layer serves instead.
+    Where the archive has lost a file, as to a retention rule, the silver layer serves instead.
     """
-    (file,) = snapshot.files
-    lake, schema = installation.lake, installation.schema
-    assert file.contents
-    try:
-        content = lake.exports.read_original(file)
-        parsed = read_export(schema, content, file.contents.options, snapshot.day).rows
-        if parsed.height != file.rows:
-            raise UnreadableFile(f"{file.name} now gives other rows. Run `hr-platform backfill`.")
-        rows = parsed.lazy()
-    except (LostFileError, UnreadableFile) as error:
-        if (stored := Silver(lake).scan(file)) is None:
-            raise
-        log.warning("%s Its silver file is used instead.", error)
-        rows = stored
-    return blanked(schema.snapshot, rows, erased_people(lake), snapshot.day)
+    frames = []
+    for file in snapshot.files:
+        try:
+            frames.append(parse_file(installation, file))
+        except (LostFileError, UnreadableFile) as error:
+            if (stored := Silver(installation.lake).scan(file)) is None:
+                raise
+            log.warning("%s Its silver file is used instead.", error)
+            frames.append(stored)
+    return joined(installation, snapshot, frames)
+
+
+def parse_file(installation: Installation, file: Receipt) -> pl.LazyFrame:
+    """Parse an accepted file with the options that it was accepted with."""
+    assert file.contents and file.snapshot_date
+    content = installation.lake.exports.read_original(file)
+    rows = read_export(installation.schema, content, file.contents.options, file.snapshot_date).rows
+    if rows.height != file.rows:
+        raise UnreadableFile(f"{file.name} now gives other rows. Run `hr-platform backfill`.")
+    return rows.lazy()
+
+
+def joined(
+    installation: Installation, snapshot: Snapshot, frames: Sequence[pl.LazyFrame]
+) -> pl.LazyFrame:
+    """The rows of a snapshot's files as one, with the erased blanked."""
+    table = installation.schema.snapshot
+    if not frames:
+        return pl.LazyFrame(schema=dtypes_of(table.columns))
+    parts = list(zip((each.parts for each in snapshot.files), frames, strict=True))
+    rows = join_parts(parts) if len(frames) > 1 else frames[0]
+    return blanked(table, rows, erased_people(installation.lake), snapshot.day)
 
 
 def stage_rows(installation: Installation, receipt: Receipt, export: Export) -> None:
@@ -120,34 +140,35 @@ def write_silver(installation: Installation, frames: SnapshotFrames) -> None:
         if not snapshot.files:
             silver.remove(day)
         # Intake has staged a new file's rows as Parquet, so those need only be moved.
-        elif not silver.publish(snapshot.files[0]):
-            silver.stage(snapshot.files[0], frames[day].collect())
-            silver.publish(snapshot.files[0])
+        elif not silver.publish(snapshot):
+            silver.write(snapshot, frames[day].collect())
     # Another machine may have replaced or withdrawn one of these files meanwhile.
     winning = winners(installation.lake.exports.ledger.read().values())
     for day in frames.days_with_rows:
-        if winning.get(day) not in frames.snapshots[day].files:
-            repair_silver(installation, day, winning.get(day))
+        if (winner := winning.get(day, Snapshot(day))).ids != frames.snapshots[day].ids:
+            repair_silver(installation, winner)
 
 
-def repair_silver(installation: Installation, day: date, winner: Receipt | None) -> None:
-    """Make sure that a date's silver file holds the rows of no file but its winner."""
+def repair_silver(installation: Installation, winner: Snapshot) -> None:
+    """Make sure that a date's silver file holds the rows of no snapshot but its winner."""
     silver = Silver(installation.lake)
-    if silver.owner(day) in (None, winner and winner.id):
+    if silver.owner(winner.day) in (None, winner.id):
         return
-    silver.remove(day)
-    if winner:
-        with suppress(LostFileError):
-            silver.stage(winner, reparse_file(installation, Snapshot(day, (winner,))).collect())
-            silver.publish(winner)
+    silver.remove(winner.day)
+    if winner.files:
+        with suppress(LostFileError, UnreadableFile):
+            silver.write(winner, reparse_files(installation, winner).collect())
 
 
-def load_of(snapshot: Snapshot, run_id: str) -> Load:
+def load_of(snapshot: Snapshot, facts: Facts | None, run_id: str) -> Load:
     """The entry that LoadLog gets when the snapshot is written."""
-    if not snapshot.files:
-        return Load(snapshot.day, run_id)
-    (file,) = snapshot.files
-    return Load(snapshot.day, run_id, file.id, file.name, file.checksum, file.rows)
+    files = [(each.name, each.checksum, each.id) for each in snapshot.files]
+    parts = tuple(sorted(files)) if len(files) > 1 else ()
+    rows = sum(each.rows for each in snapshot.files)
+    if facts and parts:
+        # A corrected part replaces some rows of an earlier file.
+        rows = facts.rows.select(pl.len()).collect().item()
+    return Load(snapshot.day, run_id, snapshot.id, snapshot.name, snapshot.checksum, rows, parts)
 
 
 def commit_guard(installation: Installation, snapshot: Snapshot) -> ShouldWrite:
@@ -162,25 +183,24 @@ def commit_guard(installation: Installation, snapshot: Snapshot) -> ShouldWrite:
     def is_gone(loaded: Receipt) -> bool:
         return loaded.state not in GOOD or loaded.snapshot_date != snapshot.day
 
+    def receipts(ids: Collection[str]) -> list[Receipt]:
+        return list(filter(None, map(ledger.get, ids)))
+
     def may_replace(in_force: Load | None) -> bool:
         if erased_people(lake) != erased:
             raise PlatformError("Somebody was erased during this load. Run it again.")
-        mine = ledger.get(snapshot.files[0].id)
-        if mine is None or mine.state not in GOOD:
-            return False
-        if in_force is None:
-            return True
-        if in_force.receipt_id == mine.id:
+        theirs = in_force.receipt_ids if in_force else frozenset()
+        if theirs == snapshot.ids and any(each.state == State.ACCEPTED for each in snapshot.files):
             # A new file that is committed already only waits for its checks and the archive.
-            return snapshot.files[0].state != State.ACCEPTED
-        theirs = ledger.get(in_force.receipt_id)
-        return theirs is None or is_gone(theirs) or mine.rank > theirs.rank
+            return False
+        latest = snapshots_by_date(receipts(snapshot.ids | theirs)).get(snapshot.day)
+        return bool(latest and latest.ids == snapshot.ids)
 
     def may_remove(in_force: Load | None) -> bool:
         if in_force is None:
             files = (each for each in ledger.read().values() if each.snapshot_date == snapshot.day)
             return any(one.state in TAKEN_OUT and one.origin == "loaded by script" for one in files)
-        theirs = ledger.get(in_force.receipt_id)
-        return theirs is not None and theirs.state not in HELD_STATES and is_gone(theirs)
+        theirs = receipts(in_force.receipt_ids)
+        return any(each.state not in HELD_STATES and is_gone(each) for each in theirs)
 
     return may_replace if snapshot.files else may_remove

@@ -8,8 +8,9 @@ from typing import Literal
 from hr_platform.config import Config
 from hr_platform.ingest.feed_order import successors
 from hr_platform.ingest.former_feeds import former_feeds
+from hr_platform.lake.dates import Snapshot, snapshots_by_date
 from hr_platform.lake.lake import Lake
-from hr_platform.lake.receipts import GOOD, Contents, Receipt, State, winners
+from hr_platform.lake.receipts import GOOD, Contents, Receipt, State
 from hr_platform.lake.uploads import arrivals
 
 Shown = Literal["waiting", "loaded", "held", "duplicate", "superseded", "withdrawn"]
@@ -77,12 +78,19 @@ class FileStatus:
 
 
 def status_of(
-    receipt: Receipt, winning: Mapping[date, Receipt], successor: Receipt | None = None
+    receipt: Receipt, winning: Mapping[date, Snapshot], successor: Receipt | None = None
 ) -> FileStatus:
-    """`successor` is the file that has taken this one's place in a replace feed."""
-    winner = winning.get(receipt.snapshot_date or date.min, receipt)
-    if receipt.state in GOOD and winner.id != receipt.id:
-        return FileStatus(receipt, "superseded", f"its date has a later file, {winner.name}")
+    """A file's status, by the files in force on each date, or its `successor` in a replace feed."""
+    snapshot = winning.get(receipt.snapshot_date or date.min)
+    if snapshot and receipt.state in GOOD and receipt.id not in snapshot.ids:
+        rivals = [
+            each.name
+            for each in snapshot.files
+            if not (receipt.parts and each.parts) or set(each.parts) & set(receipt.parts)
+        ]
+        return FileStatus(receipt, "superseded", f"its date has a later file, {', '.join(rivals)}")
+    if snapshot and receipt.state in GOOD and snapshot.awaited:
+        return FileStatus(receipt, "waiting", f"its date awaits {', '.join(snapshot.awaited)}")
     if successor:
         return FileStatus(receipt, "superseded", f"its feed has a later file, {successor.name}")
     return FileStatus(receipt, _SHOWN.get(receipt.state, "withdrawn"), receipt.reason)
@@ -105,7 +113,7 @@ def file_statuses(lake: Lake, config: Config) -> list[FileStatus]:
             files += arrivals(lake, area, config, waiting, receipts)
         if name and feeds[name].mode == "replace":
             replaced |= successors(present, config)
-    winning = winners(files)
+    winning = snapshots_by_date(files)
     return [
         replace(status_of(each, winning, replaced.get(each.id)), is_orphaned=each.id in orphaned)
         for each in sorted(files, key=lambda each: each.rank)

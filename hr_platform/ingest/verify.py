@@ -14,22 +14,15 @@ from hr_platform.ingest.findings import Finding
 from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import WAYS_ON, lake_lacks
+from hr_platform.ingest.snapshots import joined
 from hr_platform.ingest.verify_feeds import feed_findings
 from hr_platform.ingest.views import view_lake, view_warehouse
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners
 from hr_platform.lake.lake import ERROR_FILE_SUFFIX, Area, LostFileError, is_scratch, reserved_paths
-from hr_platform.lake.receipts import (
-    EXPORTS,
-    GOOD,
-    HELD_STATES,
-    Receipt,
-    State,
-    checksum_of,
-    winners,
-)
+from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt, State, checksum_of
 from hr_platform.lake.silver import Silver
 from hr_platform.marts.project import build_mark
-from hr_platform.privacy.people import blanked, erased_people
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.schema.members import (
@@ -137,27 +130,29 @@ def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
     )
     winning = winners(plan.lake[EXPORTS].receipts)
     members, codes = warehouse.members(), []
-    for day, receipt in tracked(winning.items(), "Checking the facts"):
-        if receipt.is_pending:
+    for day, snapshot in tracked(winning.items(), "Checking the facts"):
+        if any(each.is_pending for each in snapshot.files):
             continue
-        if has_other_rules(receipt, installation.config):
-            text = f"{receipt.name} was read under other rules, which `backfill --reread` replaces"
+        if any(has_other_rules(each, installation.config) for each in snapshot.files):
+            text = f"{snapshot.name} was read under other rules, which `backfill --reread` replaces"
             yield Finding("rules", text)
-        in_file = _parsed(installation, receipt, day)
-        in_silver = silver.published_rows(receipt)
+        in_file, in_silver = _parsed(installation, snapshot), silver.published_rows(snapshot)
         if in_silver is None or (in_file is not None and _count_differing(in_file, in_silver)):
-            cure = _reload(day) if in_file is not None else f"Send {receipt.name} again."
+            cure = _reload(day) if in_file is not None else f"Send {snapshot.name} again."
             yield Finding("silver", f"{silver.path(day)} is missing, damaged or edited", cure)
         rows = in_silver if in_file is None else in_file
-        if rows is None or plan.warehouse.loads.get(day) != receipt.id:
+        if rows is None or plan.warehouse.loads.get(day) != snapshot.ids:
             continue
         codes.append(look_up_keys(observed_codes(schema, rows.lazy(), day), members))
         expected = join_keys(schema, rows.lazy(), 0, codes[-1]).rows.drop(DATE_KEY.name).collect()
         stored = warehouse.read_star(schema.facts, [day]).drop(DATE_KEY.name)
         if differing := _count_differing(expected, stored):
-            text = f"{differing:,} rows of {day} differ from {receipt.name}"
+            text = f"{differing:,} rows of {day} differ from {snapshot.name}"
             yield Finding("facts", text, _reload(day))
 
+    for day, snapshot in snapshots_by_date(plan.lake[EXPORTS].receipts).items():
+        if snapshot.awaited:
+            yield Finding("files", f"{day} awaits {', '.join(snapshot.awaited)}")
     for day in sorted(silver.dates() - winning.keys()):
         yield Finding("silver", f"no file gives {silver.path(day)}", "Delete it.")
     for day in warehouse.snapshot_dates(besides=winning):
@@ -171,16 +166,20 @@ def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
         yield from _descriptions(installation, pl.concat(codes), members)
 
 
-def _parsed(installation: Installation, receipt: Receipt, day: date) -> pl.DataFrame | None:
-    """The rows that the archive gives for a file, with the erased blanked."""
+def _parsed(installation: Installation, snapshot: Snapshot) -> pl.DataFrame | None:
+    """The rows that the archive gives for a date, with the erased blanked."""
     lake, schema = installation.lake, installation.schema
-    assert receipt.contents
     try:
-        content = lake.exports.read_original(receipt)
-        rows = read_export(schema, content, receipt.contents.options, day).rows
+        exports = [
+            read_export(
+                schema, lake.exports.read_original(each), each.contents.options, snapshot.day
+            )
+            for each in snapshot.files
+            if each.contents
+        ]
     except (LostFileError, UnreadableFile):
         return None
-    return blanked(schema.snapshot, rows.lazy(), erased_people(lake)).collect()
+    return joined(installation, snapshot, [each.rows.lazy() for each in exports]).collect()
 
 
 def _count_differing(expected: pl.DataFrame, stored: pl.DataFrame) -> int:

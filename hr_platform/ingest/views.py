@@ -73,13 +73,13 @@ def view_lake(lake: Lake, config: Config, settled: Collection[str] | None = None
 def view_warehouse(installation: Installation) -> WarehouseView:
     with installation.warehouse as warehouse, warehouse.inspected() as layout:
         entries = warehouse.load_log()
-        loads = {day: load.receipt_id for day, load in latest(entries).items()}
+        loads = {day: load.receipt_ids for day, load in latest(entries).items()}
         refresh = warehouse.find_table("mart_refresh", in_marts=True)
         built = refresh.rename(str.lower).to_dicts() if refresh is not None else []
         return WarehouseView(
             capacity=layout.capacity(),
             loads=loads,
-            ever_loaded=frozenset(each.receipt_id for each in entries.values()),
+            ever_loaded=frozenset().union(*(each.receipt_ids for each in entries.values())),
             last_load_id=max(entries, default=0),
             script_dates=frozenset(warehouse.snapshot_dates(besides=loads)),
             feed_files={

@@ -42,8 +42,8 @@ class WarehouseView(BaseModel, frozen=True):
     """What the warehouse has committed."""
 
     capacity: Capacity = Capacity()
-    # The receipt behind each date that we have written, blank where we took the date out.
-    loads: dict[date, str] = {}
+    # The receipts behind each date that we have written; none where we took the date out.
+    loads: dict[date, frozenset[str]] = {}
     # The receipts that are anywhere in LoadLog, in force or not.
     ever_loaded: frozenset[str] = frozenset()
     last_load_id: int = 0
@@ -55,14 +55,6 @@ class WarehouseView(BaseModel, frozen=True):
     copies: tuple[Heading, ...] = Field((), exclude=True)
     # The LoadID and the build mark in `mart_refresh`: the one record of the marts' freshness.
     marts_built_from: tuple[int, str] | None = None
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """A date, and the files that its rows come from. With none, the date is to be taken out."""
-
-    day: date
-    files: Files
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,9 @@ class LocalStore:
         # A file that is moved or copied in keeps its old mtime; its ctime tells when it came.
         version = f"{found.st_ino}-{found.st_size}-{found.st_mtime_ns}-{found.st_ctime_ns}"
         arrived = datetime.fromtimestamp(found.st_ctime, UTC)
-        return Entry(path, found.st_size, version, arrived)
+        return Entry(
+            path, found.st_size, version, arrived, datetime.fromtimestamp(found.st_mtime, UTC)
+        )
 
     def read(self, path: str, version: str | None = None) -> bytes:
         with _explained("read", path):

@@ -1,7 +1,6 @@
 """A receipt is the record of one file: what it is, where it lies, and its state."""
 
 import hashlib
-from collections.abc import Iterable
 from datetime import date, datetime, time
 from enum import StrEnum
 from typing import TYPE_CHECKING, Literal
@@ -86,6 +85,8 @@ class Decision(Record):
     reason: str
     # The vital columns that a release lets the file lack.
     without: tuple[str, ...] = ()
+    # The parts that a release lets the file's date lack.
+    without_parts: tuple[str, ...] = ()
 
 
 class Changes(Record):
@@ -120,6 +121,9 @@ class Contents(Record):
     accepted_faults: str = ""
     changes: Changes | None = None
     proven_date_order: DateOrder | None = None
+    # For one part of a date: its payroll companies, and all those that the date needs.
+    parts: tuple[str, ...] = ()
+    expected_parts: tuple[str, ...] = ()
     # For a feed's file: the mode and the key that it was applied with. Format 1 did not say.
     applied_as: str = ""
     # Its columns' decimal marks, the feed's `drop`, and the new columns that a release left out.
@@ -204,9 +208,15 @@ class Receipt(Record):
         return self.contents.rows if self.contents else 0
 
     @property
+    def parts(self) -> tuple[str, ...]:
+        """Its payroll companies. Empty for a file with the whole workforce."""
+        return self.contents.parts if self.contents else ()
+
+    @property
     def summary(self) -> str:
         noun = "row" if self.rows == 1 else "rows"
-        return f"{self.rows:,} {noun} for {self.feed or self.snapshot_date}"
+        of_parts = f" of {', '.join(self.parts)}" if self.parts else ""
+        return f"{self.rows:,} {noun}{of_parts} for {self.feed or self.snapshot_date}"
 
     @property
     def is_pending(self) -> bool:
@@ -234,15 +244,6 @@ class Receipt(Record):
 
     def decided(self, decision: Decision, **fields: object) -> "Receipt":
         return self.changed(decisions=(*self.decisions, decision), **fields)
-
-
-def winners(receipts: Iterable[Receipt]) -> dict[date, Receipt]:
-    """The export that each date's rows should come from: the last of its good ones."""
-    return {
-        each.snapshot_date: each
-        for each in sorted(receipts, key=lambda each: each.rank)
-        if each.state in GOOD and each.snapshot_date
-    }
 
 
 def given_time(day: date) -> datetime:

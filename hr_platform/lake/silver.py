@@ -7,8 +7,9 @@ from datetime import date
 
 import polars as pl
 
+from hr_platform.lake.dates import Snapshot
 from hr_platform.lake.lake import Lake, LostFileError
-from hr_platform.lake.receipts import Receipt, State
+from hr_platform.lake.receipts import GOOD, Receipt, State
 from hr_platform.lake.store import MissingError
 
 # One row group of DuckDB. The warehouse takes batches of this size, so none is decoded twice.
@@ -39,20 +40,27 @@ class Silver:
         return {date.fromisoformat(name[1]) for name in names if name}
 
     def stage(self, receipt: Receipt, rows: pl.DataFrame) -> None:
-        dated = rows.select(pl.lit(receipt.snapshot_date).alias("SnapshotDate"), pl.all())
-        self._store.write(self._staged_path(receipt), as_parquet(dated, receipt.id), replace=True)
+        content = _dated(rows, receipt.snapshot_date, receipt.id)
+        self._store.write(self._staged_path(receipt), content, replace=True)
 
-    def publish(self, receipt: Receipt) -> bool:
-        """Make the staged rows the date's silver file. Returns False if none are staged."""
-        if not (receipt.snapshot_date and self._store.stat(self._staged_path(receipt))):
+    def publish(self, snapshot: Snapshot) -> bool:
+        """Make the staged rows of a date's one file its silver file. False if there are none."""
+        if len(snapshot.files) != 1 or snapshot.files[0].parts:
             return False
-        self._spare_last_copy(receipt.snapshot_date, receipt.id)
+        staged = self._staged_path(snapshot.files[0])
+        if not self._store.stat(staged):
+            return False
+        self._spare_last_copy(snapshot.day, snapshot.id)
         try:
-            target = self.path(receipt.snapshot_date)
-            self._store.move(self._staged_path(receipt), target, replace=True)
+            self._store.move(staged, self.path(snapshot.day), replace=True)
         except MissingError:
             return False
         return True
+
+    def write(self, snapshot: Snapshot, rows: pl.DataFrame) -> None:
+        self._spare_last_copy(snapshot.day, snapshot.id)
+        content = _dated(rows, snapshot.day, snapshot.id)
+        self._store.write(self.path(snapshot.day), content, replace=True)
 
     def scan(self, receipt: Receipt) -> pl.LazyFrame | None:
         """The receipt's rows, if they are staged, published or spared, and readable."""
@@ -64,18 +72,23 @@ class Silver:
                 return rows.drop("SnapshotDate")
         return None
 
-    def published_rows(self, receipt: Receipt) -> pl.DataFrame | None:
-        """All of the date's file, if it is the receipt's and every page of it can be read."""
-        parquet, owner = self._read(self.path(receipt.snapshot_date))
+    def published_rows(self, snapshot: Snapshot) -> pl.DataFrame | None:
+        """All of the date's file, if it is the snapshot's and every page of it can be read."""
+        parquet, owner = self._read(self.path(snapshot.day))
         with suppress(pl.exceptions.PolarsError):
-            return pl.read_parquet(parquet).drop("SnapshotDate") if owner == receipt.id else None
+            return pl.read_parquet(parquet).drop("SnapshotDate") if owner == snapshot.id else None
         return None
 
     def owner(self, day: date) -> str | None:
-        """The ID of the receipt whose rows the date's file holds."""
+        """The ID of the snapshot whose rows the date's file holds."""
         return self._read(self.path(day))[1]
 
     def discard_staged(self, receipt: Receipt) -> None:
+        """Remove a file's staged rows. A good part's are kept, to be joined with later ones."""
+        if receipt.parts and receipt.state in GOOD:
+            with suppress(MissingError):
+                kept = self._last_copy(receipt.id)
+                self._store.move(self._staged_path(receipt), kept, replace=True)
         self._store.delete(self._staged_path(receipt))
 
     def discard_last_copy(self, receipt: Receipt) -> None:
@@ -106,6 +119,10 @@ class Silver:
 
     def _staged_path(self, receipt: Receipt) -> str:
         return f"{self._staging}/{receipt.id}.parquet"
+
+
+def _dated(rows: pl.DataFrame, day: date | None, owner: str) -> bytes:
+    return as_parquet(rows.select(pl.lit(day).alias("SnapshotDate"), pl.all()), owner)
 
 
 def as_parquet(rows: pl.DataFrame, receipt_id: str) -> bytes:

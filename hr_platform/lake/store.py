@@ -44,7 +44,14 @@ class Entry:
     size: int
     # Changes whenever the content does. A move may change it too.
     version: str
+    # When it came to this path, or last changed there.
     modified: datetime
+    # Its own modified time, where the store keeps that apart.
+    own_time: datetime | None = None
+
+    @property
+    def written(self) -> datetime:
+        return self.own_time or self.modified
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from time import sleep
 
 from hr_platform import progress
-from hr_platform.config import Config
+from hr_platform.config import Config, Reading
 from hr_platform.lake.lake import Area, Lake, as_sent, receipt_id
 from hr_platform.lake.receipts import Receipt, checksum_of, digest_of
 from hr_platform.lake.store import Entry, TakenError
@@ -82,8 +82,8 @@ def arrivals(
     ]
     given = given_times(lake, new) if new and not area.feed else {}
 
-    def time_of(entry: Entry) -> datetime | None:
-        named = snapshot_time(as_sent(entry.name), config.reading.name_pattern)
+    def time_for(entry: Entry) -> datetime | None:
+        named = time_of(as_sent(entry.name), entry.written, config.reading)
         return None if area.feed else given.get(entry.path, named)
 
     return [
@@ -92,12 +92,20 @@ def arrivals(
             name=as_sent(entry.name),
             feed=area.feed,
             arrived_at=entry.modified,
-            snapshot_time=time_of(entry),
+            snapshot_time=time_for(entry),
             path=entry.path,
             waiting_version=entry.version,
         )
         for entry in new
     ]
+
+
+def time_of(name: str, written: datetime, reading: Reading) -> datetime | None:
+    """An export's snapshot time by its name or, where the rules allow it, when it was written."""
+    named = snapshot_time(name, reading.name_pattern)
+    if named is None and reading.undated == "arrival":
+        return written.astimezone().replace(tzinfo=None)
+    return named
 
 
 def give_time(lake: Lake, path: str, checksum: str, given_time: datetime) -> None:

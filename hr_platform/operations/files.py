@@ -87,8 +87,12 @@ def upload(lake: Lake, config: Config, delivery: Delivery) -> list[str]:
             raise UsageError(f"{file.name} is named like a temporary file. Rename it, or skip it.")
 
     def time_of(file: Path) -> datetime | None:
-        # A name that has a time on this very date keeps it.
         named = snapshot_time(file.name, config.reading.name_pattern)
+        if not (named or delivery.day or delivery.feed):
+            # The copy in the lake will not have this file's modified time.
+            written = datetime.fromtimestamp(file.stat().st_mtime)
+            return uploads.time_of(file.name, written, config.reading)
+        # A name that has a time on this very date keeps it.
         is_timed = named and named.date() == delivery.day and named.time() != time.min
         return given_time(delivery.day) if delivery.day and not is_timed else None
 

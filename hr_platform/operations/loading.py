@@ -26,7 +26,7 @@ from hr_platform.ingest.status import FileStatus, file_statuses
 from hr_platform.ingest.views import plan_from_last_seen
 from hr_platform.ingest.work import ALL_DATES, Span
 from hr_platform.installation import Installation, acquire_writer_lock, start_log
-from hr_platform.lake.receipts import winners
+from hr_platform.lake.dates import winners
 from hr_platform.lake.uploads import wait_until_settled
 from hr_platform.operations.files import Delivery, FileOutcome, Outcome, summarise, upload
 from hr_platform.privacy import erase as erasure
@@ -61,7 +61,7 @@ def backfill(
         runner.follow_plan(marts=marts, backfill=span, reread=reread)
         outcome = runner.outcome()
     winning = winners(installation.lake.exports.ledger.read().values())
-    files = (winning[day] for day in outcome.days_loaded if day in winning)
+    files = (each for day in outcome.days_loaded if day in winning for each in winning[day].files)
     others = sum(has_other_rules(each, installation.config) for each in files)
     return replace(outcome, read_under_other_rules=others)
 
@@ -253,9 +253,10 @@ class Runner:
         lake, receipt = self._installation.lake, status.receipt
         if status.state == "withdrawn" and (day := receipt.snapshot_date):
             if not (winner := winners(each.receipt for each in everything).get(day)):
-                return [f"no accepted file has {day} now"]
+                return [f"no accepted file has {'that part of ' if receipt.parts else ''}{day} now"]
+            paths = ", ".join(each.path for each in winner.files)
             # The file to fall back to may be lost, and then a failure says so.
-            return [] if self._failures else [f"{day} now comes from {winner.path}"]
+            return [] if self._failures else [f"{day} now comes from {paths}"]
         if status.state == "held":
             error_file = self._installation.areas[receipt.feed].error_file_of(receipt)
             if lake.store.stat(error_file):

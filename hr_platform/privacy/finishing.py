@@ -12,8 +12,9 @@ from pydantic import BaseModel, ValidationError
 
 from hr_platform.config import Config
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import winners
 from hr_platform.lake.lake import Lake
-from hr_platform.lake.receipts import digest_of, winners
+from hr_platform.lake.receipts import digest_of
 from hr_platform.lake.store import MissingError
 from hr_platform.privacy.erased import RECORD_FORMAT, Erased, latest_versions
 from hr_platform.privacy.inventory import Places, known_places, note_places
@@ -180,7 +181,9 @@ def _in_todays_format(installation: Installation, person: Erased) -> Erased | No
     """
     if person.format == RECORD_FORMAT:
         return person
-    files = winners(installation.lake.exports.ledger.read().values())
+    # Format 1 had no parts, so each date has one file.
+    dates = winners(installation.lake.exports.ledger.read().values())
+    files = {day: each.files[-1] for day, each in dates.items()}
     if files and not person.positions:
         newest = rows_near(rows_of(installation, files[max(files)]), [person])
         if is_in_post(own_rows(newest, person), max(files)):

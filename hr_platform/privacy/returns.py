@@ -6,8 +6,9 @@ from datetime import UTC, date, datetime
 import polars as pl
 
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import snapshots_by_date
 from hr_platform.lake.lake import Lake
-from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, Receipt, State, winners
+from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, Receipt, State
 from hr_platform.lake.silver import Silver
 from hr_platform.privacy.erased import Erased, Return
 from hr_platform.privacy.people import (
@@ -63,7 +64,8 @@ def review_return(installation: Installation, person: Erased, *unsaved: Receipt)
     """Find the export that brings a person back among today's. If none does, they are erased."""
     assert person.back
     ledger = installation.lake.exports.ledger.read() | {each.id: each for each in unsaved}
-    later = [each for day, each in winners(ledger.values()).items() if day >= person.back.day]
+    dates = snapshots_by_date(ledger.values())
+    later = [file for day in dates if day >= person.back.day for file in dates[day].files]
     if (back := first_return(installation, person, later)) != person.back:
         record_erasure(installation.lake, person.changed(back=back, due=datetime.now(UTC)))
 
@@ -116,6 +118,7 @@ def _is_news(lake: Lake, file: Receipt) -> bool:
         each.arrived_at <= came or each.snapshot_date == file.snapshot_date
         for each in others
         if each.state in GOOD and each.rank > file.rank
+        if not (file.parts and each.parts and set(file.parts).isdisjoint(each.parts))
     )
     is_sent_again = any(
         (each.snapshot_date or date.max) < (file.snapshot_date or date.min)

@@ -101,6 +101,12 @@ LOAD_LOG = Table(
     ),
 )
 
+LOAD_PARTS = Table(
+    "LoadPart",
+    "One row for each file of a load that was made of several.",
+    (Column("LoadID", "integer"), Column("FileName"), Column("Checksum"), Column("ReceiptID")),
+)
+
 COMPANY_DEPARTMENTS = Table(
     "PlatformDepartment",
     "One row for how each payroll company describes each department on each loaded date.",
@@ -220,7 +226,9 @@ def _feed_table(name: str, feed: Feed) -> Table:
 
 def _check_feed_names(schema: Schema) -> None:
     """Refuse a feed that would write to one of our tables, or share a name with an asset."""
-    taken = [table.name for table in (*schema.star, schema.snapshot, LOAD_LOG, FEED_LOG)]
+    taken = [
+        table.name for table in (*schema.star, schema.snapshot, LOAD_LOG, LOAD_PARTS, FEED_LOG)
+    ]
     taken += ["platform.*", "(stage|stg|int|fct|mart)_.*", "dim_snapshot", "dim_position_history"]
     taken += ["export_intake", "archived_exports", "workforce_report"]
     for table in schema.feeds:

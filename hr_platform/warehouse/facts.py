@@ -1,9 +1,10 @@
 """Replaces one date's facts in one transaction, and records that in LoadLog."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -11,8 +12,8 @@ import polars as pl
 from hr_platform.errors import WarehouseError
 from hr_platform.lake.silver import ROW_GROUP
 from hr_platform.schema.members import Facts
-from hr_platform.schema.tables import DATE_KEY, LOAD_LOG, TEXT_LENGTH, Column, dtypes_of
-from hr_platform.warehouse.database import Database, date_sql, one_of
+from hr_platform.schema.tables import DATE_KEY, LOAD_LOG, LOAD_PARTS, TEXT_LENGTH, Column, dtypes_of
+from hr_platform.warehouse.database import date_sql, one_of
 from hr_platform.warehouse.descriptions import replace_company_departments, update_descriptions
 from hr_platform.warehouse.keys import read_date_keys, read_members
 from hr_platform.warehouse.layout import Layout
@@ -30,6 +31,12 @@ class Load:
     file_name: str = ""
     checksum: str = ""
     rows: int = 0
+    # Where it was made of several files: the name, the checksum and the receipt's ID of each.
+    parts: tuple[tuple[str, str, str], ...] = ()
+
+    @property
+    def receipt_ids(self) -> frozenset[str]:
+        return frozenset(filter(None, [each[-1] for each in self.parts] or [self.receipt_id]))
 
 
 # Asked under the write lock, with the load that is in force for the date. It may be asked again.
@@ -68,7 +75,7 @@ def replace_date(
             _insert(layout, load, facts, stage)
         update_descriptions(layout, day, codes, members)
         replace_company_departments(layout, day, facts.departments if facts else None)
-        sent_load_ids.add(_append_to_log(database, layout[LOAD_LOG], load))
+        sent_load_ids.add(_append_to_log(layout, load))
         return True
 
     stages_first = database.dialect.stages_first
@@ -121,7 +128,19 @@ def read_load_log(layout: Layout, day: date | None = None) -> dict[int, Load]:
         f"SELECT {log.listed(names)} FROM {log}{where} ORDER BY {log['LoadID']}",
         {column.name: column.kind for column in LOAD_LOG.select(names)},
     )
-    return {row[0]: Load(*row[1:]) for row in entries.fill_null("").iter_rows()}
+    parts = defaultdict(list)
+    if LOAD_PARTS in layout and entries.height:
+        table, first = layout[LOAD_PARTS], entries["LoadID"][0]
+        for load_id, *file in layout.database.query(
+            f"SELECT {table.listed(LOAD_PARTS.column_names)} FROM {table} "
+            f"WHERE {table['LoadID']} >= {first:d}",
+            {column.name: column.kind for column in LOAD_PARTS.columns},
+        ).iter_rows():
+            parts[load_id].append(tuple(file))
+    return {
+        row[0]: replace(Load(*row[1:]), parts=tuple(sorted(parts[row[0]])))
+        for row in entries.fill_null("").iter_rows()
+    }
 
 
 def latest(entries: dict[int, Load]) -> dict[date, Load]:
@@ -134,7 +153,8 @@ def current_loads(entries: dict[int, Load]) -> dict[date, Load]:
     return {day: load for day, load in latest(entries).items() if load.checksum}
 
 
-def _append_to_log(database: Database, log: StoredTable, load: Load) -> int:
+def _append_to_log(layout: Layout, load: Load) -> int:
+    database, log = layout.database, layout[LOAD_LOG]
     load_id = database.number(f"SELECT MAX({log['LoadID']}) FROM {log}") + 1
     entry = {
         "LoadID": load_id,
@@ -147,6 +167,9 @@ def _append_to_log(database: Database, log: StoredTable, load: Load) -> int:
         "ReceiptID": load.receipt_id or None,
     }
     database.insert(log, [pl.DataFrame([entry], dtypes_of(LOAD_LOG.columns))])
+    if parts := [(load_id, name[:TEXT_LENGTH], *rest) for name, *rest in load.parts]:
+        rows = pl.DataFrame(parts, dtypes_of(LOAD_PARTS.columns), orient="row")
+        database.insert(layout[LOAD_PARTS], [rows])
     return load_id
 
 

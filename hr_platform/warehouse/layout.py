@@ -12,6 +12,7 @@ from hr_platform.errors import WarehouseError
 from hr_platform.schema.tables import (
     COMPANY_DEPARTMENTS,
     LOAD_LOG,
+    LOAD_PARTS,
     Capacity,
     Column,
     Dimension,
@@ -113,7 +114,8 @@ class Layout:
 
 
 def declared_tables(schema: Schema) -> tuple[Table, ...]:
-    return (WRITE_LOCK, CREATED_TABLES, MEMBER_HISTORY, COMPANY_DEPARTMENTS, LOAD_LOG, *schema.star)
+    own = (WRITE_LOCK, CREATED_TABLES, MEMBER_HISTORY, COMPANY_DEPARTMENTS)
+    return (*own, LOAD_LOG, LOAD_PARTS, *schema.star)
 
 
 def inspect(database: Database, schema: Schema) -> Layout:

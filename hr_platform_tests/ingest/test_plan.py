@@ -23,7 +23,7 @@ def export(key, state, hour=6):
 
 
 def plan_for(receipts, loaded=None, backfill=None, marts=FRESH, **view):
-    loads = {} if loaded is None else {DAY: loaded}
+    loads = {} if loaded is None else {DAY: set(loaded)}
     warehouse = WarehouseView(loads=loads, marts_built_from=marts)
     return make_plan(
         {EXPORTS: SourceView(tuple(receipts), **view)}, warehouse, Config(), FRESH[1], backfill

@@ -16,7 +16,7 @@ from hr_platform.ingest.archive import archive_dates
 from hr_platform.ingest.export_source import ExportSource
 from hr_platform.ingest.feed_source import FeedSource
 from hr_platform.ingest.intake import run_intake
-from hr_platform.ingest.snapshots import SnapshotFrames, reparse_file
+from hr_platform.ingest.snapshots import SnapshotFrames, reparse_files
 from hr_platform.ingest.verify import verify
 from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import Span
@@ -60,8 +60,8 @@ def show_rows(context: dg.AssetExecutionContext, frames: SnapshotFrames) -> None
     for day, snapshot in frames.snapshots.items():
         context.add_asset_metadata(
             {
-                ROWS: sum(each.rows for each in snapshot.files),
-                "file": ", ".join(each.name for each in snapshot.files) or "withdrawn",
+                ROWS: frames.count_rows(day),
+                "file": snapshot.name or "withdrawn",
             },
             partition_key=str(day),
         )
@@ -121,7 +121,7 @@ def silver_asset(schema: Schema) -> dg.AssetsDefinition:
         with redact_errors():
             snapshots = snapshots_of(context.partition_keys, current_plan(installation).snapshots)
         # The frames are lazy. Intake has staged a new file's rows, so only a reload parses again.
-        frames = SnapshotFrames(snapshots, partial(reparse_file, installation), schema)
+        frames = SnapshotFrames(snapshots, partial(reparse_files, installation), schema)
         show_rows(context, frames)
         return frames
 

@@ -15,8 +15,8 @@ from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.snapshots import ByDate, SnapshotFrames
-from hr_platform.ingest.work import Snapshot
 from hr_platform.installation import Installation
+from hr_platform.lake.dates import Snapshot
 from hr_platform.lake.silver import Silver
 from hr_platform.schema.members import Facts, Members, join_keys, require_keys
 from hr_platform.schema.tables import DIM_DATE, Schema, Table
@@ -159,10 +159,9 @@ def _check_results(warehouse: Warehouse, frames: SnapshotFrames) -> list[dg.Asse
     audits, in_force = warehouse.audit(frames.days_with_rows), warehouse.current_loads()
     # Where another machine has since loaded a later file, or none, its own log is the measure.
     accepted = {each.snapshot_date: each.rows_logged or 0 for each in audits} | {
-        day: file.rows
+        day: frames.count_rows(day)
         for day, snapshot in frames.snapshots.items()
-        for file in snapshot.files
-        if day in in_force and in_force[day].receipt_id == file.id
+        if day in in_force and in_force[day].receipt_id == snapshot.id
     }
     at_fault = {
         "one_row_per_position": [each for each in audits if each.repeated_positions],

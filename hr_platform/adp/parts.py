@@ -1,0 +1,27 @@
+"""Tells which payroll companies a file is the part for, and joins a date's parts into one."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from hr_platform.adp.associates import find_shared_ids
+
+COMPANY = pl.col("PayrollCompanyCode").str.to_uppercase()
+
+
+def companies_of(rows: pl.DataFrame, name: str, expected: Collection[str]) -> list[str]:
+    """A file's payroll companies by its rows or, where they do not say, by its name."""
+    stated = rows.select(COMPANY.unique().sort()).to_series()
+    words = set(re.findall(r"[^\W_]+", name.upper()))
+    return stated.filter(stated != "").to_list() or sorted(words.intersection(expected))
+
+
+def join_parts(files: Sequence[tuple[Collection[str], pl.LazyFrame]]) -> pl.LazyFrame:
+    """One snapshot from files with their parts, oldest first, as one combined export gives it."""
+    kept = []
+    for index, (_, rows) in enumerate(files):
+        replaced = [part for parts, _ in files[index + 1 :] for part in parts]
+        kept.append(rows.filter(~COMPANY.is_in(replaced)))
+    joined = pl.concat(kept).unique("PositionID", keep="last", maintain_order=True).collect()
+    return find_shared_ids(joined).blank_in(joined)[0].lazy()
