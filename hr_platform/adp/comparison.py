@@ -1,6 +1,6 @@
 """Compares a file with the snapshots beside it: it may add to history, but not rewrite it."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -38,10 +38,8 @@ class Comparer:
         self._export = export
         self._holds = holds
 
-    def with_earlier(
-        self, earlier: Roster | None, before_that: Callable[[], Roster | None] = lambda: None
-    ) -> Comparison:
-        """Compare with the snapshot before, if any. `before_that` finds the one before that."""
+    def with_earlier(self, earlier: Roster | None, older: Iterable[Roster] = ()) -> Comparison:
+        """Compare with the snapshot before, if any. `older` are earlier files of its size."""
         holds, export = self._holds, self._export
         pair = self._pair(self.file, earlier or Roster(self.file.day, self.file.rows.clear(), ()))
         was, now_is = baseline("employed"), pl.col("employed")
@@ -63,7 +61,7 @@ class Comparer:
             reasons += _missing_companies(employed_before, pair.file.stated, holds)
         gone, new = departures.filter(~IS_LISTED).height, arrivals.filter(~IS_IN_BASELINE).height
         reasons += _missing_positions(gone, new, employed_before.height, pair.baseline.day, holds)
-        rewrites = against_earlier(pair, self._schema.headers, holds, before_that)
+        rewrites = against_earlier(pair, self._schema.headers, holds, older)
         beside = f"beside the snapshot of {earlier.day}, " if earlier else ""
         found = [*rewrites, *implausible_news(pair, holds)]
         beyond = [str(each) for each in found if each.is_beyond(holds, export.rows.height)]

@@ -15,6 +15,8 @@ VITAL_COLUMNS = ("AssociateID", "PositionStatus", *DATES)
 _READ = ("PositionID", "PayrollCompanyCode", "LastName", "TerminationReasonCode", *VITAL_COLUMNS)
 # Tables that others filled write "no date" as a day before the first of these, or after the last.
 _REAL_DAYS = (date(1900, 1, 2), date(9998, 12, 31))
+# A blank, a mask, or an error of Excel's.
+_NO_CODE = r"^(?:[Xx*]{4,}|#N/A|#[A-Z/0]+[!?])?$"
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,15 @@ class Roster:
     def filled(self, names: Collection[str]) -> pl.DataFrame:
         """For each of these columns, as `has NAME`, whether each row has a value in it."""
         kinds = self.rows.collect_schema()
-        return self.rows.select(
-            (pl.col(name) != "" if kinds[name] == pl.String else _real(name).is_not_null()).alias(
-                f"has {name}"
-            )
-            for name in names
-        ).collect()
+
+        def has_value(name: str) -> pl.Expr:
+            if kinds[name] != pl.String:
+                return _real(name).is_not_null()
+            if name.endswith("Code"):
+                return ~pl.col(name).str.contains(_NO_CODE)
+            return pl.col(name) != ""
+
+        return self.rows.select(has_value(name).alias(f"has {name}") for name in names).collect()
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 Each measure counts the people whose past changes in one way, among those whose past it could.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
@@ -14,8 +14,8 @@ from hr_platform.adp.pairs import DATES, IS_IN_BASELINE, IS_LISTED, Pair, Roster
 from hr_platform.config import Holds
 
 # Corrections are ordinary while they are few, and upheavals until they touch most people.
-# Late entries are always ordinary, and are only reported.
-Kind = Literal["correction", "upheaval", "late entry"]
+# A loss is of rows. Late entries are always ordinary, and are only reported.
+Kind = Literal["correction", "upheaval", "loss", "late entry"]
 # Gives a column as one snapshot of a pair states it.
 Side = Callable[[str], pl.Expr]
 
@@ -26,9 +26,13 @@ _COUNTED_BY = (
     *("AssociateID", *DATES, "TerminationReasonCode"),
     *("DepartmentCode", "LocationCode", "PayrollCompanyCode"),
 )
-_YEAR, _QUARTER = timedelta(days=366), timedelta(days=92)
+_DEPARTMENT = ("DepartmentCode", "DepartmentDescription")
+_LOCATION = ("LocationCode", "LocationDescription")
+_YEAR, _QUARTER, _MONTH = (timedelta(days=each) for each in (366, 92, 31))
 # Hires or exits that are known ahead fall in fewer months than this.
 _MONTHS_NOT_KNOWN_AHEAD = 6
+# Fewer than this may be chance.
+_SEVERAL = 3
 
 _SORTED = "was a column sorted by itself, or are day and month swapped?"
 _SENT_AGAIN = "is it an older export, sent again?"
@@ -63,6 +67,7 @@ class Rewrite:
                 holds.max_share_rewritten * self.among, holds.max_share_corrected * positions
             ),
             "upheaval": holds.max_share_changed * self.among,
+            "loss": holds.max_net_loss * self.among,
             "late entry": self.among,
         }
         return self.people >= holds.min_people_changed and self.people > most[self.change.kind]
@@ -85,9 +90,9 @@ class _Measure:
 
 
 def against_earlier(
-    pair: Pair, headers: Mapping[str, str], holds: Holds, before_that: Callable[[], Roster | None]
+    pair: Pair, headers: Mapping[str, str], holds: Holds, older: Iterable[Roster]
 ) -> list[Rewrite]:
-    """What a file changes about the snapshot before it. `before_that` finds the one before that."""
+    """What a file changes about the snapshot before it. `older` are earlier files of its size."""
     measures = [
         *_emptied(pair, headers),
         *_restated(baseline, pl.col, pair.baseline.day, holds),
@@ -96,8 +101,8 @@ def against_earlier(
     return [
         *_counted(pair, measures),
         *_renumbered(pair),
-        *_taken_back(pair, holds),
-        *_reverted(pair, holds, before_that),
+        *_mismatched(pair, headers),
+        *(list(_taken_back(pair, holds)) or _reverted(pair, holds, older)),
     ]
 
 
@@ -127,7 +132,7 @@ def against_later(pair: Pair, headers: Mapping[str, str], holds: Holds) -> list[
         *_emptied(pair, {name: each for name, each in headers.items() if name in _COUNTED_BY}),
         *_restated(pl.col, baseline, day, holds),
         _Measure(
-            Change("the row is missing", "people employed then", "was it filtered?", "upheaval"),
+            Change("the row is missing", "people employed then", "was it filtered?", "loss"),
             could=baseline("employed") & (baseline("start") <= day),
             does=~IS_LISTED,
         ),
@@ -187,8 +192,11 @@ def _restated(early: Side, late: Side, day: date, holds: Holds) -> Iterator[_Mea
     is_new_spell = is_later_start & (
         ~early("employed") | (late("start") == late("RehireDate")) | is_other_id
     )
+    is_new_spell &= late("exit").is_not_null() | ~late("says_left") | early("employed")
     same_spell = _IN_BOTH & ~is_new_spell.fill_null(False)
-    is_renewed = (late("start") > day) & (late("start") > early("start") + (day - long_ago))
+    is_far = late("start") > early("start") + (day - long_ago)
+    is_renewed = early("employed") & (late("start") > day) & is_far
+    is_postponed = (early("start") > day - _MONTH) & is_later_start & ~is_far
 
     def differs(name: str) -> pl.Expr:
         # Letter case and leading zeros are a spreadsheet's doing, and change nothing.
@@ -210,14 +218,17 @@ def _restated(early: Side, late: Side, day: date, holds: Holds) -> Iterator[_Mea
     yield _Measure(
         Change("the start date differs", "people", _SORTED),
         could=same_spell & has_started,
-        does=(early("start") != late("start")) & ~is_renewed,
+        does=(early("start") != late("start")) & ~is_renewed & ~is_postponed,
     )
     yield _Measure(
-        Change(
-            "the start date is renewed", "people", "is Hire Date another field now?", "upheaval"
-        ),
-        could=same_spell & has_started,
+        Change("the start date is renewed", "people", "was a date filled down?", "upheaval"),
+        could=_IN_BOTH & early("employed") & ~is_other_id.fill_null(False),
         does=is_renewed,
+    )
+    yield _Measure(
+        Change("the start is postponed", "people", kind="late entry"),
+        could=same_spell & has_started,
+        does=is_postponed,
     )
     yield _Measure(
         Change("the termination date differs", "leavers", _SORTED),
@@ -278,14 +289,41 @@ def _renumbered(pair: Pair) -> Iterator[Rewrite]:
             yield Rewrite(change, people, pair.people(baseline("employed")))
 
 
+def _mismatched(pair: Pair, headers: Mapping[str, str]) -> Iterator[Rewrite]:
+    """Rows whose code has another code's description, which would rename it in past months too."""
+    for code, description in (_DEPARTMENT, _LOCATION):
+        if not all(
+            description in each.rows.collect_schema() for each in (pair.file, pair.baseline)
+        ):
+            continue
+        ours = pair.file.rows.group_by(code, description).len().collect()
+        if ours[code].is_duplicated().any():
+            known = pair.baseline.rows.select(code, description).unique().collect()
+            crossed = ours.join(known, [code, description], "anti").filter(
+                pl.col(each).is_in(known[each].implode()) & (pl.col(each) != "")
+                for each in (code, description)
+            )
+            if rows := int(crossed["len"].sum()):
+                what = f"{headers[code]} has another code's description"
+                change = Change(what, "rows", "was one of the two sorted by itself?", "upheaval")
+                yield Rewrite(change, rows, pair.file.stated.height)
+
+
 def _taken_back(pair: Pair, holds: Holds) -> Iterator[Rewrite]:
     """The latest hires and exits, where the file lacks most of those since some day.
 
     The file's age is not known, so each day of the baseline's last year is tried.
     """
     is_gone = baseline("employed") & ~IS_LISTED
-    # Where leavers are not listed, a recent hire who is gone may simply have left.
-    would_be_listed = pair.file.lists_leavers or pair.rows.select(IS_IN_BASELINE.all()).item()
+    would_be_listed = pl.lit(True)
+    if not pair.file.lists_leavers:
+        # A recent hire who is gone may simply have left, unless the file knows of no later one.
+        newest = pl.col("start").filter(~IS_IN_BASELINE).max().fill_null(date.min)
+        is_unknown = is_gone & (baseline("start") > newest)
+        # Temporary workers come and go together, and then nobody comes back.
+        has_returns = (~IS_IN_BASELINE).any()
+        is_spread = baseline("start").filter(is_unknown).n_unique() >= _SEVERAL
+        would_be_listed = is_unknown & (has_returns | is_spread)
     is_back = _has_not_left(pl.col) & pl.col("start").eq_missing(baseline("start"))
     rows, last = pair.rows.lazy(), pair.baseline.day
     since_each_day = (
@@ -310,24 +348,13 @@ def _taken_back(pair: Pair, holds: Holds) -> Iterator[Rewrite]:
             yield Rewrite(_TAKEN_BACK, undone, events)
 
 
-def _reverted(
-    pair: Pair, holds: Holds, before_that: Callable[[], Roster | None]
-) -> Iterator[Rewrite]:
-    """The same, for exports that show hires and exits only by who is listed."""
-    differences = pair.rows.select((~_IN_BOTH).sum()).item()
-    is_correction = pair.file.day == pair.baseline.day
-    if pair.baseline.lists_leavers or is_correction or differences < holds.min_people_changed:
-        return
-    if older := before_that():
-        was_listed = pl.col("PositionID").is_in(older.stated["PositionID"].implode())
-        rows = pair.rows.with_columns(was_listed=was_listed)
-        # A position that no snapshot has had shows that the file is new.
-        if rows.select((IS_IN_BASELINE | pl.col("was_listed")).all()).item():
-            hires = rows.filter(IS_IN_BASELINE, ~pl.col("was_listed"))
-            exits = older.stated.height - rows.filter(IS_IN_BASELINE, "was_listed").height
-            undone = hires.filter(~IS_LISTED).height + rows.filter(~IS_IN_BASELINE).height
-            if undone:
-                yield Rewrite(_TAKEN_BACK, undone, hires.height + exits)
+def _reverted(pair: Pair, holds: Holds, older: Iterable[Roster]) -> Iterator[Rewrite]:
+    """The same, for exports that show exits only by who is listed: it lists an older file's."""
+    back, gone = pair.rows.select(back=(~IS_IN_BASELINE).sum(), gone=(~IS_LISTED).sum()).row(0)
+    if back and back + gone >= holds.min_people_changed and not pair.baseline.lists_leavers:
+        listed = pair.file.stated["PositionID"].implode()
+        if any(each.stated["PositionID"].is_in(listed).all() for each in older):
+            yield Rewrite(_TAKEN_BACK, back + gone, back + gone)
 
 
 def _ended_at_once(pair: Pair) -> Iterator[Rewrite]:
@@ -362,7 +389,8 @@ def _ahead_of_its_date(pair: Pair, holds: Holds) -> Iterator[Rewrite]:
     ).collect()
     far = coming.filter(pl.col("day") > day + timedelta(days=holds.recent_days))
     months = far["day"].dt.month_start().n_unique()
-    if far["event"].n_unique() > 1 or months >= _MONTHS_NOT_KNOWN_AHEAD:
+    rarer = min(far.filter(event=each).height for each in ("start", "exit"))
+    if rarer >= _SEVERAL or months >= _MONTHS_NOT_KNOWN_AHEAD:
         what = f"it shows what happens over {holds.recent_days} days after its date"
         change = Change(what, "coming hires and exits", _MISDATED, "upheaval")
         yield Rewrite(change, far.height, coming.height)

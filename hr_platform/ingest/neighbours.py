@@ -17,6 +17,8 @@ from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt
 from hr_platform.readers.limits import UnreadableFile
 
+_MOST_OF_ONE_SIZE = 10
+
 
 @dataclass(frozen=True)
 class Neighbour:
@@ -64,14 +66,29 @@ class Neighbours:
             if file.snapshot_date == day and is_undecided and (roster := self._parse(file, day)):
                 yield Neighbour(roster, (file,))
 
+    def older(self, day: date, rows: int) -> Iterator[Roster]:
+        """The latest few good files from before `day` that have as many rows."""
+        files = [
+            each
+            for each in reversed(self.others.values())
+            if each.state in GOOD and each.rows == rows and (each.snapshot_date or day) < day
+        ]
+        return (each.roster for each in self._read_files(files[:_MOST_OF_ONE_SIZE]))
+
     def other_parts(self, day: date, parts: Collection[str]) -> Iterator[Neighbour]:
         """The good files of `day` that are for other payroll companies than `parts`."""
         snapshot = snapshots_by_date(self.others.values()).get(day, Snapshot(day))
-        for file in snapshot.files:
-            if file.parts and set(file.parts).isdisjoint(parts):
-                with suppress(LostFileError, UnreadableFile):
-                    rows = read_silver_or_reparse(self._installation, Snapshot(day, (file,)))
-                    yield Neighbour(Roster(day, rows, ()), (file,))
+        return self._read_files(
+            each for each in snapshot.files if each.parts and set(each.parts).isdisjoint(parts)
+        )
+
+    def _read_files(self, files: Iterable[Receipt]) -> Iterator[Neighbour]:
+        for file in files:
+            assert file.snapshot_date
+            with suppress(LostFileError, UnreadableFile):
+                snapshot = Snapshot(file.snapshot_date, (file,))
+                rows = read_silver_or_reparse(self._installation, snapshot)
+                yield Neighbour(Roster(snapshot.day, rows, ()), (file,))
 
     def _read(self, days: Iterable[date]) -> Iterator[Neighbour]:
         for day in days:

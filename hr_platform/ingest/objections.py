@@ -58,7 +58,7 @@ def compare(
     if receipt.is_legacy and baselines[0] and baselines[0].roster.day == day:
         baselines[:0] = filter(None, [next(earlier, None)])
     comparisons = [
-        comparer.with_earlier(_roster(each), lambda: _roster(next(earlier, None)))
+        comparer.with_earlier(_roster(each), neighbours.older(day, export.rows.height))
         for each in baselines
     ]
     baseline, first = baselines[0], comparisons[0]
@@ -88,12 +88,14 @@ def compare(
     }
     if gone and not reasons:
         reasons = [receipt.reason.removesuffix(f"; {_BASELINE_GONE}"), _BASELINE_GONE]
+    files = baseline.files if baseline else ()
     changes = Changes(
         since=baseline.roster.day if baseline else None,
         joined=first.joined,
         left=first.left,
         vanished=first.vanished,
         rewrites=first.rewrites,
+        is_unchanged=any(receipt.checksum in each.checksums for each in files),
     )
     lost = {column for each in comparisons for column in each.lost_columns}
     return Objections(

@@ -98,12 +98,16 @@ class Changes(Record):
     vanished: int
     # Each way in which the file changes the past.
     rewrites: dict[str, int] = {}
+    # Whether it has the very bytes of that snapshot's file.
+    is_unchanged: bool = False
 
     def __str__(self) -> str:
         if not self.since:
             return f"the earliest snapshot: {self.joined:,} employed"
         past = ", ".join(f"{what} for {people:,}" for what, people in self.rewrites.items())
         people = f"{self.joined:,} joined, {self.left:,} left, {self.vanished:,} vanished"
+        if self.is_unchanged:
+            past = "it has the same bytes as that date's file: if it is an old one, withdraw it"
         return f"since {self.since}: {people}; {past or 'no past fact changes'}"
 
 

@@ -99,6 +99,18 @@ HELD = {
         changed(GOOD, {"Position Status": "Terminated"}),
         "ends for 108 of 108 employed",
     ),
+    "a rehire date filled down": (
+        changed(GOOD, {"Rehire Date": "03/03/2025"}),
+        "the start date is renewed for",
+    ),
+    "masked departments": (changed(GOOD, {"Home Department Code": "XXXXXX"}), "Code is empty"),
+    "department codes sorted by themselves": (
+        [
+            row | {"Home Department Code": f"D{3 * index // len(GOOD)}"}
+            for index, row in enumerate(GOOD)
+        ],
+        "Home Department Code has another code's description",
+    ),
     "statuses out of place": (
         changed(GOOD, {"Position Status": "Terminated"}, every(9)),
         "the status and Termination Date disagree",
@@ -146,6 +158,8 @@ LOADED = {
     "an acquisition": GOOD + newcomers(150, date(2015, 3, 3), 9),
     "future hires": GOOD + newcomers(30, date(2025, 4, 1), 4),
     "graduates for the autumn": GOOD + newcomers(30, date(2025, 9, 1)),
+    "and a retirement": changed(GOOD, LAID_OFF | {"Termination Date": "07/31/2025"}, every(120))
+    + newcomers(6, date(2025, 9, 1)),
     "leavers entered early": changed(GOOD, LAID_OFF | {"Termination Date": "04/30/2025"}, every(5)),
     "a closure at the year's end": changed(
         GOOD, LAID_OFF | {"Termination Date": "12/31/2025"}, every(3)
@@ -207,11 +221,26 @@ def test_an_old_export_of_active_workers_is_told_by_who_is_listed(without):
     def of(day, named):
         return comparer(only_active(export_of(EVERYONE, day), without), named)
 
-    january, february = (of(day, day).file for day in (JANUARY, FEBRUARY))
+    march = of(MARCH, MARCH).file
+    for old in (date(2024, 11, 30), FEBRUARY):
+        for named in (MARCH, date(2025, 4, 30)):
+            (reason,) = of(old, named).with_earlier(march, [of(old, old).file]).reasons
+            assert "recent hires and exits" in reason
+    april = of(date(2025, 4, 30), date(2025, 4, 30))
+    assert april.with_earlier(march, [of(FEBRUARY, FEBRUARY).file]).reasons == ()
 
-    (reason,) = of(JANUARY, MARCH).with_earlier(february, lambda: january).reasons
-    assert "5 of 5 recent hires and exits" in reason
-    assert of(MARCH, MARCH).with_earlier(february, lambda: january).reasons == ()
+
+def test_temporary_workers_may_leave_on_a_day_when_nobody_joins():
+    before = comparer(only_active(GOOD), MARCH).file
+    during = comparer(only_active(GOOD) + newcomers(6, MARCH), MARCH).file
+    after = comparer(only_active(GOOD), date(2025, 4, 4))
+    assert after.with_earlier(during, [before]).reasons == ()
+
+
+def test_a_class_may_start_a_week_late():
+    february = comparer(export_of(EVERYONE, FEBRUARY) + newcomers(30, FEBRUARY), FEBRUARY).file
+    result = comparer(GOOD + newcomers(30, date(2025, 3, 7)), MARCH).with_earlier(february)
+    assert (result.reasons, result.rewrites) == ((), {"the start is postponed": 30})
 
 
 def test_seasonal_workers_may_vanish_from_an_export_of_active_workers():
@@ -230,7 +259,7 @@ LATE = export_of(EVERYONE, FEBRUARY)
         (changed(LATE, {"Termination Date": ""}), "Termination Date is empty for 16 of 16"),
         (changed(LATE, {"Home Department Code": ""}), "Home Department Code is empty"),
         (changed(LATE, moved("Hire Date", -400)), "the start date differs for 124 of 124"),
-        (LATE[:30], "the row is missing"),
+        (LATE[20:], "the row is missing"),
         (export_of(EVERYONE, date(2025, 5, 31)), "what had not happened for 10 of 15"),
     ],
 )

@@ -123,3 +123,13 @@ def test_columns_are_named_once_and_again_only_when_they_change(site):
     assert (first.count("ignored columns: Salary"), first.count("missing columns")) == (1, 1)
     assert (second.count("ignored columns"), second.count("missing columns")) == (1, 0)
     assert "ignored columns: Salary, SSN" in second
+
+
+def test_an_old_export_of_active_workers_is_held_and_last_months_is_pointed_out(site):
+    def listing(first):
+        return [{"Position ID": f"P{number}"} for number in range(first, first + 60)]
+
+    site.load(*(site.export(f"0{month}28", listing(3 * month)) for month in (1, 2, 3, 4)))
+
+    assert "older export" in site.load(site.export("0528", listing(3)), expect=1).output
+    assert "the same bytes as" in site.load(site.export("0529", listing(12))).output
