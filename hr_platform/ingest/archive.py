@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.alerts import queue_notification, send_alert
+from hr_platform.ingest.feed_order import successors
 from hr_platform.ingest.snapshots import repair_silver
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
@@ -115,12 +116,13 @@ def _finish(
         moving_from=None,
         waiting_version=None,
     )
+    replaced = {}
+    if area.feed and installation.config.feeds[area.feed].mode == "replace":
+        replaced = successors(area.ledger.read().values(), installation.config)
+    status = status_of(finished, winning, replaced.get(receipt.id))
     # A part that awaits others is told of with the last of them.
-    if (
-        receipt.state == State.ACCEPTED
-        and (told := status_of(finished, winning)).state != "waiting"
-    ):
-        queue_notification(lake, told)
+    if receipt.state == State.ACCEPTED and status.state != "waiting":
+        queue_notification(lake, status)
     if receipt.state == State.ACCEPTED and receipt.warning == RETURNED:
         body = f"{receipt.name}: {RETURNED}."
         send_alert(lake.settings, "an erased person is employed again", body, is_problem=True)

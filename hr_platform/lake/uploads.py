@@ -8,7 +8,7 @@ from time import sleep
 
 from hr_platform import progress
 from hr_platform.config import Config, Reading
-from hr_platform.lake.lake import Area, Lake, as_sent, receipt_id
+from hr_platform.lake.lake import Area, Lake, as_sent, receipt_id, reserved_paths
 from hr_platform.lake.receipts import Receipt, checksum_of, digest_of
 from hr_platform.lake.store import Entry, TakenError
 from hr_platform.readers.file_names import snapshot_time
@@ -21,10 +21,11 @@ _MOST_WAITS = 30
 
 def upload(lake: Lake, area: Area, file: Path, given_time: datetime | None = None) -> str:
     """Copy a file into the area's unprocessed/, and return its path there."""
-    tried: list[str] = []
+    # Archiving deletes the time that is noted for a path, so a receipt's path is not free.
+    tried = reserved_paths(area.ledger.read().values()) if given_time else set()
     while True:
         path = area.free_path(area.unprocessed, file.name, tried)
-        tried.append(path)
+        tried.add(path)
         forget_given_time(lake, path)
         # The date goes first, so that no loader ever sees the file without it.
         if given_time:
