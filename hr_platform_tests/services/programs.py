@@ -35,6 +35,6 @@ def pytest_sessionfinish(session):
     if any(map(_SKIPPED.fullmatch, reasons)):
         terminal.write_line(
             "To run those too on Debian or Ubuntu, run .ci/run, which installs all that they need."
-            "\nElsewhere, install PostgreSQL, unixODBC, psqlODBC, Chromium and OpenSSH, and test again."
+            "\nElsewhere, install PostgreSQL, unixODBC, psqlODBC, Chromium and OpenSSH first."
         )
     return result
