@@ -5,7 +5,7 @@ Each runs Dagster's jobs in this process, on the instance that the UI shows.
 
 import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -120,7 +120,9 @@ def _correct(
     installation: Installation, action: str, config: Mapping[str, object], marts: bool
 ) -> Outcome:
     with writing(installation) as runner:
-        runner.run(f"{action}_file", {"ops": {action: {"config": config}}})
+        # A file that is held again fails the run. The outcome says so, once its hold is finished.
+        with suppress(SomeFilesError):
+            runner.run(f"{action}_file", {"ops": {action: {"config": config}}})
         runner.follow_plan(marts=marts)
         return runner.outcome()
 

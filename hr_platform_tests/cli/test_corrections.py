@@ -114,6 +114,7 @@ def test_giving_a_date_does_not_wave_a_partial_file_through(site):
 
     output = release(site, "Employees.csv", "--date", "2025-02-28", expect=1).output
     assert "17 of the 20 positions" in output
+    assert "17 of the 20" in (site.lake / "held/Employees.csv.errors.csv").read_text("utf-8-sig")
 
     release(site, "Employees.csv")
     assert site.counts() == {"0131": 20, "0228": 3}
