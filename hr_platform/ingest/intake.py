@@ -50,7 +50,9 @@ class Source(ABC):
             try:
                 return self.area.read_original(receipt)
             except LostFileError as error:
-                raise LostFileError(f"{error} Send it again, and then release it.") from None
+                raise LostFileError(
+                    f"{error} Restore it or send it again, then release it."
+                ) from None
         entry = self.area.locate(receipt)
         if entry is None:
             raise MissingError(f"{receipt.name} is no longer in the lake. Upload it again.")

@@ -23,6 +23,7 @@ from hr_platform.lake.lake import ERROR_FILE_SUFFIX, Area, LostFileError, is_scr
 from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt, State, checksum_of
 from hr_platform.lake.silver import Silver
 from hr_platform.marts.project import build_mark
+from hr_platform.privacy.finishing import unfinished_erasures
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.schema.members import (
@@ -61,6 +62,7 @@ def verify(installation: Installation) -> Verification:
             *(one for area in installation.areas.values() for one in _files(area, plan)),
             *_snapshots(installation, plan),
             *feed_findings(installation, plan),
+            *_erasures(installation),
             *_marts(installation, plan),
         ]
     files = sum(len(each.receipts) for each in lake.values())
@@ -209,6 +211,12 @@ def _descriptions(
         if count := reworded.filter(Dimension=dimension.subject).height:
             text = f"{count:,} descriptions in {dimension.table.name} are not those of the files"
             yield Finding("dimensions", text, "Run `hr-platform backfill`.")
+
+
+def _erasures(installation: Installation) -> Iterator[Finding]:
+    for sentences in unfinished_erasures(installation):
+        text, _, cure = sentences.rpartition(". ")
+        yield Finding("erasures", text or cure.removesuffix("."), cure if text else "Erase again.")
 
 
 def _marts(installation: Installation, plan: Plan) -> Iterator[Finding]:

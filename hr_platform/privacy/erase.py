@@ -12,7 +12,6 @@ from hr_platform.privacy.finishing import (
     clear_warehouse,
     recorded,
     share_records,
-    unfinished_erasures,
 )
 from hr_platform.privacy.identify import Leaver, Sightings
 from hr_platform.privacy.inventory import Places
@@ -20,8 +19,6 @@ from hr_platform.privacy.people import record_erasure
 from hr_platform.privacy.sweep import Sweep, Swept
 from hr_platform.readers.ids import id_key
 from hr_platform.warehouse.records import read_headings
-
-__all__ = ["ErasureReport", "erase", "unfinished_erasures"]
 
 _KEPT_AT_LEAST = timedelta(days=365)
 

@@ -8,8 +8,9 @@ import xlwt
 
 from hr_platform.installation import Installation
 from hr_platform.privacy.digests import digests_of
-from hr_platform.privacy.erase import erase, unfinished_erasures
+from hr_platform.privacy.erase import erase
 from hr_platform.privacy.erased import Erased
+from hr_platform.privacy.finishing import unfinished_erasures
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.roster import roster
 

@@ -10,7 +10,7 @@ import pytest
 
 from hr_platform.defs.instance import open_instance
 from hr_platform.installation import Installation
-from hr_platform.privacy.erase import unfinished_erasures
+from hr_platform.privacy.finishing import unfinished_erasures
 from hr_platform.settings import Settings
 from hr_platform_tests.defs.daemon import Daemon
 from hr_platform_tests.leaks import files_holding
@@ -40,8 +40,11 @@ def feeds(site):
 def test_status_says_what_it_said_before(site):
     def told(files):
         # A waiting file's ID and place in the list go by its inode, which unpacking changes.
+        kept = ("name", "snapshot_date", "reason", "rows", "path", "checksum", "state")
         return sorted(
-            (each | {"id": each["id"] * bool(each["checksum"])} for each in files), key=str
+            str([each["id"] * bool(each["checksum"]), *map(each.get, kept)])
+            + str([(one["action"], one["by"], one["at"]) for one in each["decisions"]])
+            for each in files
         )
 
     before = json.loads((site.folder / "status.json").read_text("utf-8"))["files"]
