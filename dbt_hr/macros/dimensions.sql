@@ -2,7 +2,8 @@
     The key, code and name of each row of a dimension. The columns are found by position, counted
     from 0, because a table that the old script used has column names of its own.
 #}
-{% macro select_members(member_type, relation, description_at) -%}
+{% macro select_members(member_type, table, description_at) -%}
+    {%- set relation = stored_source(table).relation %}
     {%- set columns = adapter.get_columns_in_relation(relation) %}
     {%- set names = [] %}
     {%- for column in columns %}

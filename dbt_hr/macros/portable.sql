@@ -52,6 +52,11 @@
     varchar(2000)
 {%- endmacro %}
 
+{# A fixed word for a branch of `union all`, where Exasol may pad a bare one to the longest. #}
+{% macro word(text) -%}
+    cast('{{ text }}' as varchar(30))
+{%- endmacro %}
+
 {# Trimmed text, or null where it is blank, because Exasol has no empty string. #}
 {% macro clean_text(column) -%}
     nullif(trim(cast({{ column }} as {{ text_type() }})), '')

@@ -1,18 +1,23 @@
 """Compile the project for a warehouse that is not there.
 
-dbt runs in a process of its own, in which the adapter's catalogue look-up is answered from the
-declared star schema and opening a connection is an error.
+dbt runs in a process of its own, in which the adapter's catalogue look-ups are answered from
+`stored_tables` and opening a connection is an error.
 """
 
 import os
+import re
 import subprocess
 import sys
 from importlib import import_module
 from unittest.mock import patch
 
+import agate
+from dbt.adapters.contracts.connection import AdapterResponse
+
 from hr_platform.config import Metrics
 from hr_platform.marts.project import prepare_project
 from hr_platform.settings import Settings
+from hr_platform.warehouse.layout import declared_tables
 from hr_platform_tests.marts.snapshots import compiled_nodes
 from hr_platform_tests.roster import SCHEMA
 
@@ -31,9 +36,21 @@ def compile_offline(home, output, metrics=None):
     return compiled_nodes(project)
 
 
-def declared_columns(adapter, relation):
-    (table,) = (each.table for each in SCHEMA.dimensions if each.table.name == relation.identifier)
-    return [adapter.Column(column.name, "varchar") for column in table.columns]
+def stored_tables():
+    """The star as someone else might have spelt it: tables in lower case, columns in upper."""
+    return {
+        table.name.lower(): [name.upper() for name in table.column_names]
+        for table in declared_tables(SCHEMA)
+    }
+
+
+def stored_columns(adapter, relation):
+    return [adapter.Column(name, "varchar") for name in stored_tables()[relation.identifier]]
+
+
+def catalogue_rows(adapter, sql, *_, **__):
+    (table,) = re.findall(r"lower\(TABLE_NAME\) = '(\w+)'", sql)
+    return AdapterResponse("OK"), agate.Table([(table, name) for name in stored_tables()[table]])
 
 
 if __name__ == "__main__":
@@ -41,7 +58,8 @@ if __name__ == "__main__":
 
     adapter = import_module(f"dbt.adapters.{sys.argv[1]}").Plugin.adapter
     with (
-        patch.object(adapter, "get_columns_in_relation", declared_columns),
+        patch.object(adapter, "get_columns_in_relation", stored_columns),
+        patch.object(adapter, "execute", catalogue_rows),
         patch.object(adapter.ConnectionManager, "open", side_effect=AssertionError("offline")),
     ):
         cli(["compile", "--no-populate-cache", "--quiet"])

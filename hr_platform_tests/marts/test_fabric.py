@@ -5,19 +5,18 @@ import re
 import pytest
 import sqlglot
 from sqlglot import exp
+from sqlglot.optimizer.qualify import qualify
 
 from hr_platform.config import Metrics
-from hr_platform_tests.marts.offline_compile import compile_offline
+from hr_platform_tests.marts.offline_compile import compile_offline, stored_tables
 
 OUTPUT = {
     "type": "fabric",
     "host": "127.0.0.1",
     "database": "Company",
     "schema": "hr",
-    "authentication": "ActiveDirectoryServicePrincipal",
-    "tenant_id": "unused",
-    "client_id": "unused",
-    "client_secret": "unused",
+    "authentication": "token_credential",
+    "credential_class": "never.loaded",
 }
 FORBIDDEN_TEXT = re.compile(
     r"::|\|\||\b(true|false|limit|using|qualify|ilike|recursive|interval|nulls (first|last)"
@@ -48,9 +47,26 @@ def faults_in(sql, is_test=False):
     return faults
 
 
-def test_models_and_tests_hold_nothing_that_fabric_refuses(tmp_path, compiled):
+@pytest.fixture(scope="module")
+def nodes(tmp_path_factory):
     metrics = Metrics(voluntary_reasons=("01", "o'q"), work_email_domains=("corp.example",))
-    nodes = compile_offline(tmp_path, OUTPUT, metrics)
+    return compile_offline(tmp_path_factory.mktemp("fabric"), OUTPUT, metrics)
+
+
+def test_every_name_is_spelt_as_the_warehouse_has_it(nodes):
+    """Fabric's names are case-sensitive, and so are sqlglot's for it."""
+    star = {table: dict.fromkeys(columns, "int") for table, columns in stored_tables().items()}
+    marts = {}
+    for node in nodes:
+        tree = sqlglot.parse_one(node["compiled_code"], read="fabric")
+        assert {each.name for each in tree.find_all(exp.Table) if each.db} <= {*star, *marts}
+        schemas = {"hr": star} | ({"hr_marts": marts} if marts else {})
+        # This raises for a column that no table has.
+        qualify(tree, schema={"Company": schemas}, dialect="fabric")
+        marts[node["name"]] = dict.fromkeys(tree.named_selects, "int")
+
+
+def test_models_and_tests_hold_nothing_that_fabric_refuses(nodes, compiled):
     assert {node["name"] for node in nodes} == {node["name"] for node in compiled}
     for node in nodes:
         faults = faults_in(node["compiled_code"], node["resource_type"] == "test")

@@ -27,6 +27,24 @@ def test_only_those_in_a_loop_are_listed_however_long_it_is(marts_of):
     assert marts.rows("fct_fix_count", "problem", "positions") == [("reporting_loop", 77)]
 
 
+def test_reporting_lines_are_those_found_by_walking_up(marts_of):
+    managers = {f"D{n}": f"D{n - 1}" if n else "gone" for n in range(40)}
+    managers |= {"L0": "L1", "L1": "L2", "L2": "L0", "below": "L1", "self": "self", "top": ""}
+    walked = []
+    for position in managers:
+        current = position
+        for level in range(1, 33):
+            if managers.get(current, "") in ("", current):
+                break
+            current = managers[current]
+            walked.append((position, level, current))
+
+    marts = marts_of({"01-31": reporting(managers)})
+
+    columns = ("position_id", "levels_up", "manager_position_id")
+    assert marts.rows("int_reporting_lines", *columns) == sorted(walked)
+
+
 def test_managers_who_have_left(marts_of):
     managers = [
         row("left", term="02-28"),

@@ -1,6 +1,8 @@
 """The shape of the dbt project, read from its manifest."""
 
 import pytest
+import sqlglot
+from sqlglot import exp
 
 MAY_READ = {
     "staging": {"source", "staging"},
@@ -13,6 +15,13 @@ PREFIXES = {"staging": "stg_", "intermediate": "int_", "marts": ("dim_", "fct_",
 @pytest.fixture(scope="module")
 def models(compiled):
     return {node["unique_id"]: node for node in compiled if node["resource_type"] == "model"}
+
+
+@pytest.fixture(scope="module")
+def trees(models):
+    return {
+        each["name"]: sqlglot.parse_one(each["compiled_code"], "duckdb") for each in models.values()
+    }
 
 
 def layer_of(model):
@@ -52,3 +61,28 @@ def test_staging_and_intermediate_models_state_their_grain_and_test_their_key(co
         if layer_of(model) != "marts":
             assert model["description"].startswith("One row for each "), name
             assert name in with_key_test
+
+
+def table_references(query, ctes):
+    """How many tables an engine plans if it inlines each CTE wherever that is named."""
+    return sum(
+        1 if table.db else table_references(ctes[table.name], ctes)
+        for table in query.find_all(exp.Table)
+    )
+
+
+def test_no_model_expands_to_more_than_two_dozen_table_references(trees):
+    for name, tree in trees.items():
+        ctes = {cte.alias: cte.this for cte in tree.ctes}
+        body = tree.copy()
+        body.set("with_", None)
+        assert table_references(body, ctes) <= 24, name
+
+
+def test_no_branch_of_a_union_has_a_bare_word_that_exasol_might_pad(trees):
+    for name, tree in trees.items():
+        for union in tree.find_all(exp.Union):
+            values = [each.unalias() for side in (union.left, union.right) for each in side.selects]
+            for case in [each for each in values if isinstance(each, exp.Case)]:
+                values += [case.args.get("default"), *(i.args["true"] for i in case.args["ifs"])]
+            assert not [each for each in values if each and each.is_string], name

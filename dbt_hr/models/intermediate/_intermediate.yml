@@ -115,3 +115,22 @@ models:
       - unique_key:
           name: int_current_positions_key
           arguments: {key: [position_id, spell_number]}
+
+  - name: int_manager_chains
+    description: >
+      One row for each live position that reports to another, with its nearest eight managers'
+      positions. It is a table so that int_reporting_lines needs only a few joins.
+    data_tests:
+      - unique_key:
+          name: int_manager_chains_key
+          arguments: {key: [position_id]}
+
+  - name: int_reporting_lines
+    description: >
+      One row for each live position and each level above it, up to 32, with the position that
+      manages it there. A line ends at a manager who is not live. In a loop it goes round, so the
+      same manager can appear at several levels.
+    data_tests:
+      - unique_key:
+          name: int_reporting_lines_key
+          arguments: {key: [position_id, levels_up]}

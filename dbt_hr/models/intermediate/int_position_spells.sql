@@ -119,7 +119,8 @@ spells as (
         s.start_type,
         s.start_snapshot_date,
         coalesce(k.kept_termination, s.end_date) as end_date,
-        case when k.kept_termination is not null then 'dated' else s.exit_kind end as exit_kind,
+        case when k.kept_termination is not null then {{ word("dated") }} else s.exit_kind end
+            as exit_kind,
         case
             when k.kept_termination is null or k.kept_termination = s.end_date
                 then s.end_snapshot_date
@@ -145,10 +146,10 @@ spells as (
         s.spell_first_seen,
         s.last_seen,
         case when s.hire_date <= k.kept_termination then s.hire_date else k.hire_date end,
-        'hire',
+        {{ word("hire") }},
         s.spell_first_seen,
         k.kept_termination,
-        'dated',
+        {{ word("dated") }},
         k.first_seen,
         k.reason_code
     from kept_exits as k

@@ -65,7 +65,7 @@ flows as (
 
     union all
 
-    select month_start, group_type, previous_group_code, 'move_out'
+    select month_start, group_type, previous_group_code, {{ word("move_out") }}
     from group_events
     where event_type = 'move' and group_code <> previous_group_code
 ),

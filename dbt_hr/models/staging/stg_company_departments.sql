@@ -4,7 +4,7 @@ with descriptions as (
         cast(d.SnapshotDate as date) as snapshot_date,
         {{ clean_text("d.PayrollCompanyCode") }} as payroll_company_code,
         {{ clean_text("d.DepartmentDescription") }} as department_name
-    from {{ source("star", "PlatformDepartment") }} as d
+    from {{ star_table("PlatformDepartment") }} as d
     inner join {{ ref("stg_members") }} as m
         on m.member_type = 'department' and m.member_key = d.DepartmentAutoID
 ),

@@ -3,13 +3,13 @@ with date_keys as (
         DateAutoID as date_key,
         max(cast(TransactionDate as date)) as snapshot_date,
         count(distinct cast(TransactionDate as date)) as date_count
-    from {{ source("star", "DimDate") }}
+    from {{ star_table("DimDate") }} as d
     where DateAutoID is not null and TransactionDate is not null
     group by DateAutoID
 ),
 
 keys_with_facts as (
-    select distinct DateAutoID as date_key from {{ source("star", "FactEmployee") }}
+    select distinct DateAutoID as date_key from {{ star_table("FactEmployee") }} as f
 ),
 
 -- The dates that no longer need a shared key. Having a key of its own is not enough, because the

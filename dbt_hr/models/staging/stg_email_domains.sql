@@ -7,7 +7,7 @@ with addresses as (
     select
         {{ clean_text("f.PositionID") }} as position_id,
         max(lower({{ clean_text("f.WorkEmail") }})) as work_email
-    from {{ source("star", "FactEmployee") }} as f
+    from {{ star_table("FactEmployee") }} as f
     inner join {{ ref("stg_date_keys") }} as k on k.date_key = f.DateAutoID
     inner join {{ ref("stg_snapshots") }} as s on s.snapshot_date = k.snapshot_date
     where s.next_snapshot_date is null

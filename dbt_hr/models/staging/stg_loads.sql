@@ -5,7 +5,7 @@ with ranked as (
         {{ clean_text("FileName") }} as file_name,
         {{ clean_text("Checksum") }} as checksum,
         row_number() over (partition by SnapshotDate order by LoadID desc) as recency
-    from {{ source("star", "LoadLog") }}
+    from {{ star_table("LoadLog") }} as l
 )
 
 select snapshot_date, load_id, file_name, checksum

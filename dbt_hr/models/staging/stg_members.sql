@@ -2,17 +2,15 @@
 -- depends_on: {{ ref("stg_loads") }}
 
 with members as (
-    {{ select_members("department", source("star", "DimDepartment"), description_at=2) }}
+    {{ select_members("department", "DimDepartment", description_at=2) }}
 
     union all
 
-    {{ select_members("location", source("star", "DimLocation"), description_at=3) }}
+    {{ select_members("location", "DimLocation", description_at=3) }}
 
     union all
 
-    {{ select_members(
-        "termination_reason", source("star", "DimTerminationReason"), description_at=2
-    ) }}
+    {{ select_members("termination_reason", "DimTerminationReason", description_at=2) }}
 ),
 
 -- Each code gets one name and each key one code, because the old script doubled some rows.

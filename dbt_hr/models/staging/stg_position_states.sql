@@ -29,7 +29,7 @@ with facts as (
         {{ clean_text("f.PayrollCompanyCode") }} as payroll_company_code,
         {{ clean_text("f.JobTitleDescription") }} as job_title,
         {{ clean_text("f.ManagerPositionID") }} as manager_position_id
-    from {{ source("star", "FactEmployee") }} as f
+    from {{ star_table("FactEmployee") }} as f
     inner join {{ ref("stg_date_keys") }} as k on k.date_key = f.DateAutoID
     inner join {{ ref("stg_snapshots") }} as s on s.snapshot_date = k.snapshot_date
 ),

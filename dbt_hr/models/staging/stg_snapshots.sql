@@ -1,6 +1,6 @@
 with counted as (
     select k.snapshot_date, count(distinct {{ clean_text("f.PositionID") }}) as position_rows
-    from {{ source("star", "FactEmployee") }} as f
+    from {{ star_table("FactEmployee") }} as f
     inner join {{ ref("stg_date_keys") }} as k on k.date_key = f.DateAutoID
     group by k.snapshot_date
 )
