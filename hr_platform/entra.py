@@ -2,13 +2,14 @@
 
 import logging
 import re
-from typing import Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from azure.core.credentials import AccessToken, TokenCredential
-from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, Field, FilePath, SecretStr, field_validator, model_validator
 
 from hr_platform.errors import PlatformError, UsageError
-from hr_platform.settings import EnvSettings
+from hr_platform.settings import AbsolutePath, EnvSettings
 
 Method = Literal["service-principal", "azure-cli", "managed-identity", "workload-identity"]
 
@@ -36,7 +37,8 @@ class SignInError(PlatformError):
 class NetworkSettings(EnvSettings):
     # A secret, since the address may hold a password.
     proxy: SecretStr | None = None
-    ca_bundle: FilePath | None = None
+    # Absolute, like every path here, because dbt runs in another folder.
+    ca_bundle: Annotated[FilePath, AfterValidator(Path.absolute)] | None = None
 
     @field_validator("proxy")
     @classmethod
@@ -59,7 +61,9 @@ class EntraSettings(NetworkSettings):
     tenant_id: str | None = Field(None, validation_alias="AZURE_TENANT_ID")
     client_id: str | None = Field(None, validation_alias="AZURE_CLIENT_ID")
     client_secret: SecretStr | None = Field(None, validation_alias="AZURE_CLIENT_SECRET")
-    federated_token_file: str | None = Field(None, validation_alias="AZURE_FEDERATED_TOKEN_FILE")
+    federated_token_file: AbsolutePath | None = Field(
+        None, validation_alias="AZURE_FEDERATED_TOKEN_FILE"
+    )
     authority_host: str = Field(
         "login.microsoftonline.com", validation_alias="AZURE_AUTHORITY_HOST"
     )
@@ -84,6 +88,30 @@ def credential(settings: EntraSettings) -> TokenCredential:
     )
 
 
+class DbtCredential:
+    """The same credential inside dbt's process, which builds it from keywords in its profile.
+
+    dbt-fabric's own sign-ins know no proxy, CA file or user-assigned identity.
+    """
+
+    def __init__(self, **keywords: Any) -> None:
+        self._inner = credential(EntraSettings(_env_file=None, **keywords))
+
+    @staticmethod
+    def keywords(settings: EntraSettings) -> dict[str, Any]:
+        """The keywords that rebuild `settings`. Secrets stay wrapped as SecretStr."""
+        fields = EntraSettings.model_fields
+        return {
+            str(fields[name].validation_alias or name): (
+                str(value) if isinstance(value, Path) else value
+            )
+            for name, value in settings
+        }
+
+    def get_token(self, *scopes: str, **options: Any) -> AccessToken:
+        return self._inner.get_token(*scopes, **options)
+
+
 def silence_azure_logs() -> None:
     """Switch off the Azure clients' logs, which would list every request and file name."""
     for name in ("azure", "msal", "urllib3"):
@@ -105,7 +133,7 @@ def _named_credential(settings: EntraSettings) -> TokenCredential:
     }
     if settings.credential == "workload-identity":
         return identity.WorkloadIdentityCredential(
-            token_file_path=settings.federated_token_file, **options
+            token_file_path=str(settings.federated_token_file), **options
         )
     assert settings.client_secret
     return identity.ClientSecretCredential(

@@ -112,12 +112,21 @@ def create_table(database: Database, table: StoredTable) -> None:
             raise
 
 
+def has_schema(database: Database, schema: str) -> bool:
+    dialect = database.dialect
+    return database.number(dialect.schema_count_sql, [dialect.spell(schema)]) > 0
+
+
 def create_schema(database: Database) -> None:
+    """Create the schema if it is missing. Where it is not, the account may lack the right to."""
+    dialect = database.dialect
+    if has_schema(database, dialect.schema):
+        return
     try:
-        database.define(database.dialect.create_schema_sql())
+        database.define(dialect.create_schema_sql())
     except WarehouseError:
         # "If not exists" still fails when two loaders say it at the same moment.
-        database.define(database.dialect.create_schema_sql())
+        database.define(dialect.create_schema_sql())
 
 
 def _table(dialect: Dialect, schema: str, name: str, columns: list[StoredColumn]) -> StoredTable:

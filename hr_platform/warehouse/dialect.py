@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import polars as pl
+from pydantic import SecretStr
 
 from hr_platform.config import Kind
 from hr_platform.errors import UsageError, WarehouseError
@@ -26,6 +27,17 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def hide_secrets(fields: Mapping[str, Any]) -> DbtOutput:
+    """Fields for dbt's profile, with each SecretStr moved to a variable that dbt never logs."""
+    shown, variables = dict(fields), {}
+    for name, value in fields.items():
+        if isinstance(value, SecretStr):
+            variable = f"DBT_ENV_SECRET_{name.upper()}"
+            variables[variable] = value.get_secret_value()
+            shown[name] = f"{{{{ env_var('{variable}') }}}}"
+    return shown, variables
+
+
 class Dialect(ABC):
     """One vendor's connection and SQL.
 
@@ -42,12 +54,20 @@ class Dialect(ABC):
     # table, column, type, size (a text's length or a number's digits), and as 1 or 0 whether it
     # is nullable, has a default, and is an identity.
     columns_sql: ClassVar[str]
+    # How many schemas have the name given as its parameter.
+    schema_count_sql: ClassVar[str] = (
+        "SELECT COUNT(*) FROM INFORMATION_SCHEMA.SCHEMATA WHERE SCHEMA_NAME = ?"
+    )
+    # What to try when our own connection works and dbt's does not.
+    dbt_advice: ClassVar[str] = "Check that dbt's adapter is up to date, and reaches the warehouse."
     width_unit: ClassVar[Literal["characters", "bytes"]] = "characters"
     blank_is_null: ClassVar[bool] = False
     # Wraps a text expression so that it compares letter for letter, whatever the collation.
     exact_text: ClassVar[str] = "{}"
     create_staging_table: ClassVar[str] = "CREATE TABLE"
+    # For one statement. T-SQL, the strictest, takes 2,100 parameters and 1,000 rows of VALUES.
     max_parameters: ClassVar[int] = 2000
+    max_values_rows: ClassVar[int] = 1000
 
     # True sends facts through `bulk_load` to a staging table before their transaction begins.
     # False sends them through `insert` inside it.
@@ -104,12 +124,15 @@ class Dialect(ABC):
         `frames` is read while a statement runs, so it may not use the connection itself.
         """
         for frame in frames:
-            row = f"({', '.join('?' * frame.width)})"
-            for part in frame.iter_slices(self.max_parameters // frame.width):
+            # NULL is written out, since a driver must ask the server for the type of a bound one.
+            marks = pl.when(pl.all().is_null()).then(pl.lit("NULL")).otherwise(pl.lit("?"))
+            row = pl.format("({})", pl.concat_str(marks, separator=", "))
+            height = min(self.max_parameters // frame.width, self.max_values_rows)
+            for part in frame.iter_slices(height):
                 self.execute(
                     f"INSERT INTO {table} ({table.listed(frame.columns)}) "
-                    f"VALUES {', '.join([row] * part.height)}",
-                    [value for values in part.iter_rows() for value in values],
+                    f"VALUES {part.select(row.str.join(', ')).item()}",
+                    [value for values in part.iter_rows() for value in values if value is not None],
                 )
 
     def bulk_load(self, table: StoredTable, frames: Iterable[pl.DataFrame], scratch: Path) -> None:
@@ -130,8 +153,11 @@ class Dialect(ABC):
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
 
+    def qualify_schema(self, schema: str) -> str:
+        return self.quote(self.spell(schema))
+
     def qualify(self, schema: str, table: str) -> str:
-        return f"{self.quote(self.spell(schema))}.{self.quote(table)}"
+        return f"{self.qualify_schema(schema)}.{self.quote(table)}"
 
     def create_schema_sql(self) -> str:
-        return f"CREATE SCHEMA IF NOT EXISTS {self.quote(self.spell(self.schema))}"
+        return f"CREATE SCHEMA IF NOT EXISTS {self.qualify_schema(self.schema)}"

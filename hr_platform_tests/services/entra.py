@@ -1,8 +1,8 @@
-"""Entra's token endpoint, for one invented tenant with one app."""
+"""Entra's token endpoint, for one invented tenant with one app, and a machine's own."""
 
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 from hr_platform_tests.services.loopback import Handler, serving
 
@@ -10,6 +10,7 @@ TENANT = "11111111-1111-1111-1111-111111111111"
 CLIENT = "22222222-2222-2222-2222-222222222222"
 SECRET = "right~secret"
 FEDERATED_TOKEN = "token-from-the-cluster"
+IDENTITY_HEADER = "known-to-this-machine"
 
 
 def token_for(scope):
@@ -61,3 +62,22 @@ def entra_server(certificate):
             "HR_CA_BUNDLE": str(certificate),
         }
         yield entra
+
+
+class ManagedIdentityHandler(Handler):
+    def do_GET(self):
+        if self.headers["X-IDENTITY-HEADER"] != IDENTITY_HEADER:
+            return self.answer(401)
+        query = dict(parse_qsl(urlsplit(self.path).query))
+        token = token_for(f"{query['resource']} as {query.get('client_id', 'the machine')}")
+        return self.answer(200, body={"access_token": token, "expires_on": "4102444800"})
+
+
+@contextmanager
+def managed_identity_server():
+    """Yields App Service's variables. With them, azure-identity asks no metadata address."""
+    with serving(ManagedIdentityHandler, None) as port:
+        yield {
+            "IDENTITY_ENDPOINT": f"http://127.0.0.1:{port}/token",
+            "IDENTITY_HEADER": IDENTITY_HEADER,
+        }

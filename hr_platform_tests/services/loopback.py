@@ -84,6 +84,8 @@ def make_certificate(folder):
     name = x509.Name.from_rfc4514_string("CN=loopback")
     now, day = datetime.now(UTC), timedelta(days=1)
     hosts = [x509.DNSName(f"hrtest.{service}.localhost") for service in ("dfs", "blob")]
+    # Microsoft's SQL driver looks for an address among the host names.
+    hosts.append(x509.DNSName("127.0.0.1"))
     names = x509.SubjectAlternativeName([*hosts, x509.IPAddress(ip_address("127.0.0.1"))])
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)

@@ -91,4 +91,4 @@ class CopyingStandIn(StandIn):
         file = pl.read_parquet(io.BytesIO(self.staging.read(copy[1])))
         # A column whose name differs in any way stays NULL.
         matched = [c.name for c in self._target.columns.values() if c.name in file.columns]
-        return self.insert(self._target, [file.select(matched)])
+        return self.insert_as_json(self._target, [file.select(matched)])

@@ -77,6 +77,7 @@ def test_all_that_we_send_keeps_to_fabrics_types_and_limits(fabric, address):
         assert not FORBIDDEN.search(sql), sql
         assert len(parameters) <= 2090
         assert None not in parameters
+        assert address == LOCAL or "OPENJSON" not in sql
         # Fabric keeps the text of queries apart from the data, where no erasure reaches it.
         assert "Quillfeather" not in sql
         assert not (in_transaction and re.search(r"\b(CREATE|DROP|ALTER|COPY)\b", sql))
@@ -128,6 +129,29 @@ def test_an_azure_lake_sends_one_parquet_file(fabric, monkeypatch, copy_as, cred
     assert file.schema.names == re.findall(r"\[(\w+)\] [a-z]", create) == SCHEMA.facts.column_names
     assert file.metadata.row_group(0).column(0).compression == "SNAPPY"
     assert warehouse.dialect.staging.files("staging") == []
+
+
+@pytest.mark.parametrize(("width", "statements"), [(1, 3), (7, 9)])
+def test_a_small_table_goes_in_as_few_values_as_the_limits_allow(fabric, width, statements):
+    columns = [Column(f"Column{number}") for number in range(width)]
+    values = [None if number % 7 == 0 else f"'?' {number}" for number in range(2500)]
+    rows = pl.DataFrame({column.name: values for column in columns})
+    with fabric(ADLS) as warehouse, warehouse.prepared():
+        database = warehouse.database
+        table = catalog.declared(warehouse.dialect, "Small", columns)
+        catalog.create_table(database, table)
+
+        warehouse.transact(lambda: database.insert(table, [rows]))
+
+        stored = database.query(f"SELECT * FROM {table}")
+    assert stored.sort("Column0").equals(rows.sort("Column0"))
+    inserts = [
+        each for each in warehouse.dialect.sent if each[0].startswith(f"INSERT INTO {table}")
+    ]
+    assert len(inserts) == statements
+    for sql, parameters, _ in inserts:
+        assert len(sqlglot.parse_one(sql, read="fabric").expression.expressions) <= 1000
+        assert len(parameters) <= 2090
 
 
 def test_copying_can_be_switched_off(fabric):

@@ -1,17 +1,17 @@
-"""Signing in to Fabric, its REST API, its errors and its dbt profile. All on loopback."""
+"""Signing in to Fabric, its REST API and its errors. All on loopback."""
 
+import re
 import struct
 from urllib.parse import parse_qsl
 
 import pytest
-from dbt.adapters.fabric.fabric_credentials import FabricCredentials
 
 from hr_platform import entra
 from hr_platform.errors import TransientError, UsageError, WarehouseError
 from hr_platform.operations.doctor import check_warehouse
 from hr_platform.warehouse.dialects import fabric
 from hr_platform.warehouse.dialects.odbc import load_pyodbc
-from hr_platform_tests.services.entra import SECRET, entra_server, token_for
+from hr_platform_tests.services.entra import entra_server, token_for
 from hr_platform_tests.services.environment import set_variables
 from hr_platform_tests.services.loopback import Handler, make_certificate, serving
 from hr_platform_tests.warehouse.conftest import connect
@@ -141,7 +141,7 @@ def test_doctor_says_in_one_line_what_stops_it(
         *(("42000", number, True) for number in (24556, 24706, 3961, 24804, 6005, 40613)),
         ("08S01", 10054, True),
         ("HYT00", 0, True),
-        ("28000", 18456, False),
+        ("28000", 18456, True),
         ("42000", 229, False),
         ("22001", 2628, False),
     ],
@@ -155,6 +155,27 @@ def test_errors_are_told_apart_by_number_and_never_quoted(fabric_variables, stat
     assert isinstance(error, TransientError) == retried
     assert state in str(error)
     assert "Secret" not in str(error)
+
+
+@pytest.mark.parametrize(
+    ("number", "text", "advice"),
+    [
+        (24801, "Your Fabric compute capacity has exceeded its limits.", "scale it up"),
+        (24800, "", "Resume it"),
+        (24802, "", "Resume it"),
+        (18456, "Login failed because this Fabric capacity is currently not active.", "Resume it"),
+        (18456, "Could not login because the authentication failed.", "few minutes.*Contributor"),
+    ],
+)
+def test_a_refusal_that_may_pass_is_retried_with_its_own_advice(
+    fabric_variables, number, text, advice
+):
+    message = f"[42000] {SERVER}{text} ({number}) (SQLDriverConnect)"
+
+    error = connect().dialect.explain_state("42000", message)
+
+    assert isinstance(error, TransientError)
+    assert re.search(advice, str(error))
 
 
 @pytest.mark.parametrize("backend", ["odbc"], indirect=True)
@@ -176,31 +197,6 @@ def test_a_conflict_is_retried_on_a_fresh_connection(warehouse, step, number):
     assert load(warehouse, MARCH, snapshot(2))
     assert connections[0] is not connections[1]
     assert rows_by_day(warehouse) == {MARCH: 2}
-
-
-@pytest.mark.parametrize(
-    ("method", "authentication"),
-    [
-        ("service-principal", "ActiveDirectoryServicePrincipal"),
-        ("azure-cli", "CLI"),
-        ("workload-identity", "workload_identity"),
-    ],
-)
-def test_dbt_is_told_how_to_sign_in(fabric_variables, monkeypatch, method, authentication):
-    variables = {"HR_AZURE_CREDENTIAL": method, "AZURE_FEDERATED_TOKEN_FILE": "token"}
-    set_variables(monkeypatch, variables | {"HR_SCHEMA": "[People].[dbo]."})
-
-    output, secrets = connect().dbt_output()
-
-    assert SECRET not in str(output)
-    assert output.pop("type") == "fabric"
-    profile = FabricCredentials(**output).to_dict()
-    assert profile["authentication"] == authentication
-    assert (profile["database"], profile["schema"]) == ("People", "dbo")
-    if method == "service-principal":
-        ((name, secret),) = secrets.items()
-        assert (profile["client_secret"], secret) == (f"{{{{ env_var('{name}') }}}}", SECRET)
-        assert name.startswith("DBT_ENV_SECRET_")
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,12 @@ import sqlglot
 
 from hr_platform.config import Metrics
 from hr_platform.marts.project import prepare_project
+from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.marts.simulation import company, files_of
 from hr_platform_tests.marts.snapshots import Marts, as_frame
 from hr_platform_tests.marts.test_simulation import SNAPSHOTS, assert_true_to_history
+from hr_platform_tests.services.exasol import PASSWORD
+from hr_platform_tests.services.snowflake import PASSPHRASE
 from hr_platform_tests.warehouse.conftest import connect
 from hr_platform_tests.warehouse.snapshots import load
 
@@ -29,6 +32,9 @@ def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse):
     assert build.returncode == 0, build.stdout
     with connect() as reader:
         assert_true_to_history(Marts(reader.read_mart), people, SNAPSHOTS)
+    secret = {"snowflake": PASSPHRASE, "exasol": PASSWORD}[backend]
+    assert secret in variables.values()
+    assert files_holding(project.profiles_dir, secret) == []
     manifest = json.loads((project.target_path / "manifest.json").read_text(encoding="utf-8"))
     models = [node for node in manifest["nodes"].values() if node["resource_type"] == "model"]
     assert models

@@ -134,12 +134,9 @@ class DuckDB(Dialect):
             self.close()
             fresh.unlink(missing_ok=True)
 
-    def qualify(self, schema: str, table: str) -> str:
+    def qualify_schema(self, schema: str) -> str:
         # The file is the only database, so one named in HR_SCHEMA has no meaning here.
-        return f"{CATALOG}.{super().qualify(schema, table)}"
-
-    def create_schema_sql(self) -> str:
-        return f"CREATE SCHEMA IF NOT EXISTS {CATALOG}.{self.quote(self.schema)}"
+        return f"{CATALOG}.{super().qualify_schema(schema)}"
 
     def explain(self, error: Exception) -> WarehouseError | None:
         if not isinstance(error, duckdb.Error):

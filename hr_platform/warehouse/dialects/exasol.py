@@ -87,6 +87,11 @@ class Exasol(Dialect):
             CASE WHEN COLUMN_IDENTITY IS NULL THEN 0 ELSE 1 END AS HAS_IDENTITY
         FROM SYS.EXA_ALL_COLUMNS WHERE COLUMN_SCHEMA = ?
         ORDER BY COLUMN_TABLE, COLUMN_ORDINAL_POSITION"""
+    schema_count_sql = "SELECT COUNT(*) FROM EXA_SCHEMAS WHERE SCHEMA_NAME = ?"
+    dbt_advice = (
+        "dbt looks up the host of HR_EXASOL_DSN itself, even behind a proxy. If this machine "
+        "cannot, add the host to its hosts file."
+    )
     blank_is_null = True
     stages_first = True
 

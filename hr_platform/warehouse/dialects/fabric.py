@@ -25,25 +25,21 @@ from hr_platform.errors import DriverError, TransientError, UsageError, Warehous
 from hr_platform.lake.azure_settings import GUID
 from hr_platform.lake.store import Store
 from hr_platform.settings import EnvSettings, Settings
-from hr_platform.warehouse.dialect import DbtOutput, literal
+from hr_platform.warehouse.dialect import DbtOutput, hide_secrets, literal
 from hr_platform.warehouse.dialects.odbc import OdbcDialect, load_pyodbc
 from hr_platform.warehouse.stored import StoredColumn, StoredTable
 
 SQL_SCOPE = "https://database.windows.net/.default"
 ACCESS_TOKEN_ATTRIBUTE = 1256
 LOGIN_SECONDS = 30
-_DBT_SECRET = "DBT_ENV_SECRET_AZURE_CLIENT_SECRET"
-_DBT_AUTHENTICATION = {
-    "service-principal": "ActiveDirectoryServicePrincipal",
-    "azure-cli": "CLI",
-    "managed-identity": "ActiveDirectoryMSI",
-    "workload-identity": "workload_identity",
-}
 
 # The driver ends each message with its number; one inside a quoted value is not taken for it.
 _NUMBER = re.compile(r"\((\d+)\)(?= \(SQL\w+\)|; \[\w{5}\]|$)")
 _CONFLICTS = {24556, 24706, 3960, 3961, 1205}
 _SERVICE_BUSY = {24804, 6005, 40613, 40197, 40501, 49918, 49919, 49920}
+_OVERLOADED = 24801
+_PAUSED = {24800, 24802}
+_PAUSED_TEXT = re.compile("Fabric capacity is currently (not active|paused)")
 _NO_DATABASE = 4060
 _LOGIN_FAILED = 18456
 _DENIED = {229, 230, 262, 368, 2760, 3701, 15247}
@@ -90,6 +86,10 @@ class Fabric(OdbcDialect):
     retention = (
         "Fabric can still recover deleted rows through time travel, clones and restore points "
         "for 30 days, or the 1 to 120 that a workspace admin has set."
+    )
+    dbt_advice = (
+        "dbt has a driver of its own, in the package mssql-python. On Debian and Ubuntu that needs "
+        "libltdl7, libkrb5-3 and libgssapi-krb5-2."
     )
     columns_sql = """
         SELECT o.name AS table_name, c.name AS column_name, t.name AS type_name,
@@ -153,6 +153,16 @@ class Fabric(OdbcDialect):
         columns = ", ".join(f"{name} {self._json_type(column)}" for name, column in fields.items())
         return f"OPENJSON(?) WITH ({columns})"
 
+    def insert(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
+        """Insert by VALUES where COPY INTO carries the large tables, and otherwise as JSON.
+
+        Microsoft documents the first two for Fabric, but not inserting from a JSON parameter.
+        """
+        if self.stages_first:
+            super().insert(table, frames)
+        else:
+            self.insert_as_json(table, frames)
+
     def bulk_load(self, table: StoredTable, frames: Iterable[pl.DataFrame], scratch: Path) -> None:
         if not self.stages_first:
             self.insert(table, frames)
@@ -178,25 +188,20 @@ class Fabric(OdbcDialect):
         return _explain(state, text, self.options.fabric_driver)
 
     def dbt_output(self) -> DbtOutput:
-        sign_in = self.sign_in
+        credential = entra.DbtCredential
+        keywords, secrets = hide_secrets(credential.keywords(self.sign_in))
         output = {
             "type": "fabric",
             "host": self.options.fabric_server,
             "database": self.database,
             "schema": self.schema,
             # Left out, dbt would try every credential that it can find on the machine.
-            "authentication": _DBT_AUTHENTICATION[sign_in.credential],
-            "tenant_id": sign_in.tenant_id,
-            "client_id": sign_in.client_id,
+            "authentication": "token_credential",
+            "credential_class": f"{credential.__module__}.{credential.__name__}",
+            "credential_kwargs": keywords,
             "login_timeout": LOGIN_SECONDS,
         }
-        secrets = {}
-        if sign_in.credential == "service-principal" and sign_in.client_secret:
-            output["client_secret"] = f"{{{{ env_var('{_DBT_SECRET}') }}}}"
-            secrets[_DBT_SECRET] = sign_in.client_secret.get_secret_value()
-        if sign_in.credential == "workload-identity":
-            output["federated_token_file"] = sign_in.federated_token_file
-        return {name: value for name, value in output.items() if value}, secrets
+        return output, secrets
 
     @cached_property
     def _credential(self) -> TokenCredential:
@@ -233,15 +238,27 @@ def _explain(state: str, text: str, driver: str) -> WarehouseError:
         return TransientError(f"Another writer kept changing the warehouse ({code}). Try again.")
     if numbers & _SERVICE_BUSY:
         return TransientError(f"Fabric is busy or being updated ({code}). Try again later.")
+    if _OVERLOADED in numbers:
+        return TransientError(
+            f"The Fabric capacity has exceeded its limits ({code}). Try again later, or have its "
+            "admin look in the Capacity Metrics app and scale it up."
+        )
+    if numbers & _PAUSED or _PAUSED_TEXT.search(text):
+        return TransientError(
+            f"The Fabric capacity is paused ({code}). Resume it in the Azure portal, and allow it "
+            "a few minutes."
+        )
     if _NO_DATABASE in numbers:
         return TransientError(
             f"Fabric cannot open the warehouse ({code}). Check HR_FABRIC_DATABASE, and that the "
             "capacity is running."
         )
     if _LOGIN_FAILED in numbers or state == "28000":
-        return WarehouseError(
-            f"Fabric refused the sign-in ({code}). Check HR_FABRIC_DATABASE, allow service "
-            "principals to use Fabric APIs, and make the app a Contributor of the workspace."
+        # Fabric also gives this for faults of its own that pass, and a token locks no account.
+        return TransientError(
+            f"Fabric refused the sign-in ({code}). If it worked before, try again in a few "
+            "minutes. Otherwise check HR_FABRIC_DATABASE, allow service principals to use Fabric "
+            "APIs, and make the app a Contributor of the workspace."
         )
     if state.startswith(("08", "HYT")):
         return TransientError(

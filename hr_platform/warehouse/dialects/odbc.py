@@ -1,4 +1,4 @@
-"""What warehouses reached through pyodbc share: rows travel as a few large JSON parameters."""
+"""What warehouses reached through pyodbc share, such as sending many rows as one JSON parameter."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -78,7 +78,8 @@ class OdbcDialect(Dialect):
         cursor.close()
         return pl.concat(frames, how="vertical_relaxed")
 
-    def insert(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
+    def insert_as_json(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
+        """Add any number of rows in a few statements."""
         long_text = [(load_pyodbc().SQL_WVARCHAR, 0, 0)]
         for frame in frames:
             fields = {f"c{number}": table.column(name) for number, name in enumerate(frame.columns)}
