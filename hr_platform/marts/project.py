@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
 from filelock import FileLock
@@ -39,6 +39,28 @@ class MartsProject:
     # To be added to the environment of every dbt process.
     environment: dict[str, str]
 
+    @classmethod
+    def in_folder(cls, folder: Path, project_dir: Path, variables: Mapping[str, str]) -> Self:
+        """A project whose profile, and all that dbt writes, are in `folder`."""
+        return cls(
+            project_dir=project_dir,
+            profiles_dir=folder,
+            target_path=folder / "target",
+            manifest_path=folder / "manifest.json",
+            dbt_executable=_dbt_executable(),
+            environment={
+                "DBT_PROJECT_DIR": str(project_dir),
+                "DBT_PROFILES_DIR": str(folder),
+                "DBT_PROFILE": "dbt_hr",
+                "DBT_TARGET": "hr",
+                "DBT_TARGET_PATH": str(folder / "target"),
+                "DBT_LOG_PATH": str(folder / "logs"),
+                "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+                "PYTHONUTF8": "1",
+                **variables,
+            },
+        )
+
     def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [self.dbt_executable, *arguments],
@@ -50,6 +72,14 @@ class MartsProject:
             errors="replace",
             check=False,
         )
+
+
+def marts_schema(star_schema: str) -> str:
+    return f"{star_schema}_marts"
+
+
+def profile_text(output: dict[str, Any]) -> str:
+    return yaml.safe_dump({"dbt_hr": {"target": "hr", "outputs": {"hr": output}}})
 
 
 def build_mark(metrics: Metrics) -> str:
@@ -70,30 +100,14 @@ def prepare_project(
     """
     folder = settings.make_home() / "dbt"
     folder.mkdir(exist_ok=True)
-    # The warehouse has already split any database name off HR_SCHEMA.
-    schema = output["schema"]
-    project = MartsProject(
-        project_dir=PROJECT_DIR,
-        profiles_dir=folder,
-        target_path=folder / "target",
-        manifest_path=folder / "manifest.json",
-        dbt_executable=_dbt_executable(),
-        environment={
-            "DBT_PROJECT_DIR": str(PROJECT_DIR),
-            "DBT_PROFILES_DIR": str(folder),
-            "DBT_PROFILE": "dbt_hr",
-            "DBT_TARGET": "hr",
-            "DBT_TARGET_PATH": str(folder / "target"),
-            "DBT_LOG_PATH": str(folder / "logs"),
-            "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
-            "PYTHONUTF8": "1",
-            "HR_DBT_SOURCE_SCHEMA": schema,
-            "HR_DBT_METRICS": json.dumps(metrics.model_dump()),
-            "HR_DBT_BUILT_WITH": build_mark(metrics),
-        },
-    )
-    target = output | {"schema": f"{schema}_marts"}
-    profile = yaml.safe_dump({"dbt_hr": {"target": "hr", "outputs": {"hr": target}}})
+    variables = {
+        # The warehouse has already split any database name off HR_SCHEMA.
+        "HR_DBT_SOURCE_SCHEMA": output["schema"],
+        "HR_DBT_METRICS": json.dumps(metrics.model_dump()),
+        "HR_DBT_BUILT_WITH": build_mark(metrics),
+    }
+    project = MartsProject.in_folder(folder, PROJECT_DIR, variables)
+    profile = profile_text(output | {"schema": marts_schema(output["schema"])})
     # All that the parse depends on. The environment has the build mark, which covers the models.
     fingerprint = digest_of(repr((version("dbt-core"), profile, project.environment))).encode()
     project = replace(project, environment={**project.environment, **secrets})

@@ -1,37 +1,38 @@
-"""Tries the settings, the lake, the warehouse, dbt and the alerts, and changes no table."""
+"""Tries what a real day needs, from the lake to the alerts, and changes no real table."""
 
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from datetime import date, datetime
 from importlib.util import find_spec
 from typing import Literal
 
-import polars as pl
-
-from hr_platform.errors import DriverError, PlatformError, WarehouseError
+from hr_platform.errors import DriverError, PlatformError
 from hr_platform.ingest.alerts import send_alert
 from hr_platform.ingest.views import view_lake
 from hr_platform.installation import Installation, start_log
 from hr_platform.lake.receipts import EXPORTS
-from hr_platform.schema.tables import TEXT_LENGTH, Column, dtypes_of
+from hr_platform.marts.project import marts_schema
+from hr_platform.marts.trial_model import DbtConnectionError, DbtModelError, build_trial_model
 from hr_platform.warehouse import catalog
-from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.layout import Layout, declared_tables, extra_columns
-from hr_platform.warehouse.staging import staged
+from hr_platform.warehouse.trials import LoadTrial, trial_schema
 from hr_platform.warehouse.warehouse import Warehouse
 
-_TRIAL_COLUMNS = (
-    Column("TrialID", "integer"),
-    Column("TrialText"),
-    Column("TrialDate", "date"),
-    Column("TrialTime", "timestamp"),
-    Column("TrialFlag", "boolean"),
-)
-_TRIAL_ROWS = [
-    (1, 'Zoë 李 "O\'Neil", 007', date(1969, 7, 20), datetime(2025, 3, 31, 6, 0, 1), True),
-    (2, "é" * TEXT_LENGTH, None, None, False),
-]
+# The fix for a failure whose own message names none.
+_WRITE = "Let the account insert, update and delete in HR_SCHEMA."
+_FIXES = {
+    "Warehouse sign-in": "Check the warehouse's variables in .env.",
+    "Warehouse tables": "Let the account read the tables in HR_SCHEMA.",
+    "Warehouse bulk load": "Let the account create HR_SCHEMA and tables in it, and read the "
+    "lake's staging folder.",
+    "Warehouse small insert": _WRITE,
+    "Warehouse rollback": _WRITE,
+    "Warehouse commit": _WRITE,
+    "Warehouse rights": _WRITE,
+    "Warehouse clean-up": "Let the account drop the tables and schemas that it creates.",
+    "dbt model": "Let the account create the marts' schema, and create and rename tables in it.",
+}
 
 
 @dataclass(frozen=True)
@@ -52,19 +53,23 @@ def check_installation(installation: Installation) -> Iterator[Finding]:
     warehouse = installation.warehouse
     yield Finding("settings", "ok", f"{settings.lake} lake, {warehouse.dialect.title} warehouse.")
     yield _tried("lake", lambda: _try_lake(installation))
-    yield from check_warehouse(warehouse)
-    yield _tried("dbt", lambda: _try_adapter(installation))
+    is_usable = True
+    for finding in check_warehouse(warehouse):
+        is_usable &= finding.outcome != "failed"
+        yield finding
+    yield (adapter := _tried("dbt", lambda: _try_adapter(installation)))
+    if is_usable and adapter.outcome == "ok":
+        yield from check_dbt(warehouse)
     yield _tried("alerts", lambda: _try_alerts(installation))
 
 
 def check_warehouse(warehouse: Warehouse) -> Iterator[Finding]:
     """Try a warehouse step by step. It stops at a failure that later steps would only repeat."""
-    database, title = warehouse.database, warehouse.dialect.title
-    patience, database.retry_seconds = database.retry_seconds, 0
+    title = warehouse.dialect.title
     subject = "Warehouse sign-in"
     try:
-        with warehouse:
-            database.number("SELECT 1")
+        with _without_retries(warehouse), ExitStack() as cleanup:
+            warehouse.database.number("SELECT 1")
             yield Finding("Warehouse driver", "ok", f"The client for {title} is installed.")
             yield Finding(subject, "ok", f"Connected to {title}.")
             subject = "Warehouse tables"
@@ -72,22 +77,81 @@ def check_warehouse(warehouse: Warehouse) -> Iterator[Finding]:
                 yield from _tables(layout, warehouse.dialect.schema)
             for damage in warehouse.find_damage():
                 yield Finding(damage.kind, "warning", damage.found, damage.fix)
-            subject = "Warehouse bulk load"
-            _try_bulk_load(database, layout)
-            yield Finding(subject, "ok", "Rows went into a scratch table and came back unchanged.")
+            trial = LoadTrial(layout, cleanup)
+            steps = {
+                "Warehouse bulk load": trial.bulk_load,
+                "Warehouse small insert": trial.small_insert,
+                "Warehouse rollback": trial.rollback,
+                "Warehouse commit": trial.commit,
+            } | ({"Warehouse rights": trial.rights} if layout.tables else {})
+            for name, step in steps.items():
+                yield (finding := _tried(name, step))
+                if finding.outcome == "failed":
+                    break
+            subject = "Warehouse clean-up"
     except PlatformError as error:
-        detail, stop, fix = str(error).partition(". ")
-        subject = "Warehouse driver" if isinstance(error, DriverError) else subject
-        yield Finding(subject, "failed", detail + stop.strip(), _without_doctor(fix, subject))
+        yield _failed("Warehouse driver" if isinstance(error, DriverError) else subject, error)
+
+
+def check_dbt(warehouse: Warehouse) -> Iterator[Finding]:
+    """Have dbt sign in and build one model beside the marts, then read that and drop it."""
+    database, dialect = warehouse.database, warehouse.dialect
+    name = f"trial_{uuid.uuid4().hex[:12]}"
+    connected = Finding("dbt sign-in", "ok", f"dbt connected to {dialect.title}.")
+    try:
+        with _without_retries(warehouse), trial_schema(database, marts_schema(dialect.schema)):
+            # dbt is another process, and DuckDB admits one at a time.
+            database.close()
+            try:
+                build_trial_model(dialect.settings.make_home(), name, *warehouse.dbt_output())
+                built = warehouse.find_table(name)
+            finally:
+                # A build that fails can leave the table under a longer name.
+                for found, table in catalog.read_tables(database).items():
+                    if found.startswith(name):
+                        database.define(f"DROP TABLE {table}")
+    except DbtConnectionError as error:
+        yield Finding("dbt sign-in", "failed", str(error), dialect.dbt_advice)
+    except DbtModelError as error:
+        yield connected
+        yield Finding("dbt model", "failed", str(error), _FIXES["dbt model"])
+    except PlatformError as error:
+        yield _failed("dbt model", error)
+    else:
+        yield connected
+        if built is not None and built.height == 1:
+            yield Finding("dbt model", "ok", "It built a small table, which is dropped again.")
+        else:
+            fix = "Unset any DBT_ variables of your own, and check HR_SCHEMA's letter case."
+            yield Finding("dbt model", "failed", "The table that dbt built cannot be found.", fix)
+
+
+@contextmanager
+def _without_retries(warehouse: Warehouse) -> Iterator[None]:
+    """A connection whose failures are reported at once."""
+    database = warehouse.database
+    patience, database.retry_seconds = database.retry_seconds, 0
+    try:
+        with warehouse:
+            yield
     finally:
         database.retry_seconds = patience
 
 
 def _tried(subject: str, attempt: Callable[[], str]) -> Finding:
+    """The finding of an attempt, which says what it showed or raises a PlatformError."""
     try:
         return Finding(subject, "ok", attempt())
     except PlatformError as error:
-        return Finding(subject, "failed", str(error))
+        return _failed(subject, error)
+
+
+def _failed(subject: str, error: PlatformError) -> Finding:
+    """Split a message into its first sentence and the fix, which never leads back to doctor."""
+    detail, stop, fix = str(error).partition(". ")
+    if not fix or "hr-platform doctor" in fix:
+        fix = _FIXES.get(subject, fix)
+    return Finding(subject, "failed", detail + stop.strip(), fix)
 
 
 def _try_lake(installation: Installation) -> str:
@@ -131,15 +195,6 @@ def _try_alerts(installation: Installation) -> str:
     return "A trial was delivered."
 
 
-def _without_doctor(fix: str, subject: str) -> str:
-    """A fix that does not send the reader back to the command that they are running."""
-    if "hr-platform doctor" not in fix:
-        return fix
-    if subject == "Warehouse bulk load":
-        return "Let the account create tables in HR_SCHEMA, and read the lake's staging folder."
-    return "Let the account read the tables in HR_SCHEMA."
-
-
 def _tables(layout: Layout, schema: str) -> Iterator[Finding]:
     taken_over = [name for name in layout.tables if name not in layout.ours]
     parts = [
@@ -162,20 +217,4 @@ def _tables(layout: Layout, schema: str) -> Iterator[Finding]:
             "warning",
             f"New rows get blank, 0, false or 1900-01-01 in {', '.join(filled)}.",
             "If your reports read these columns, fill them in after a load.",
-        )
-
-
-def _try_bulk_load(database: Database, layout: Layout) -> None:
-    if not layout.tables:
-        catalog.create_schema(database)
-    sent = pl.DataFrame(_TRIAL_ROWS, dtypes_of(_TRIAL_COLUMNS), orient="row")
-    with staged(database, _TRIAL_COLUMNS, lambda: [sent], required=["TrialID"]) as table:
-        stored = database.query(
-            f"SELECT {table.listed(sent.columns)} FROM {table} ORDER BY {table['TrialID']}",
-            {column.name: column.kind for column in _TRIAL_COLUMNS},
-        )
-    if changed := [c.kind for c in _TRIAL_COLUMNS if not stored[c.name].equals(sent[c.name])]:
-        raise WarehouseError(
-            f"Values of type {', '.join(changed)} came back changed. "
-            "Do not load until this passes; check that the database stores text as UTF-8."
         )

@@ -80,7 +80,9 @@ def test_a_partial_file_that_the_script_loaded_blocks_nothing_and_can_be_withdra
     site.drop("0228", roster(10), "processed")
 
     site.load(site.export("0331", roster(41)))
-    assert "2025-02-28" in site.run("doctor").output
+    findings = site.run("doctor").output
+    assert "2025-02-28" in findings
+    assert "ok      dbt model" in findings
     site.change("withdraw", file_name("0228"), "--reason", "partial")
 
     assert site.counts() == {"0131": 40, "0331": 41}

@@ -1,10 +1,12 @@
 """The contract: doctor tries everything, changes nothing, and lists old damage."""
 
+import os
 from datetime import date
 
 import pytest
 
-from hr_platform.operations.doctor import check_warehouse
+from hr_platform.operations.doctor import check_dbt, check_warehouse
+from hr_platform.warehouse import catalog
 from hr_platform_tests.warehouse.script_tables import create, create_facts, create_history, insert
 from hr_platform_tests.warehouse.snapshots import (
     JANUARY,
@@ -17,23 +19,121 @@ from hr_platform_tests.warehouse.snapshots import (
     snapshot,
 )
 
-STEPS = ["Warehouse driver", "Warehouse sign-in", "Warehouse tables", "Warehouse bulk load"]
+STEPS = [
+    f"Warehouse {step}"
+    for step in ("driver", "sign-in", "tables", "bulk load", "small insert", "rollback", "commit")
+]
 
 
-def outcomes(warehouse):
-    return [(finding.subject, finding.outcome) for finding in check_warehouse(warehouse)]
+def outcomes(warehouse, check=check_warehouse):
+    return [(finding.subject, finding.outcome) for finding in check(warehouse)]
 
 
-def test_a_sound_warehouse_passes_before_and_after_loading(warehouse):
+def schemas(warehouse):
+    is_exasol = warehouse.dialect.title == "Exasol"
+    view = "EXA_SCHEMAS" if is_exasol else "INFORMATION_SCHEMA.SCHEMATA"
+    with warehouse:
+        names = warehouse.database.query(f"SELECT SCHEMA_NAME FROM {view}").to_series().to_list()
+    return {name for name in names if name.lower().startswith(warehouse.dialect.schema)}
+
+
+def contents(warehouse):
+    with warehouse:
+        tables = catalog.read_tables(warehouse.database)
+        return {name: set(warehouse.find_table(name).rows()) for name in tables}
+
+
+def test_a_sound_warehouse_passes_and_stays_as_it_was(warehouse):
     assert outcomes(warehouse) == [(step, "ok") for step in STEPS]
-    with warehouse.inspected() as layout:
-        assert (layout.tables, layout.others) == ({}, ())
+    assert schemas(warehouse) == set()
 
     with warehouse:
         load(warehouse, JANUARY, snapshot(2))
         load(warehouse, MARCH, snapshot(2))
         remove(warehouse, MARCH)
+    before = contents(warehouse)
+    assert outcomes(warehouse) == [(step, "ok") for step in [*STEPS, "Warehouse rights"]]
+    assert contents(warehouse) == before
+
+
+@pytest.mark.parametrize("backend", ["duckdb"], indirect=True)
+def test_an_empty_schema_that_someone_made_for_us_stays(warehouse):
+    with warehouse:
+        catalog.create_schema(warehouse.database)
+
     assert outcomes(warehouse) == [(step, "ok") for step in STEPS]
+    assert (schemas(warehouse), contents(warehouse)) == ({warehouse.dialect.schema}, {})
+
+
+@pytest.mark.parametrize("backend", ["odbc-copy"], indirect=True)
+@pytest.mark.parametrize(
+    ("method", "does", "step", "fix"),
+    [
+        ("insert", "SELECT 1 / 0", "small insert", "Let the account insert"),
+        ("rollback", "commit", "rollback", "does not commit each statement"),
+        ("commit", "rollback", "commit", "the same database"),
+    ],
+)
+def test_each_step_of_a_transaction_can_fail(warehouse, method, does, step, fix):
+    dialect = warehouse.dialect
+    setattr(dialect, method, getattr(dialect, does, lambda *_: dialect.execute(does)))
+
+    *_, last = check_warehouse(warehouse)
+
+    assert (last.subject, last.outcome) == (f"Warehouse {step}", "failed")
+    assert fix in last.fix
+    assert schemas(warehouse) == set()
+
+
+@pytest.mark.parametrize("backend", ["odbc"], indirect=True)
+def test_a_real_table_that_may_only_be_read_fails(warehouse, monkeypatch):
+    create_facts(warehouse)
+    schema = warehouse.dialect.schema
+    run(warehouse, f"CREATE ROLE {schema} LOGIN")
+    run(warehouse, f"GRANT ALL ON SCHEMA {schema} TO {schema}")
+    run(warehouse, f"GRANT SELECT ON ALL TABLES IN SCHEMA {schema} TO {schema}")
+    as_owner = os.environ["HR_STAND_IN_ODBC"]
+    monkeypatch.setenv("HR_STAND_IN_ODBC", as_owner.replace("Uid=hr", f"Uid={schema}"))
+
+    *_, last = check_warehouse(warehouse)
+
+    assert (last.subject, last.outcome) == ("Warehouse rights", "failed")
+    assert "FactEmployee" in last.detail
+    assert "Let the account insert" in last.fix
+
+
+@pytest.mark.parametrize("backend", ["exasol"], indirect=True)
+def test_dbt_builds_a_model_and_leaves_nothing(warehouse):
+    assert outcomes(warehouse, check_dbt) == [("dbt sign-in", "ok"), ("dbt model", "ok")]
+    assert schemas(warehouse) == set()
+    assert list(warehouse.dialect.settings.home.iterdir()) == []
+
+
+@pytest.mark.parametrize("backend", ["exasol"], indirect=True)
+def test_a_sign_in_that_fails_for_dbt_alone_is_found(warehouse, monkeypatch):
+    output, secrets = warehouse.dbt_output()
+    mistyped = {"DBT_ENV_SECRET_EXASOL_PASSWORD": "mistyped"}
+    monkeypatch.setattr(warehouse, "dbt_output", lambda: (output, secrets | mistyped))
+
+    (finding,) = check_dbt(warehouse)
+
+    assert (finding.subject, finding.outcome) == ("dbt sign-in", "failed")
+    assert "mistyped" not in finding.detail
+    assert "HR_EXASOL_DSN" in finding.fix
+    assert schemas(warehouse) == set()
+
+
+@pytest.mark.parametrize("backend", ["duckdb"], indirect=True)
+def test_a_model_that_fails_is_found_and_the_marts_stay(warehouse, monkeypatch):
+    marts = f"warehouse.{warehouse.dialect.schema}_marts"
+    run(warehouse, f"CREATE SCHEMA {marts}; CREATE TABLE {marts}.kept AS SELECT 7 AS number")
+    monkeypatch.setattr("hr_platform.marts.trial_model._MODEL", "select absent_column")
+
+    signed_in, model = check_dbt(warehouse)
+
+    assert (signed_in.outcome, model.subject, model.outcome) == ("ok", "dbt model", "failed")
+    assert "absent_column" in model.detail
+    assert warehouse.read_mart("kept").rows() == [(7,)]
 
 
 def test_each_kind_of_old_damage_is_a_warning_with_a_fix(warehouse):
