@@ -6,7 +6,7 @@ from hr_platform import environment
 from hr_platform.defs.assets.dbt import marts_definitions
 from hr_platform.defs.jobs import core_definitions
 from hr_platform.defs.schedules import sftp_definitions
-from hr_platform.defs.sensors import data_lake_sensor, silence_sensor
+from hr_platform.defs.sensors import data_lake_sensor, sensor_interval, silence_sensor
 from hr_platform.installation import Installation
 
 
@@ -16,7 +16,8 @@ def _definitions() -> dg.Definitions:
     work = dg.Definitions.merge(
         core_definitions(installation.schema), marts_definitions(installation)
     )
-    sensors = [data_lake_sensor(work, installation.config.sensor.interval_seconds), silence_sensor]
+    interval = sensor_interval(installation.settings, installation.config.sensor)
+    sensors = [data_lake_sensor(work, interval), silence_sensor]
     return dg.Definitions.merge(work, dg.Definitions(sensors=sensors), sftp_definitions())
 
 

@@ -131,7 +131,9 @@ def is_busy(instance: dg.DagsterInstance, settings: Settings, sensor_name: str) 
     if _is_held(writer_lock(settings)):
         return True
     ours = dg.RunsFilter(statuses=UNFINISHED, tags={"dagster/sensor_name": sensor_name})
-    patience = ELSEWHERE_SECONDS if settings.dagster_postgres_url else START_UP_SECONDS
+    # Dagster's own storage is one machine's. Helm sets up another without any variable of ours.
+    is_local = type(instance.run_storage).__module__.startswith("dagster.")
+    patience = START_UP_SECONDS if is_local else ELSEWHERE_SECONDS
     return any(
         record.dagster_run.status == dg.DagsterRunStatus.QUEUED
         or time.time() - record.update_timestamp.timestamp() < patience

@@ -23,6 +23,8 @@ from hr_platform.lake.uploads import EMPTY_FILE_SECONDS
 from hr_platform.settings import Settings
 
 LAKE_SENSOR = "data_lake_sensor"
+# Azure bills each call, and even an idle tick makes several.
+AZURE_INTERVAL_SECONDS = 60
 LONGEST_BACK_OFF_SECONDS = 1800
 # How often an idle sensor reads the receipts even so, in case they were changed by hand.
 FULL_LOOK_SECONDS = 600
@@ -62,6 +64,13 @@ class SensorCursor(BaseModel):
                 self.attempts[key] = (count + 1, now + wait)
                 return step
         return None
+
+
+def sensor_interval(settings: Settings, rules: Sensor) -> int:
+    """The seconds between ticks: as hr.toml says, or else the default for this kind of lake."""
+    if settings.lake == "azure" and "interval_seconds" not in rules.model_fields_set:
+        return AZURE_INTERVAL_SECONDS
+    return rules.interval_seconds
 
 
 def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDefinition:

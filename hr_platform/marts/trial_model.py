@@ -1,5 +1,6 @@
 """Has dbt build one small model, in a project that lasts only as long as that takes."""
 
+import json
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
@@ -43,7 +44,13 @@ def build_trial_model(
             (folder / file).write_text(text, encoding="utf-8")
         project = MartsProject.in_folder(folder, folder, secrets)
         result = project.run("run", "--quiet", "--no-use-colors")
-        came_to_model = (project.target_path / "compiled").exists()
+        report = project.target_path / "run_results.json"
+        models = json.loads(report.read_bytes())["results"] if report.exists() else []
+    if result.returncode and models:
+        raise DbtModelError(_quoted(models[0]["message"]))
     if result.returncode:
-        said = textwrap.shorten(result.stdout.partition("Traceback")[0], _LONGEST_REASON)
-        raise (DbtModelError if came_to_model else DbtConnectionError)(f'dbt said: "{said}"')
+        raise DbtConnectionError(_quoted(result.stdout.rpartition("Encountered an error:")[2]))
+
+
+def _quoted(message: str) -> str:
+    return f'dbt said: "{textwrap.shorten(message.partition("Traceback")[0], _LONGEST_REASON)}"'

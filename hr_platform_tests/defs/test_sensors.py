@@ -2,11 +2,15 @@
 
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import dagster as dg
+import pytest
 
-from hr_platform.defs import sensors
+from hr_platform.config import parse_config
+from hr_platform.defs import runs, sensors
 from hr_platform.defs.instance import open_instance
 from hr_platform.defs.partitions import set_partitions, unbroken_ranges
 from hr_platform.settings import Settings
@@ -192,3 +196,37 @@ def test_a_materialisation_that_is_reported_by_hand_does_not_stop_it(site, daemo
     site.drop("0131", roster(5))
 
     assert daemon.work() == ["intake_files", "load_snapshots", "refresh_marts"]
+
+
+@pytest.mark.parametrize(
+    ("lake", "rules", "seconds"),
+    [
+        ("local", b"", 5),
+        ("azure", b"[sensor]\nsettle_seconds = 1", 60),
+        ("azure", b"[sensor]\ninterval_seconds = 5", 5),
+    ],
+)
+def test_an_azure_lake_is_looked_at_once_a_minute_unless_the_rules_differ(lake, rules, seconds):
+    config = parse_config(rules, "hr.toml")
+
+    assert sensors.sensor_interval(Settings(lake=lake), config.sensor) == seconds
+
+
+def test_a_run_is_awaited_longer_where_the_instance_is_shared(postgres, tmp_path, monkeypatch):
+    # As Helm's chart writes it, with no variable of ours.
+    shared = {
+        "module": "dagster_postgres.run_storage",
+        "class": "PostgresRunStorage",
+        "config": {"postgres_url": postgres.url(postgres.create_database())},
+    }
+    started = {"status": dg.DagsterRunStatus.STARTED, "tags": {"dagster/sensor_name": "ours"}}
+    monkeypatch.setattr(runs, "time", SimpleNamespace(time=lambda: time.time() + 600))
+    with (
+        dg.DagsterInstance.ephemeral() as local,
+        dg.DagsterInstance.local_temp(str(tmp_path), {"run_storage": shared}) as on_helm,
+    ):
+        for instance in (local, on_helm):
+            instance.add_run(dg.DagsterRun("load_snapshots", **started))
+
+        assert not runs.is_busy(local, Settings(), "ours")
+        assert runs.is_busy(on_helm, Settings(), "ours")
