@@ -9,6 +9,7 @@ from typing import Literal
 
 from hr_platform.errors import DriverError, PlatformError
 from hr_platform.ingest.alerts import send_alert
+from hr_platform.ingest.sftp.connection import try_sign_in
 from hr_platform.ingest.views import view_lake
 from hr_platform.installation import Installation, start_log
 from hr_platform.lake.receipts import EXPORTS
@@ -53,6 +54,7 @@ def check_installation(installation: Installation) -> Iterator[Finding]:
     warehouse = installation.warehouse
     yield Finding("settings", "ok", f"{settings.lake} lake, {warehouse.dialect.title} warehouse.")
     yield _tried("lake", lambda: _try_lake(installation))
+    yield _tried("SFTP", try_sign_in)
     is_usable = True
     for finding in check_warehouse(warehouse):
         is_usable &= finding.outcome != "failed"
