@@ -75,9 +75,9 @@ class Figures:
     groups: pl.DataFrame
     # By period type. The split into voluntary and involuntary is in `reasons` alone.
     turnover: dict[str, dict[str, Any]]
-    # Separations of the rolling twelve months, with small groups folded. Only this period has
-    # reasons, because subtracting an overlapping one would reveal the few leavers between them.
-    reasons: pl.DataFrame
+    # The quarter's separations with small groups folded, if this month closes it. No other
+    # report has them, because subtracting two would reveal the few leavers in only one.
+    reasons: pl.DataFrame | None
     tenure: pl.DataFrame
     early_attrition: pl.DataFrame
     spans: pl.DataFrame
@@ -130,7 +130,8 @@ def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
         return marts[mart].filter(month >= _MONTH).sort(_MONTH)
 
     periods = in_month("fct_turnover")
-    rolling = periods.row(by_predicate=pl.col("period_type") == "rolling_12_months", named=True)
+    quarter = periods.row(by_predicate=pl.col("period_type") == "quarter_to_date", named=True)
+    closes_quarter = month.month % 3 == 0 and in_month("fct_workforce_month")["is_complete"].item()
     snapshots = marts["dim_snapshot"].sort("snapshot_date")
     return Figures(
         month=month,
@@ -139,7 +140,9 @@ def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
         turnover=periods.drop("voluntary_rate", "involuntary_rate").rows_by_key(
             "period_type", named=True, unique=True
         ),
-        reasons=_separations_by_reason(up_to_month("fct_exit_reason_month"), rolling),
+        reasons=_separations_by_reason(up_to_month("fct_exit_reason_month"), quarter)
+        if closes_quarter
+        else None,
         tenure=in_month("fct_tenure_month").sort("band_order"),
         early_attrition=up_to_month("fct_early_attrition_month"),
         spans=in_month("fct_span_of_control_month"),

@@ -109,7 +109,16 @@ def _turnover(figures: Figures) -> Table:
 
 
 def _reasons(figures: Figures) -> Table:
-    period = figures.turnover["rolling_12_months"]
+    title = "Why people left"
+    columns = [
+        Column("label", "Reason", "text"),
+        Column("exits", "Exits", bar=True),
+        Column("rate", "Turnover", "percent"),
+    ]
+    if figures.reasons is None:
+        note = "Shown once a quarter, so that comparing two reports cannot reveal anyone's reason."
+        return Table(title, note, columns, [], "See the report of a quarter's last month.")
+    period = figures.turnover["quarter_to_date"]
     reasons = figures.reasons.sort(
         pl.col("reason_name").is_null(), -pl.col("exits"), pl.col("reason_name")
     )
@@ -139,13 +148,9 @@ def _reasons(figures: Figures) -> Table:
     if set(reasons["reason_class"]) == {"unclassified"}:
         note += " To split voluntary from involuntary, list the reason codes in hr.toml."
     return Table(
-        "Why people left",
+        title,
         note,
-        [
-            Column("label", "Reason", "text"),
-            Column("exits", "Exits", bar=True),
-            Column("rate", "Turnover", "percent"),
-        ],
+        columns,
         rows,
         "Nobody left." if figures.current["exits_known"] else "The exports cannot show who left.",
         {"label": "All exits", "exits": period["exits"], "rate": period["turnover_rate"]},

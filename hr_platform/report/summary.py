@@ -103,14 +103,7 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
     earlier = months.row(max(0, months.height - 13), named=True)
     change = _movement(now["closing_headcount"] - earlier["closing_headcount"]).capitalize()
     rehires = format_count(now["rehires"], "rehire")
-    voluntary = figures.reasons.filter(reason_class="voluntary")["class_rate"]
     no_rate = "Nobody was employed" if now["exits_known"] else "The exports cannot show every exit"
-    if rolling["turnover_rate"] is None:
-        period = no_rate
-    elif len(voluntary):
-        period = f"Voluntary turnover {format_value(voluntary[0], 'percent')}"
-    else:
-        period = format_months(rolling["period_start"], figures.month)
     return [
         KeyFigure(
             "Headcount",
@@ -138,7 +131,9 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
             f"Turnover, {format_count(rolling['months_covered'], 'month')}",
             rolling["turnover_rate"],
             "percent",
-            period,
+            format_months(rolling["period_start"], figures.month)
+            if rolling["turnover_rate"] is not None
+            else no_rate,
         ),
     ]
 

@@ -153,15 +153,16 @@ def assert_true_to_history(marts, people, snapshots, lists_leavers=True):
                     "is_full_month": is_complete and is_known,
                     "is_full_12_months": is_complete and len(so_far) >= 12,
                 }
-        for period_type, covered in {
-            "month": [start],
-            "year_to_date": [month for month in so_far if month.year == start.year],
-            "rolling_12_months": so_far[-12:],
+        for period_type, wanted in {
+            "month": 1,
+            "quarter_to_date": (start.month - 1) % 3 + 1,
+            "year_to_date": start.month,
+            "rolling_12_months": 12,
         }.items():
+            covered = so_far[-wanted:]
             names = ["exits", "voluntary_exits", "involuntary_exits", "unclassified_exits"]
             counts = sum((totals[month] for month in covered), Counter())
             length = sum(len(months[month]) for month in covered)
-            wanted = {"month": 1, "year_to_date": start.month}.get(period_type, 12)
             turnover[start, period_type] = figures(counts, length, names, is_known) | {
                 "is_full_period": is_complete and is_known and len(covered) == wanted
             }

@@ -45,9 +45,9 @@ def make_marts(months=14, departments=("Sales", "Legal"), reasons=REASONS, vanis
     groups = pl.DataFrame({"group_code": list(map(str, range(len(departments))))}).with_columns(
         group_name=pl.Series(departments), group_type=pl.lit("department"), moves_in=0, moves_out=0
     )
-    periods = pl.DataFrame({"period_type": ["month", "year_to_date", "rolling_12_months"]})
-    is_month = pl.col("period_type") == "month"
-    covered = pl.when(is_month).then(1).otherwise((pl.col("index") + 1).clip(upper_bound=12))
+    lengths = {"month": 1, "quarter_to_date": 3, "year_to_date": 12, "rolling_12_months": 12}
+    periods = pl.DataFrame({"period_type": list(lengths), "length": list(lengths.values())})
+    covered = (pl.col("index") + 1).clip(upper_bound="length")
 
     def rate(kind):
         return in_december * sum(exits for _, of, exits in reasons if of == kind) / 1000
@@ -62,7 +62,7 @@ def make_marts(months=14, departments=("Sales", "Legal"), reasons=REASONS, vanis
             months_covered=covered,
             period_start=pl.col("month_start").dt.offset_by(pl.format("-{}mo", covered - 1)),
             exits=exits,
-            is_full_period=is_month | (covered == 12),
+            is_full_period=covered == pl.col("length"),
             voluntary_rate=rate("voluntary"),
             involuntary_rate=rate("involuntary"),
         ),

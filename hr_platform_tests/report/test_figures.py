@@ -53,7 +53,7 @@ def test_an_earlier_month_shows_nothing_later():
     figures = figures_of(make_marts(), date(2025, 11, 17))
 
     assert figures.months["month_start"].max() == NOVEMBER
-    assert figures.reasons.is_empty()
+    assert figures.reasons is None
 
 
 def test_an_unknown_month_names_those_that_exist():
@@ -120,6 +120,34 @@ def test_the_vanished_do_not_pad_a_small_group():
         ("Vanished", 6, None),
     ]
     assert "olunt" not in repr(summarise(figures_of(make_marts(reasons=reasons))))
+
+
+def test_a_leavers_reason_is_in_one_report_alone():
+    marts = make_marts()
+    months = marts["fct_workforce_month"]["month_start"]
+    marts["fct_exit_reason_month"] = months.to_frame().with_columns(
+        exit_type=pl.lit("separation"),
+        reason_name=pl.col("month_start").dt.strftime("Left in %Y-%m"),
+        reason_class=pl.lit("voluntary"),
+        exits=5,
+        leavers=5,
+    )
+
+    shown = [
+        row["label"]
+        for month in months
+        for row in build_tables(figures_of(marts, month))["reasons"].rows
+        if row.get("indented")
+    ]
+
+    assert shown == [f"Left in {month:%Y-%m}" for month in months]
+
+
+def test_a_quarter_that_is_still_open_shows_no_reasons():
+    marts = make_marts()
+    change_month(marts, DECEMBER, is_complete=False)
+
+    assert build_tables(figures_of(marts, DECEMBER))["reasons"].rows == []
 
 
 def test_a_restated_month_is_in_the_opening_words_with_its_causes_below():

@@ -116,12 +116,12 @@ models:
 
   - name: fct_turnover
     description: >
-      One row for each month and each of three periods that end with it, with that period's
+      One row for each month and each of four periods that end with it, with that period's
       turnover. Read longer periods here, because monthly rates do not add up.
     columns:
       - *month_start
       - name: period_type
-        description: month, year_to_date or rolling_12_months.
+        description: month, quarter_to_date, year_to_date or rolling_12_months.
       - name: period_start
         description: >
           First day of the period, or of the first month with known exits if that is later.

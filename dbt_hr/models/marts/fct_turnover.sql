@@ -26,6 +26,8 @@ classification as (
 period_types as (
     select cast('month' as varchar(20)) as period_type
     union all
+    select cast('quarter_to_date' as varchar(20))
+    union all
     select cast('year_to_date' as varchar(20))
     union all
     select cast('rolling_12_months' as varchar(20))
@@ -37,6 +39,8 @@ periods as (
         t.period_type,
         case t.period_type
             when 'month' then m.month_start
+            when 'quarter_to_date'
+                then cast({{ dbt.date_trunc("quarter", "m.month_start") }} as date)
             when 'year_to_date' then cast({{ dbt.date_trunc("year", "m.month_start") }} as date)
             when 'rolling_12_months' then {{ add_to_date("month", -11, "m.month_start") }}
         end as first_month,
