@@ -57,7 +57,7 @@ def test_the_details_are_in_no_byte_afterwards_and_no_figure_moves(site):
     (decision,) = site.status()[0]["decisions"]
     assert (decision["action"], decision["by"]) == ("erase", getpass.getuser())
 
-    site.drop("d.csv", contacts, "unprocessed/contact")
+    site.drop("d.csv", contacts[::-1], "unprocessed/contact")
     site.load(*files, site.export("0227", staff(LEFT)), expect=1)
     assert leaks(site) == set()
     assert site.counts() == dict.fromkeys(("0131", "0215", "0220", "0227", "0228"), 10)
