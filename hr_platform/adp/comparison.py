@@ -61,7 +61,7 @@ class Comparer:
             reasons += _missing_companies(employed_before, pair.file.stated, holds)
         gone, new = departures.filter(~IS_LISTED).height, arrivals.filter(~IS_IN_BASELINE).height
         reasons += _missing_positions(gone, new, employed_before.height, pair.baseline.day, holds)
-        rewrites = against_earlier(pair, self._schema.headers, holds, older)
+        rewrites = against_earlier(pair, self._schema.headers, holds, older if earlier else ())
         beside = f"beside the snapshot of {earlier.day}, " if earlier else ""
         found = [*rewrites, *implausible_news(pair, holds)]
         beyond = [str(each) for each in found if each.is_beyond(holds, export.rows.height)]

@@ -10,11 +10,12 @@ from hr_platform.adp.associates import find_shared_ids
 COMPANY = pl.col("PayrollCompanyCode").str.to_uppercase()
 
 
-def companies_of(rows: pl.DataFrame, name: str, expected: Collection[str]) -> list[str]:
-    """A file's payroll companies by its rows or, where they do not say, by its name."""
-    stated = rows.select(COMPANY.unique().sort()).to_series()
-    words = set(re.findall(r"[^\W_]+", name.upper()))
-    return stated.filter(stated != "").to_list() or sorted(words.intersection(expected))
+def companies_of(rows: pl.DataFrame) -> list[str]:
+    return rows.select(COMPANY.unique().sort()).filter(COMPANY != "").to_series().to_list()
+
+
+def companies_named(name: str, expected: Collection[str]) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.upper())).intersection(expected)
 
 
 def join_parts(files: Sequence[tuple[Collection[str], pl.LazyFrame]]) -> pl.LazyFrame:

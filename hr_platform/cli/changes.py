@@ -137,7 +137,7 @@ def backfill(
         )
     if not lines and not outcome.failures:
         lines = ["The lake has no accepted file for those dates, so they are left alone."]
-    show(outcome, "\n".join(lines))
+    show(outcome, "\n".join([*lines, *(f"{each}." for each in outcome.unplaced)]))
 
 
 def release(

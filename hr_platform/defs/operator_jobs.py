@@ -15,7 +15,7 @@ from hr_platform.ingest import corrections
 from hr_platform.ingest.status import FileStatus, file_statuses
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import winners
-from hr_platform.lake.receipts import Decision, Receipt
+from hr_platform.lake.receipts import Decision, Receipt, decide
 from hr_platform.privacy import erase as erasure
 
 # The list of runs shows this tag beside the status, which alone would say only "Success".
@@ -53,7 +53,7 @@ def release(
     installation: dg.ResourceParam[Installation],
 ) -> None:
     with _refusing(context):
-        decision = corrections.decide("release", config.reason, config.by, config.without)
+        decision = decide("release", config.reason, config.by, config.without)
         corrections.release(installation, config.name, decision, _day(config.date))
         status = _decided(file_statuses(installation.lake, installation.config), decision)
     receipt = status.receipt
@@ -83,9 +83,7 @@ def withdraw(
     installation: dg.ResourceParam[Installation],
 ) -> None:
     with _refusing(context):
-        decision = corrections.decide(
-            "delete" if config.delete else "withdraw", config.reason, config.by
-        )
+        decision = decide("delete" if config.delete else "withdraw", config.reason, config.by)
         corrections.withdraw(installation, config.name, decision)
         statuses = file_statuses(installation.lake, installation.config)
         receipt = _decided(statuses, decision).receipt

@@ -1,8 +1,6 @@
 """An operator's release or withdrawal. It is written on the receipt, and then planned for."""
 
-import getpass
-from collections.abc import Collection
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import PureWindowsPath
 
 from hr_platform.errors import UsageError
@@ -20,19 +18,6 @@ from hr_platform.lake.receipts import GOOD, HELD_STATES, Action, Decision, Recei
 def open_source(installation: Installation, name: str) -> Source:
     """The source of the exports, or of the feed with this name."""
     return FeedSource(installation, name) if name else ExportSource(installation)
-
-
-def decide(action: Action, reason: str, by: str = "", without: Collection[str] = ()) -> Decision:
-    """A decision made now, by `by` or else by this machine's user."""
-    if not reason.strip():
-        raise UsageError("Give a reason: it is kept with the decision.")
-    return Decision(
-        action=action,
-        by=by or getpass.getuser(),
-        at=datetime.now(UTC),
-        reason=reason.strip(),
-        without=tuple(without),
-    )
 
 
 def release(

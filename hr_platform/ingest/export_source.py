@@ -24,8 +24,8 @@ from hr_platform.ingest.snapshots import stage_rows
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
-from hr_platform.lake.dates import snapshots_by_date
-from hr_platform.lake.lake import LostFileError
+from hr_platform.lake.dates import Snapshot, snapshots_by_date
+from hr_platform.lake.lake import LostFileError, way_back
 from hr_platform.lake.receipts import (
     EXPORTS,
     GOOD,
@@ -66,7 +66,9 @@ class ExportSource(Source):
             receipt = receipt.changed(arrived_at=max([datetime.now(UTC), *earlier]))
         if receipt.snapshot_time is None and (entry := self.area.locate(receipt)):
             reading = self.installation.config.reading
-            receipt = receipt.changed(snapshot_time=time_of(receipt.name, entry.written, reading))
+            # An erasure's rewriting is no delivery.
+            written = None if receipt.rewritten else entry.written
+            receipt = receipt.changed(snapshot_time=time_of(receipt.name, written, reading))
         return [Validator(self, plan, known).validate(receipt)]
 
     def before_reload(self, plan: Plan, files: Files) -> Files:
@@ -81,7 +83,7 @@ class ExportSource(Source):
                 return receipt
             cause = error if isinstance(error, LostFileError) else f"{receipt.path}: {error}."
             raise PlatformError(
-                f"{cause} Its date is left as it is. Send it again, or run "
+                f"{cause} Its date is left as it is. {way_back(receipt)}. Or run "
                 f"`hr-platform withdraw {receipt.id} --reason TEXT`."
             ) from None
 
@@ -188,19 +190,28 @@ class Validator:
 
     def _original_of(self, receipt: Receipt) -> Receipt | None:
         """The earlier file with the same bytes and timestamp, if there is one."""
+        outdone = self._outdone_for(receipt)
         twins = (
             other
             for other in self._known.values()
             if _is_at_the_same_time(receipt, other)
             and receipt.checksum
             and receipt.checksum in other.checksums
-            and other.id != receipt.id
+            and other.id not in (receipt.id, *outdone)
             and other.repeat_of is None
             and (other.state in TAKEN_OUT | GOOD or self._area.locate(other))
             # Undated files are told apart by the date that each is released with.
             and (other.snapshot_time or other.name == receipt.name)
         )
         return next(twins, None)
+
+    def _outdone_for(self, receipt: Receipt) -> set[str]:
+        """The superseded files of a date that an operator gave: giving it again wins it back."""
+        day = receipt.snapshot_date
+        if not (day and receipt.snapshot_time == given_time(day)):
+            return set()
+        good = [e for e in self._known.values() if e.snapshot_date == day and e.state in GOOD]
+        return {each.id for each in good} - snapshots_by_date(good).get(day, Snapshot(day)).ids
 
     def _hold(
         self, receipt: Receipt, reasons: Sequence[str], faults: pl.DataFrame | None

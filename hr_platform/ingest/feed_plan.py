@@ -6,7 +6,14 @@ from datetime import timedelta
 
 from hr_platform.config import Config
 from hr_platform.ingest.feed_order import files_in_force, in_feed_order
-from hr_platform.ingest.work import FeedWrite, Files, SourceView, Work, without_taken_away
+from hr_platform.ingest.work import (
+    FeedWrite,
+    Files,
+    SourceView,
+    WarehouseView,
+    Work,
+    without_taken_away,
+)
 from hr_platform.lake.receipts import (
     GOOD,
     HELD_STATES,
@@ -17,11 +24,12 @@ from hr_platform.lake.receipts import (
 
 
 def plan_feed(
-    view: SourceView, committed: Collection[str], config: Config, name: str, is_backfill: bool
+    view: SourceView, warehouse: WarehouseView, config: Config, name: str, is_backfill: bool
 ) -> tuple[Work, FeedWrite | None]:
     """A feed's table should be its good files, applied in order. Where it is not, it is rebuilt."""
     if view.is_receiving:
         return Work(), None
+    committed = warehouse.feed_files.get(name, frozenset())
     work, receipts = without_taken_away(view, committed)
     files = in_feed_order(receipts, config)
     batches = _batches_to_validate(files, view.arrivals, committed)
@@ -30,7 +38,10 @@ def plan_feed(
     mode = config.feeds[name].mode
     wanted = files_in_force(files, committed, mode, config)
     behind = tuple(
-        each for each in wanted if each.state == State.LOADED and each.id not in committed
+        each
+        for each in wanted
+        if each.state == State.LOADED
+        if each.id not in committed or warehouse.has_old_reading(each)
     )
     outgoing = [each for each in files if each.state in TAKEN_OUT and each.id in committed]
     finished = tuple(each for each in outgoing if not each.is_pending)

@@ -9,7 +9,7 @@ from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
-from hr_platform.lake.receipts import GOOD, Receipt
+from hr_platform.lake.receipts import GOOD, Receipt, digest_of
 from hr_platform.privacy.feed_loads import ids_to_leave_out
 from hr_platform.privacy.people import erased_people
 from hr_platform.privacy.vacated_keys import without_vacated_keys
@@ -39,7 +39,9 @@ class FeedReader:
         self._name = name
         self._area = installation.areas[name]
         self._feed = installation.config.feeds[name]
+        self._person_columns = list(filter(None, [self._feed.person_column]))
         self.applied_as = " ".join([self._feed.mode, *map(column_key, self._feed.key)])
+        self.declared = digest_of(self._feed.model_dump_json(exclude_defaults=True))
 
     def options(self, receipts: Iterable[Receipt] = ()) -> FeedOptions:
         """How to read a file, given the table and what the good ones of `receipts` have shown."""
@@ -77,9 +79,13 @@ class FeedReader:
 
     def read_archived(self, receipt: Receipt, options: FeedOptions) -> FeedFile:
         if contents := receipt.contents:
+            own = {"sheet": contents.options.sheet}
+            if contents.declared and not any(among(contents.columns, self._person_columns)):
+                # The column has been renamed since, or the feed had none then.
+                own["person_column"] = contents.person_column
             options = replace(
                 options,
-                feed=options.feed.model_copy(update={"sheet": contents.options.sheet}),
+                feed=options.feed.model_copy(update=own),
                 date_order=contents.options.date_order or options.date_order,
                 decimal_marks=contents.decimal_marks,
                 is_reread=True,

@@ -21,7 +21,7 @@ from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import ALL_DATES, Files
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import GOOD, Contents, Decision, Receipt, State, checksum_of
+from hr_platform.lake.receipts import GOOD, Contents, Decision, Receipt, State, checksum_of, decide
 from hr_platform.privacy.feed_loads import clear_after_load
 from hr_platform.progress import tracked
 from hr_platform.readers.faults import error_file
@@ -89,11 +89,7 @@ class FeedSource(Source):
             return files
         if plan.backfill == ALL_DATES:
             # Only a backfill applies old files under a changed mode or key.
-            update = {"applied_as": self._reader.applied_as}
-            files = tuple(
-                each.changed(contents=each.contents and each.contents.model_copy(update=update))
-                for each in files
-            )
+            files = tuple(map(self._under_todays_declaration, files))
         self._read_again(plan, files)
         # A file of format 1 without a batch must not take the time of this reload for one.
         return tuple(each.changed(batch=each.batch_time) for each in files)
@@ -174,6 +170,13 @@ class FeedSource(Source):
         archive_files(installation, self.area, done)
         return waiting
 
+    def _under_todays_declaration(self, receipt: Receipt) -> Receipt:
+        if not receipt.contents or receipt.contents.declared == self._reader.declared:
+            return receipt
+        update = {"applied_as": self._reader.applied_as, "declared": self._reader.declared}
+        decision = decide("reread", "its feed was rebuilt under another declaration")
+        return receipt.decided(decision, contents=receipt.contents.model_copy(update=update))
+
     def _verdicts(
         self, files: Files, options: FeedOptions, seen: Seen
     ) -> Iterator[tuple[Receipt, FeedFile | None]]:
@@ -227,6 +230,8 @@ class FeedSource(Source):
             missing_columns=file.missing,
             accepted_faults=faults,
             applied_as=self._reader.applied_as,
+            declared=self._reader.declared,
+            person_column=self._feed.person_column,
         )
         return receipt.changed(state=State.ACCEPTED, reason="", contents=contents), file
 

@@ -19,7 +19,7 @@ from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import ALL_DATES, Files, Span
 from hr_platform.installation import Installation, keep_rules
 from hr_platform.lake.dates import Snapshot, winners
-from hr_platform.lake.lake import Area, LostFileError
+from hr_platform.lake.lake import Area, LostFileError, way_back
 from hr_platform.lake.migration import recover_batches
 from hr_platform.lake.receipts import REOPENED, TAKEN_OUT, Decision, Receipt, State, checksum_of
 from hr_platform.lake.silver import Silver
@@ -50,9 +50,7 @@ class Source(ABC):
             try:
                 return self.area.read_original(receipt)
             except LostFileError as error:
-                raise LostFileError(
-                    f"{error} Restore it or send it again, then release it."
-                ) from None
+                raise LostFileError(f"{error} {way_back(receipt)}. Then release it.") from None
         entry = self.area.locate(receipt)
         if entry is None:
             raise MissingError(f"{receipt.name} is no longer in the lake. Upload it again.")

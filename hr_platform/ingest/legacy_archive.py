@@ -4,19 +4,21 @@ Its files are validated only when their date is about to change, and are never m
 `warehouse/legacy.py` has the rules for the script's tables.
 """
 
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from hr_platform.adp.export import read_export
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.adp.pairs import Roster
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
+from hr_platform.ingest.former_feeds import former_feeds
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
-from hr_platform.lake.lake import is_scratch, reserved_paths
+from hr_platform.lake.lake import as_sent, is_scratch, reserved_paths
 from hr_platform.lake.receipts import EXPORTS, TAKEN_OUT, Receipt, digest_of
 from hr_platform.lake.store import Entry
 from hr_platform.readers.file_names import snapshot_time
@@ -24,26 +26,52 @@ from hr_platform.readers.limits import check_size
 
 # Before any file of ours, whatever a copy of the folder has done to the files' own times.
 ARRIVED_AT = datetime(1970, 1, 1, tzinfo=UTC)
+_MOST_NAMED = 3
 
 
 def legacy_receipts(archived: list[Entry], known: Collection[Receipt], config: Config) -> Files:
     """An unsaved receipt for each dated file in processed/ that has none, oldest first."""
     ours, ids = reserved_paths(known), {each.id for each in known}
-    receipts = [
-        Receipt(
-            id=digest_of(entry.path),
-            name=entry.name,
-            origin="archived by script",
-            arrived_at=ARRIVED_AT,
-            snapshot_time=time,
-            path=entry.path,
-        )
-        for entry in archived
-        if entry.path not in ours
-        and not is_scratch(entry.name)
-        and (time := snapshot_time(entry.name, config.reading.name_pattern))
-    ]
+    receipts, rivals = [], Counter[datetime]()
+    # Of files with one timestamp, `name~2` and a later stamp in the name were archived later.
+    for entry in sorted(archived, key=lambda e: (as_sent(e.name), len(e.name), e.name)):
+        if entry.path in ours or is_scratch(entry.name):
+            continue
+        if time := snapshot_time(entry.name, config.reading.name_pattern):
+            receipts.append(
+                Receipt(
+                    id=digest_of(entry.path),
+                    name=entry.name,
+                    origin="archived by script",
+                    arrived_at=ARRIVED_AT + timedelta(microseconds=rivals[time]),
+                    snapshot_time=time,
+                    path=entry.path,
+                )
+            )
+            rivals[time] += 1
     return tuple(sorted((each for each in receipts if each.id not in ids), key=lambda r: r.rank))
+
+
+def unplaced_files(installation: Installation) -> list[str]:
+    """A sentence on the files in processed/ that no backfill loads, if there are any."""
+    lake, config, area = installation.lake, installation.config, installation.lake.exports
+    feeds = (config.feeds | former_feeds(lake, config)).values()
+    of_feeds = tuple(f"{area.processed}/{each.folder}/" for each in feeds)
+    ours = area.ledger.read().values()
+    known = reserved_paths(
+        [*ours, *legacy_receipts(area.store.files(area.processed), ours, config)]
+    )
+    paths = sorted(
+        each.path
+        for each in area.store.walk(area.processed)
+        if not (each.path in known or each.path.startswith(of_feeds) or is_scratch(each.name))
+    )
+    more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
+    sentence = (
+        f"{', '.join(paths[:_MOST_NAMED])}{more}: not loaded, being undated or in a subfolder. "
+        "Pass any export among them to `hr-platform load`, with --date if its name has none"
+    )
+    return [sentence] if paths else []
 
 
 def dates_only_in_warehouse(plan: Plan) -> set[date]:

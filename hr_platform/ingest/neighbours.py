@@ -12,7 +12,7 @@ from hr_platform.ingest import legacy_archive
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.snapshots import read_silver_or_reparse
 from hr_platform.installation import Installation
-from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners
+from hr_platform.lake.dates import Snapshot, snapshots_by_date
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt
 from hr_platform.readers.limits import UnreadableFile
@@ -37,25 +37,25 @@ class Neighbours:
         self._plan = plan
         self._file = file
         self.others = {key: each for key, each in known.items() if key != file.id}
-        self._winning = winners(self.others.values())
+        self._snapshots = snapshots_by_date(self.others.values())
         self._only_in_warehouse = legacy_archive.dates_only_in_warehouse(plan)
         self._unread = {
             each.snapshot_date: each
             for each in plan.lake[EXPORTS].legacy
             if each.snapshot_date and each.id not in known and each.id != file.id
         }
-        self._days = sorted(self._winning.keys() | self._only_in_warehouse | self._unread.keys())
+        self._days = sorted({*self._snapshots, *self._only_in_warehouse, *self._unread})
         self.options = ReadOptions.of(installation.config, plan.warehouse.capacity).model_copy(
             update={"usual_date_order": self._proven_date_order()}
         )
 
-    def until(self, day: date) -> Iterator[Neighbour]:
-        """The snapshots up to `day`, newest first."""
-        return self._read(each for each in reversed(self._days) if each <= day)
+    def until(self, day: date, parts: Collection[str] = ()) -> Iterator[Neighbour]:
+        """The snapshots up to `day`, newest first. One that waits counts if it has the `parts`."""
+        return self._read((each for each in reversed(self._days) if each <= day), parts)
 
-    def after(self, day: date) -> Iterator[Neighbour]:
+    def after(self, day: date, parts: Collection[str] = ()) -> Iterator[Neighbour]:
         """The snapshots after `day`, oldest first."""
-        return self._read(each for each in self._days if each > day)
+        return self._read((each for each in self._days if each > day), parts)
 
     def undecided(self, day: date) -> Iterator[Neighbour]:
         """The other files of `day` that are held, or still to be validated."""
@@ -77,7 +77,7 @@ class Neighbours:
 
     def other_parts(self, day: date, parts: Collection[str]) -> Iterator[Neighbour]:
         """The good files of `day` that are for other payroll companies than `parts`."""
-        snapshot = snapshots_by_date(self.others.values()).get(day, Snapshot(day))
+        snapshot = self._snapshots.get(day, Snapshot(day))
         return self._read_files(
             each for each in snapshot.files if each.parts and set(each.parts).isdisjoint(parts)
         )
@@ -90,11 +90,13 @@ class Neighbours:
                 rows = read_silver_or_reparse(self._installation, snapshot)
                 yield Neighbour(Roster(snapshot.day, rows, ()), (file,))
 
-    def _read(self, days: Iterable[date]) -> Iterator[Neighbour]:
+    def _read(self, days: Iterable[date], parts: Collection[str]) -> Iterator[Neighbour]:
         for day in days:
-            if files := self._winning.get(day, Snapshot(day)).files:
+            snapshot = self._snapshots.get(day, Snapshot(day))
+            is_lacking = set(snapshot.awaited).intersection(parts or snapshot.awaited)
+            if files := () if is_lacking else snapshot.files:
                 with suppress(LostFileError, UnreadableFile):
-                    rows = read_silver_or_reparse(self._installation, self._winning[day])
+                    rows = read_silver_or_reparse(self._installation, snapshot)
                     yield Neighbour(Roster(day, rows, _shared_columns(files)), files)
                     continue
             # Where the lake has lost both the file and its silver file, the facts still serve.

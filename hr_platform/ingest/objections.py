@@ -12,6 +12,7 @@ from hr_platform.adp.export import Export
 from hr_platform.adp.pairs import Roster
 from hr_platform.adp.parts import COMPANY, companies_of
 from hr_platform.ingest.neighbours import Neighbour, Neighbours
+from hr_platform.ingest.part_faults import faults_as_a_part
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import expected_parts
 from hr_platform.lake.receipts import TAKEN_OUT, Changes, Receipt
@@ -19,10 +20,6 @@ from hr_platform.lake.receipts import TAKEN_OUT, Changes, Receipt
 _ONE_PART = (
     "another file of its date has other people, so both are only parts of the workforce (list "
     "the payroll companies as `parts` under [reading] in hr.toml, or export them in one file)"
-)
-_NO_COMPANY = (
-    "neither a Payroll Company Code nor its name says which of the `parts` it is (add that column "
-    "or, if it has the whole workforce, release it)"
 )
 _BASELINE_GONE = "what it was held against has been taken out, so only a release loads it"
 
@@ -49,10 +46,16 @@ def compare(
     assert day
     comparer = Comparer(installation.schema, export, day, installation.config.holds)
     dated = (each for each in neighbours.others.values() if each.snapshot_date == day)
-    expected = expected_parts(dated) or installation.config.reading.parts
-    parts, found = _parts_of(receipt, export, expected, neighbours)
+    listed, companies = installation.config.reading.parts, companies_of(export.rows)
+    # A date keeps its parts, but takes one that has been listed since.
+    added = (each for each in listed if each in companies)
+    expected = tuple(dict.fromkeys([*(expected_parts(dated) or listed), *added]))
+    parts = () if set(companies).issuperset(expected) else tuple(companies)
+    found: list[tuple[str, Neighbour | None]] = [
+        (reason, None) for reason in faults_as_a_part(receipt, export, expected, neighbours)
+    ]
     others = set(expected) - set(parts) if parts else set()
-    earlier = _without(others, comparer.file, neighbours.until(day))
+    earlier = _without(others, comparer.file, neighbours.until(day, parts))
     baselines = [next(earlier, None)]
     # What the warehouse has for the date of an old script's file may be this same partial file.
     if receipt.is_legacy and baselines[0] and baselines[0].roster.day == day:
@@ -67,7 +70,8 @@ def compare(
         for each, comparison in zip(baselines, comparisons, strict=True)
         for reason in comparison.reasons
     ]
-    if not found and (later := next(_without(others, comparer.file, neighbours.after(day)), None)):
+    following = _without(others, comparer.file, neighbours.after(day, parts))
+    if not found and (later := next(following, None)):
         found += [(each, later) for each in comparer.with_later(later.roster, _roster(baseline))]
     if not expected and (found or not baseline):
         for other in chain(filter(None, baselines), neighbours.undecided(day)):
@@ -98,35 +102,7 @@ def compare(
         is_unchanged=any(receipt.checksum in each.checksums for each in files),
     )
     lost = {column for each in comparisons for column in each.lost_columns}
-    return Objections(
-        reasons, against | gone, lost, changes, parts, tuple(expected) if parts else ()
-    )
-
-
-def _parts_of(
-    receipt: Receipt, export: Export, expected: Collection[str], neighbours: Neighbours
-) -> tuple[tuple[str, ...], list[tuple[str, Neighbour | None]]]:
-    """The parts that a file is, none if it has them all, and what is wrong with it as those."""
-    assert receipt.snapshot_date
-    companies = companies_of(export.rows, receipt.name, expected) if expected else []
-    if set(companies).issuperset(expected):
-        return (), []
-    if not companies:
-        return (), [(_NO_COMPANY, None)]
-    found: list[tuple[str, Neighbour | None]] = []
-    if unlisted := len(set(companies).difference(expected)):
-        reason = (
-            f"{unlisted:,} of its payroll companies {'is' if unlisted == 1 else 'are'} not among "
-            f"its date's parts, {', '.join(expected)} (add to `parts` in hr.toml, or release it)"
-        )
-        found.append((reason, None))
-    for other in neighbours.other_parts(receipt.snapshot_date, companies):
-        theirs = other.roster.stated["PositionID"].implode()
-        if shared := export.rows["PositionID"].is_in(theirs).sum():
-            found.append(
-                (f"{shared:,} of its Position IDs are also in {other.files[0].name}", None)
-            )
-    return tuple(companies), found
+    return Objections(reasons, against | gone, lost, changes, parts, expected if parts else ())
 
 
 def _without(
@@ -138,7 +114,10 @@ def _without(
         return
     is_listed = pl.col("PositionID").is_in(file.stated["PositionID"].implode())
     for each in neighbours:
-        rows = each.roster.rows.filter(is_listed | ~COMPANY.is_in([*others, ""]))
+        is_own = ~COMPANY.is_in([*others, ""])
+        # A position that has moved here brings no company with it.
+        company = pl.when(is_own).then("PayrollCompanyCode").otherwise(pl.lit(""))
+        rows = each.roster.rows.filter(is_listed | is_own).with_columns(company)
         # A date that was released without this part says nothing about it.
         if (roster := replace(each.roster, rows=rows)).stated.height:
             yield replace(each, roster=roster)

@@ -110,8 +110,7 @@ def make_plan(
 
     work, feed_writes = {EXPORTS: export_work}, {}
     for name in config.feeds:
-        committed = warehouse.feed_files.get(name, frozenset())
-        work[name], write = plan_feed(lake[name], committed, config, name, backfill == ALL_DATES)
+        work[name], write = plan_feed(lake[name], warehouse, config, name, backfill == ALL_DATES)
         if write:
             feed_writes[name] = write
 
@@ -176,7 +175,8 @@ def _plan_date(
     work.reopen += [(each,) for each in outgoing if not each.is_pending]
 
     is_on_its_way = any(each.is_pending for each in wanted.files)
-    is_behind = loaded != wanted.ids and not is_on_its_way and (backfill is None or outgoing)
+    differs = loaded != wanted.ids or any(map(warehouse.has_old_reading, wanted.files))
+    is_behind = differs and not is_on_its_way and (backfill is None or outgoing)
     finished = tuple(each for each in wanted.files if not each.is_pending)
     if finished and (is_behind or _within(day, backfill)):
         work.reopen.append(finished)
@@ -189,7 +189,7 @@ def _plan_date(
             if each.is_pending and (each in outgoing or {each.id, each.repeat_of} & incoming)
         ]
         work.load += waiting
-        if wanted.files and loaded == wanted.ids:
+        if wanted.files and not differs:
             work.committed += waiting
     # If the file to fall back to is lost, intake leaves it finished. Withdrawn rows still go.
     return wanted if is_on_its_way or not outgoing else Snapshot(day)

@@ -8,7 +8,7 @@ from hr_platform.config import Config
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.snapshots import stage_rows
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import Contents, Receipt
+from hr_platform.lake.receipts import Contents, Receipt, decide
 from hr_platform.readers.faults import describe_faults
 from hr_platform.readers.limits import UnreadableFile
 
@@ -30,20 +30,35 @@ def read_again(
             update={"capacity": plan.warehouse.capacity}
         )
     export = read(options)
+    earlier = export if options == old.options else read(old.options)
     if options.date_order != old.options.date_order:
         # A bad cell is loaded blank, which must not happen to dates that were readable.
-        earlier = read(old.options).faults["line"].implode()
         misfits = export.faults.filter(
-            ~pl.col("line").is_in(earlier), pl.col("column").is_in(old.columns)
+            ~pl.col("line").is_in(earlier.faults["line"].implode()),
+            pl.col("column").is_in(old.columns),
         )
         if misfits.height:
             raise UnreadableFile(f"it does not fit date_order: {describe_faults(misfits)}")
+    if earlier is not export and (changes := _changes(installation, earlier, export)):
+        receipt = receipt.decided(decide("reread", f"today's rules change {changes}"))
     stage_rows(installation, receipt, export)
     kept = {"parts": old.parts, "expected_parts": old.expected_parts}
     contents = Contents.of(export, options, old.changes).model_copy(
         update={**kept, "accepted_faults": describe_faults(export.faults)}
     )
     return receipt.changed(contents=contents)
+
+
+def _changes(installation: Installation, old: Export, new: Export) -> str:
+    """How two readings of a file differ, in counts. Empty if they give the same rows."""
+    if not old.rows["PositionID"].equals(new.rows["PositionID"]):
+        return f"its positions, of which there are now {new.rows.height:,}"
+    counts = {
+        installation.schema.headers.get(each.name, each.name): each.ne_missing(other).sum()
+        for each, other in zip(old.rows, new.rows, strict=True)
+    }
+    changed = ", ".join(f"{header} in {count:,}" for header, count in counts.items() if count)
+    return changed and f"{changed} of {new.rows.height:,} rows"
 
 
 def has_other_rules(receipt: Receipt, config: Config) -> bool:

@@ -145,8 +145,9 @@ def _where_it_is(area: Area, copy: Receipt, old: Receipt | None, claimed: set[st
     )
     found = next((each for each in candidates if _has_its_bytes(area, each, copy)), None)
     is_in_place = found and found.path == copy.path and not copy.is_pending
-    # Reopening a withdrawn file also takes its rows out of the silver layer.
-    if copy.state in TAKEN_OUT or (found and not is_in_place):
+    # Reopening a withdrawn or reread file also takes its old rows out of the silver layer.
+    is_reread = old and old.contents != copy.contents
+    if copy.state in TAKEN_OUT or (found and (is_reread or not is_in_place)):
         finished = finished.changed(state=REOPENED.get(finished.state, finished.state))
     if found:
         return finished.changed(path=found.path, waiting_version=found.version)

@@ -47,6 +47,7 @@ class FileStatus:
             notes.append(f"faults accepted by a release: {faults}")
         if receipt.contents and (count := receipt.contents.displaced_rows):
             notes.append(f"rows from elsewhere that its load replaced for good: {count:,}")
+        notes += [each.reason for each in receipt.decisions if each.action == "reread"][-1:]
         if self.is_orphaned:
             notes.append("its feed is no longer in hr.toml; put it back to act on this file")
         if receipt.warning and receipt.path:
@@ -91,6 +92,11 @@ def status_of(
         return FileStatus(receipt, "superseded", f"its date has a later file, {', '.join(rivals)}")
     if snapshot and receipt.state in GOOD and snapshot.awaited:
         return FileStatus(receipt, "waiting", f"its date awaits {', '.join(snapshot.awaited)}")
+    if snapshot and receipt.state == State.LOADED and snapshot.waived:
+        lacks = (
+            f"its date goes without {', '.join(snapshot.waived)}, whose people count as vanished"
+        )
+        return FileStatus(receipt, "loaded", lacks)
     if successor:
         return FileStatus(receipt, "superseded", f"its feed has a later file, {successor.name}")
     return FileStatus(receipt, _SHOWN.get(receipt.state, "withdrawn"), receipt.reason)

@@ -11,6 +11,7 @@ import polars as pl
 
 from hr_platform.adp.export import read_export
 from hr_platform.ingest.findings import Finding
+from hr_platform.ingest.legacy_archive import unplaced_files
 from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import WAYS_ON, lake_lacks
@@ -19,7 +20,14 @@ from hr_platform.ingest.verify_feeds import feed_findings
 from hr_platform.ingest.views import view_lake, view_warehouse
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners
-from hr_platform.lake.lake import ERROR_FILE_SUFFIX, Area, LostFileError, is_scratch, reserved_paths
+from hr_platform.lake.lake import (
+    ERROR_FILE_SUFFIX,
+    Area,
+    LostFileError,
+    is_scratch,
+    reserved_paths,
+    way_back,
+)
 from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt, State, checksum_of
 from hr_platform.lake.silver import Silver
 from hr_platform.marts.project import build_mark
@@ -36,6 +44,7 @@ from hr_platform.schema.members import (
 from hr_platform.schema.tables import DATE_KEY, UNDEFINED_KEY
 
 _LOAD = "Run `hr-platform load`."
+_UNGIVEN = "Load that date's file with `--date {}`. If the date is not wanted, delete this one."
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,7 @@ def verify(installation: Installation) -> Verification:
         plan = make_plan(lake, warehouse, config, build_mark(config.metrics))
         findings = [
             *(one for area in installation.areas.values() for one in _files(area, plan)),
+            *(Finding("archive", each) for each in unplaced_files(installation)),
             *_snapshots(installation, plan),
             *feed_findings(installation, plan),
             *_erasures(installation),
@@ -112,14 +122,14 @@ def _archived(area: Area, receipt: Receipt) -> Iterator[Finding]:
         yield Finding("archive", f"{receipt.path} was rewritten by an erasure: {checksums}")
     elif stored and stored != receipt.checksum:
         checksums = f"SHA-256 as received {receipt.checksum}, as stored {stored}"
-        cure = "Restore it from a backup. Or delete it, and send the original again."
+        cure = f"Delete it. {way_back(receipt)}."
         yield Finding("archive", f"{receipt.path} has been edited: {checksums}", cure)
     elif not entry:
         try:
             area.read_original(receipt)
         except LostFileError:
             # Nothing rests on a file that was withdrawn, or that only repeats another.
-            cure = "Restore it from a backup, or send it again." if receipt.state in GOOD else ""
+            cure = f"{way_back(receipt)}." if receipt.state in GOOD else ""
             yield Finding("archive", f"{receipt.path or receipt.name} is gone", cure)
 
 
@@ -140,7 +150,7 @@ def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
             yield Finding("rules", text)
         in_file, in_silver = _parsed(installation, snapshot), silver.published_rows(snapshot)
         if in_silver is None or (in_file is not None and _count_differing(in_file, in_silver)):
-            cure = _reload(day) if in_file is not None else f"Send {snapshot.name} again."
+            cure = _reload(day) if in_file is not None else "Restore its file, named above."
             yield Finding("silver", f"{silver.path(day)} is missing, damaged or edited", cure)
         rows = in_silver if in_file is None else in_file
         if rows is None or plan.warehouse.loads.get(day) != snapshot.ids:
@@ -156,7 +166,7 @@ def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
         if snapshot.awaited:
             yield Finding("files", f"{day} awaits {', '.join(snapshot.awaited)}")
     for day in sorted(silver.dates() - winning.keys()):
-        yield Finding("silver", f"no file gives {silver.path(day)}", "Delete it.")
+        yield Finding("silver", f"no file gives {silver.path(day)}", _UNGIVEN.format(day))
     for day in warehouse.snapshot_dates(besides=winning):
         if day in plan.warehouse.script_dates:
             yield Finding(

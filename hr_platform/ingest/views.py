@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import UTC
 
 from pydantic import ValidationError
 
@@ -76,16 +77,18 @@ def view_warehouse(installation: Installation) -> WarehouseView:
         loads = {day: load.receipt_ids for day, load in latest(entries).items()}
         refresh = warehouse.find_table("mart_refresh", in_marts=True)
         built = refresh.rename(str.lower).to_dicts() if refresh is not None else []
+        feed_logs = {name: read_feed_log(warehouse, name) for name in installation.config.feeds}
+        times = {key: each.loaded_at for each in entries.values() for key in each.receipt_ids}
+        for log in feed_logs.values():
+            times.update(log.select("ReceiptID", "LoadedAt").sort("LoadedAt").iter_rows())
         return WarehouseView(
             capacity=layout.capacity(),
             loads=loads,
             ever_loaded=frozenset().union(*(each.receipt_ids for each in entries.values())),
             last_load_id=max(entries, default=0),
             script_dates=frozenset(warehouse.snapshot_dates(besides=loads)),
-            feed_files={
-                name: frozenset(read_feed_log(warehouse, name)["ReceiptID"])
-                for name in installation.config.feeds
-            },
+            feed_files={name: frozenset(log["ReceiptID"]) for name, log in feed_logs.items()},
+            committed_at={key: at.replace(tzinfo=UTC) for key, at in times.items() if at},
             copies=tuple(read_headings(warehouse)),
             marts_built_from=(built[0]["last_load_id"], built[0].get("built_with", ""))
             if built

@@ -2,13 +2,11 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 
 from pydantic import BaseModel, Field
 
-from hr_platform.lake.receipts import (
-    Receipt,
-)
+from hr_platform.lake.receipts import Receipt
 from hr_platform.schema.tables import Capacity
 from hr_platform.warehouse.records import Heading
 
@@ -51,10 +49,16 @@ class WarehouseView(BaseModel, frozen=True):
     script_dates: frozenset[date] = frozenset()
     # The receipts that each feed has committed.
     feed_files: dict[str, frozenset[str]] = {}
+    # When each of those receipts, and each in LoadLog, was last committed.
+    committed_at: dict[str, datetime] = {}
     # Its copies of the lake's receipts.
     copies: tuple[Heading, ...] = Field((), exclude=True)
     # The LoadID and the build mark in `mart_refresh`: the one record of the marts' freshness.
     marts_built_from: tuple[int, str] | None = None
+
+    def has_old_reading(self, file: Receipt) -> bool:
+        """Whether it has the file as it was read before a `reread`."""
+        return file.is_reread_since(self.committed_at.get(file.id))
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ class Snapshot:
     files: tuple[Receipt, ...] = ()
     # The parts that must come before the date is loaded.
     awaited: tuple[str, ...] = ()
+    # The parts that a release lets it go without.
+    waived: tuple[str, ...] = ()
 
     @property
     def ids(self) -> frozenset[str]:
@@ -72,5 +74,7 @@ def _snapshot(day: date, files: list[Receipt]) -> Snapshot:
         if not covered.issuperset(file.parts):
             in_force.insert(0, file)
             covered.update(file.parts)
-    covered.update(part for each in files for one in each.decisions for part in one.without_parts)
-    return Snapshot(day, tuple(in_force), tuple(each for each in expected if each not in covered))
+    excused = {part for each in files for one in each.decisions for part in one.without_parts}
+    lacking = [each for each in expected if each not in covered]
+    awaited = tuple(each for each in lacking if each not in excused)
+    return Snapshot(day, tuple(in_force), awaited, tuple(e for e in lacking if e in excused))

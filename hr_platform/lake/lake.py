@@ -23,6 +23,7 @@ from hr_platform.lake.store import (
     TakenError,
     folder_of,
 )
+from hr_platform.readers.file_names import snapshot_time
 from hr_platform.settings import Settings
 
 if TYPE_CHECKING:
@@ -215,6 +216,15 @@ def _cut(text: str, size: int) -> str:
 def receipt_id(entry: Entry) -> str:
     """A waiting file's ID: the same for every loader, and new for a new file under an old name."""
     return digest_of(f"{entry.path}\n{entry.version}")
+
+
+def way_back(lost: Receipt) -> str:
+    """How to restore a lost file. Only a time in its name keeps a new copy from being news."""
+    if not lost.feed and lost.snapshot_time == snapshot_time(lost.name):
+        return "Restore it from a backup, or send it again"
+    if lost.path:
+        return f"Restore it, by putting the original back as {lost.path}"
+    return "Send it again" + (f" with --date {lost.snapshot_date}" if lost.snapshot_date else "")
 
 
 def is_clutter(name: str) -> bool:

@@ -1,7 +1,9 @@
 """A receipt is the record of one file: what it is, where it lies, and its state."""
 
+import getpass
 import hashlib
-from datetime import date, datetime, time
+from collections.abc import Collection
+from datetime import UTC, date, datetime, time
 from enum import StrEnum
 from typing import TYPE_CHECKING, Literal
 
@@ -9,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.config import DateOrder
+from hr_platform.errors import UsageError
 
 if TYPE_CHECKING:
     from hr_platform.adp.export import Export
@@ -18,7 +21,7 @@ FORMAT_VERSION = 2
 EXPORTS = ""
 UNSEARCHED = "it could not be searched for erased people: withdraw it with --delete"
 
-Action = Literal["release", "withdraw", "delete", "erase"]
+Action = Literal["release", "withdraw", "delete", "reread", "erase"]
 
 
 class State(StrEnum):
@@ -130,6 +133,9 @@ class Contents(Record):
     expected_parts: tuple[str, ...] = ()
     # For a feed's file: the mode and the key that it was applied with. Format 1 did not say.
     applied_as: str = ""
+    # A digest of the feed's whole declaration then, and the person column in it.
+    declared: str = ""
+    person_column: str | None = None
     # Its columns' decimal marks, the feed's `drop`, and the new columns that a release left out.
     decimal_marks: dict[str, Literal[".", ","]] = {}
     drop: tuple[str, ...] = ()
@@ -232,12 +238,17 @@ class Receipt(Record):
 
     @property
     def corrections(self) -> int:
-        """How often it was released or withdrawn."""
+        """How often it was released, withdrawn or read under new rules."""
         return sum(decision.action != "erase" for decision in self.decisions)
 
     @property
     def is_legacy(self) -> bool:
         return self.origin != "delivered"
+
+    def is_reread_since(self, moment: datetime | None) -> bool:
+        """Whether a load at that moment, if there was one, lacks the file's latest reading."""
+        rereads = (each.at for each in self.decisions if each.action == "reread")
+        return moment is not None and any(each > moment for each in rereads)
 
     def changed(self, **fields: object) -> "Receipt":
         return self.model_copy(update=fields)
@@ -248,6 +259,19 @@ class Receipt(Record):
 
     def decided(self, decision: Decision, **fields: object) -> "Receipt":
         return self.changed(decisions=(*self.decisions, decision), **fields)
+
+
+def decide(action: Action, reason: str, by: str = "", without: Collection[str] = ()) -> Decision:
+    """A decision made now, by `by` or else by this machine's user."""
+    if not reason.strip():
+        raise UsageError("Give a reason: it is kept with the decision.")
+    return Decision(
+        action=action,
+        by=by or getpass.getuser(),
+        at=datetime.now(UTC),
+        reason=reason.strip(),
+        without=tuple(without),
+    )
 
 
 def given_time(day: date) -> datetime:

@@ -101,10 +101,10 @@ def arrivals(
     ]
 
 
-def time_of(name: str, written: datetime, reading: Reading) -> datetime | None:
+def time_of(name: str, written: datetime | None, reading: Reading) -> datetime | None:
     """An export's snapshot time by its name or, where the rules allow it, when it was written."""
     named = snapshot_time(name, reading.name_pattern)
-    if named is None and reading.undated == "arrival":
+    if named is None and written and reading.undated == "arrival":
         return written.astimezone().replace(tzinfo=None)
     return named
 

@@ -50,6 +50,8 @@ class Outcome:
     has_refreshed_marts: bool = False
     # The number of files that a backfill did not read under today's rules.
     read_under_other_rules: int = 0
+    # What a backfill has to say about archived files that it cannot place.
+    unplaced: list[str] = field(default_factory=list)
     # What went wrong without stopping the rest.
     failures: list[PlatformError] = field(default_factory=list)
 

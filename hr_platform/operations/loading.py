@@ -19,6 +19,7 @@ from hr_platform.defs.jobs import core_definitions, run_requests
 from hr_platform.defs.runs import fail_killed_runs, failure_of
 from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
 from hr_platform.ingest.alerts import send_alert
+from hr_platform.ingest.legacy_archive import unplaced_files
 from hr_platform.ingest.plan import Step
 from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import recover_receipts
@@ -63,7 +64,7 @@ def backfill(
     winning = winners(installation.lake.exports.ledger.read().values())
     files = (each for day in outcome.days_loaded if day in winning for each in winning[day].files)
     others = sum(has_other_rules(each, installation.config) for each in files)
-    return replace(outcome, read_under_other_rules=others)
+    return replace(outcome, read_under_other_rules=others, unplaced=unplaced_files(installation))
 
 
 def recover(installation: Installation, *, marts: bool = True) -> tuple[int, Outcome]:
@@ -289,5 +290,6 @@ def _as_shown(status: FileStatus) -> tuple[object, ...]:
         receipt.id,
         status.state,
         status.reason,
+        not receipt.feed and status.state == "loaded" and receipt.corrections,
         status.state == "withdrawn" and not receipt.path,
     )

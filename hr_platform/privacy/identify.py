@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 import polars as pl
 
 from hr_platform.errors import PlatformError
+from hr_platform.lake.dates import snapshots_by_date
 from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, checksum_of
 from hr_platform.privacy import warehouse_rows
 from hr_platform.privacy.digests import digests_of
@@ -48,7 +49,12 @@ class Sightings:
     def __init__(self, sweep: Sweep, ids: Sequence[str]) -> None:
         self._sweep = sweep
         self._ids = ids
-        self._newest = max(sweep.installation.warehouse.snapshot_dates(), default=None)
+        days = sweep.installation.warehouse.snapshot_dates()
+        self._newest = max(days, default=None)
+        # Absence from a date that was released without a part does not show that anyone has left.
+        dated = snapshots_by_date(sweep.installation.lake.exports.ledger.read().values())
+        whole = (day for day in days if not (day in dated and dated[day].waived))
+        self._newest_whole = max(whole, default=date.min)
         # By an ID's key: the IDs, dates and codes on its rows, as good files write them.
         self._impersonal: dict[str, set[str]] = {id_key(each): set() for each in ids}
         self._rows = _seen(sweep.sightings, _FACTS, pl.format("the snapshot of {}", "day"))
@@ -172,7 +178,8 @@ class Sightings:
         in_files = own.filter(_SOURCE != _FACTS, is_later, newest <= _DAY).filter(
             _DAY.max() == _DAY
         )
-        if (employed := _not_ended(pl.concat([stored.filter(day=newest), in_files]))).height:
+        latest = stored.filter(self._newest_whole <= _DAY, _DAY.max().over(_POSITION) == _DAY)
+        if (employed := _not_ended(pl.concat([latest, in_files]))).height:
             raise PlatformError(
                 f"{person.associate_id} is still employed, or about to start, according to "
                 f"{employed['file'][0]}, so nothing was erased. Load an export that shows their "

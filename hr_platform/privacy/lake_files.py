@@ -14,11 +14,11 @@ import polars as pl
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.config import Feed
 from hr_platform.installation import Installation
-from hr_platform.lake.lake import Area, reserved_paths
+from hr_platform.lake.lake import Area, as_sent, reserved_paths
 from hr_platform.lake.receipts import GOOD, UNSEARCHED, Decision, Receipt, checksum_of
 from hr_platform.lake.silver import RECEIPT_KEY, Silver, as_parquet
 from hr_platform.lake.store import folder_of
-from hr_platform.lake.uploads import give_time, given_times
+from hr_platform.lake.uploads import give_time, given_times, time_of
 from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.export_files import ExportFile, Role
 from hr_platform.privacy.feed_files import without_people
@@ -203,9 +203,11 @@ def rewrite(
         )
         receipt = area.ledger.replace(receipt, noted)
     is_waiting = folder_of(entry.path) == area.unprocessed
-    # A date that was given for a waiting file is noted under its checksum.
-    if is_waiting and (given := given_times(installation.lake, [entry]).get(entry.path)):
-        give_time(installation.lake, entry.path, checksum, given)
+    if is_waiting and not area.feed:
+        # Its time may rest on its checksum or on when it was written, and both now change.
+        own = time_of(as_sent(entry.name), entry.written, installation.config.reading)
+        if time := given_times(installation.lake, [entry]).get(entry.path, own):
+            give_time(installation.lake, entry.path, checksum, time)
     if is_waiting or not (new.startswith(ZIP) and entry.name.lower().endswith(".xls")):
         area.store.write(entry.path, new, version=entry.version)
         if is_waiting and receipt and (written := area.store.stat(entry.path)):

@@ -213,5 +213,8 @@ def _way_on(file: StoredFile) -> str:
     if file.is_silver:
         return "Delete it, and run `hr-platform backfill`"
     if file.receipt:
-        return "Remove it with `hr-platform withdraw NAME --delete --reason TEXT`"
+        return (
+            "If a header is unknown, give it an alias and run `hr-platform backfill --reread`. "
+            "Otherwise remove the file with `hr-platform withdraw NAME --delete --reason TEXT`"
+        )
     return "Mend it or delete it"

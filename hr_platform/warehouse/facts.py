@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -33,6 +33,8 @@ class Load:
     rows: int = 0
     # Where it was made of several files: the name, the checksum and the receipt's ID of each.
     parts: tuple[tuple[str, str, str], ...] = ()
+    # Known once the entry is written.
+    loaded_at: datetime | None = field(default=None, compare=False)
 
     @property
     def receipt_ids(self) -> frozenset[str]:
@@ -123,6 +125,7 @@ def read_load_log(layout: Layout, day: date | None = None) -> dict[int, Load]:
         return {}
     log = layout[LOAD_LOG]
     names = ["LoadID", "SnapshotDate", "RunID", "ReceiptID", "FileName", "Checksum", "RowsLoaded"]
+    names.append("LoadedAt")
     where = f" WHERE {log['SnapshotDate']} = {date_sql(day)}" if day else ""
     entries = layout.database.query(
         f"SELECT {log.listed(names)} FROM {log}{where} ORDER BY {log['LoadID']}",
@@ -138,8 +141,8 @@ def read_load_log(layout: Layout, day: date | None = None) -> dict[int, Load]:
         ).iter_rows():
             parts[load_id].append(tuple(file))
     return {
-        row[0]: replace(Load(*row[1:]), parts=tuple(sorted(parts[row[0]])))
-        for row in entries.fill_null("").iter_rows()
+        key: Load(day, run, receipt, name, checksum, rows, tuple(sorted(parts[key])), at)
+        for key, day, run, receipt, name, checksum, rows, at in entries.fill_null("").iter_rows()
     }
 
 

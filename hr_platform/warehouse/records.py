@@ -42,7 +42,7 @@ class Record:
     id: str
     # JSON in ASCII, so that each piece fits any text column.
     content: str
-    # For a receipt: its file's name, and how often an operator has released or withdrawn it.
+    # For a receipt: its file's name, and how many corrections it has had.
     title: str = ""
     decisions: int = 0
 

@@ -243,7 +243,7 @@ class Walk:
                 result = self.run("load")
             if result.code == 0 or self.is_only_a_hold(result):
                 return
-            assert re.search("hr-platform |Send it again|Restore it|Delete it", result.output)
+            assert re.search("hr-platform |Restore it|Delete it", result.output)
             self.tally["refusals"] += 1
             was_killed = True
             self.put_back_what_is_lost(result.output)

@@ -233,7 +233,7 @@ def test_a_withdrawn_file_whose_bytes_are_lost_can_be_sent_again_and_released(si
     site.load(file)
     withdraw(site, "0131")
     site.drop("0131", roster(3), "processed")
-    assert "send it again" in release(site, "0131", expect=1).output
+    assert "or send it again" in release(site, "0131", expect=1).output
     (site.lake / "processed" / file.name).unlink()
 
     site.load(file)

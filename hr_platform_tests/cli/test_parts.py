@@ -199,3 +199,82 @@ def test_a_name_without_a_date_can_take_the_files_modified_time_for_good(site):
     assert site.query("SELECT TransactionDate FROM hr.DimDate ORDER BY 1") == [
         (date(2025, 1, day),) for day in (29, 30, 31)
     ]
+
+
+def without_company(rows):
+    return [{k: v for k, v in row.items() if k != "Payroll Company Code"} for row in rows]
+
+
+def test_a_name_alone_makes_no_part(site):
+    nameless = part(site, "K1A", rows=without_company(staff("K1A")))
+    assert "no Payroll Company Code says" in site.load(nameless, expect=1).output
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_stray_row_does_not_replace_a_company(site, is_first):
+    if not is_first:
+        site.load(part(site, "K2B", size=4))
+    stray = person(150, {"Payroll Company Code": "K2B"})
+    name = "Staff_K1A_20250131_070000.csv" if is_first else "0131_07"
+
+    output = site.load(site.export(name, [*staff("K1A"), stray]), expect=1).output
+
+    assert "only 1 of K2B's positions" in output
+    assert "superseded" not in site.states()
+
+
+def test_a_part_is_compared_with_a_date_that_still_waits(site):
+    site.load(part(site, "K1A", "0129_06"), part(site, "K1A", "0130_06"))
+
+    assert "6 of the 8 positions" in site.load(part(site, "K1A", size=2), expect=1).output
+
+
+def test_a_date_without_a_part_says_so_and_is_no_proof_that_its_people_have_left(site):
+    site.load(whole(site, "0130"))
+    files = [part(site, "K1A"), part(site, "K3C")]
+    site.load(*files)
+
+    output = site.change("release", files[0].name, "--reason", "K2B is late").output
+
+    assert "goes without K2B, whose people count as vanished" in output
+    assert "still employed" in site.change("erase", "A200", "--yes", expect=1).output
+
+
+def test_parts_are_never_read_in_two_date_orders(site):
+    hired = {"K1A": "03/04/2020", "K2B": "25/04/2020", "K3C": "03/04/2020"}
+    first, *others = (
+        part(site, each, rows=[row | {"Hire Date": day} for row in staff(each)])
+        for each, day in hired.items()
+    )
+    site.load(first)
+    assert "withdraw that file and release it" in site.load(others[0], expect=1).output
+
+    site.change("withdraw", first.name, "--reason", "read month-first")
+    site.change("release", first.name, "--reason", "read again")
+    site.load(others[1])
+
+    months = site.query("SELECT month(HireDate), count(*) FROM hr.FactEmployee GROUP BY ALL")
+    assert months == [(4, 24)]
+
+
+def test_a_date_takes_a_part_that_is_listed_later(site):
+    site.configure('[reading]\nparts = ["K1A", "K2B"]')
+    site.load(*(part(site, each) for each in COMPANIES), expect=1)
+
+    site.configure(PARTS)
+    site.load()
+
+    assert site.counts() == {"0131": 24}
+
+
+def test_an_erasure_leaves_a_waiting_file_the_time_of_its_arrival(site):
+    site.configure('[reading]\nundated = "arrival"')
+    rows = staff("K1A")
+    rows[0] |= {"Position Status": "Terminated", "Termination Date": "01/15/2025"}
+    site.load(site.export("0130", rows))
+    os.utime(site.drop("ADP.csv", rows), (datetime(2025, 1, 31, 6).timestamp(),) * 2)
+
+    site.change("erase", "A100", "--yes")
+    site.load()
+
+    assert site.counts() == {"0130": 8, "0131": 8}
