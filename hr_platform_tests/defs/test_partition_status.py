@@ -122,7 +122,7 @@ def test_a_killed_backfill_is_finished_and_ends_green(site, daemon, place):
 def test_an_interrupted_backfill_is_finished_unless_the_operator_terminated_it(
     site, daemon, monkeypatch, is_terminated, loads
 ):
-    def interrupt(_, run_id):
+    def interrupt(snapshot, facts, run_id):
         if is_terminated:
             daemon.instance.report_run_canceling(daemon.instance.get_run_by_id(run_id))
         raise dg.DagsterExecutionInterruptedError

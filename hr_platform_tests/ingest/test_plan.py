@@ -83,7 +83,8 @@ def test_stale_marts_are_built_once_no_file_is_arriving(built_from):
     ("mode", "states", "committed", "read", "rebuild"),
     [
         ("append", [State.LOADED, State.ACCEPTED], "a", "b", False),
-        ("append", [State.ACCEPTED, State.LOADED], "b", "ab", True),
+        ("append", [State.ACCEPTED, State.LOADED], "b", "a", False),
+        ("upsert", [State.ACCEPTED, State.LOADED], "b", "ab", True),
         ("upsert", [State.LOADED, State.WITHDRAWING, State.LOADED], "abc", "ac", True),
         ("replace", [State.LOADED, State.LOADED, State.WITHDRAWING], "abc", "b", True),
     ],

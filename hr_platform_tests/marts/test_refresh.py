@@ -27,7 +27,7 @@ def refresh_after(installation, *arguments):
 def test_without_reason_codes_in_the_settings_the_voluntary_rate_is_empty(installation):
     """It is here to share a build that has the default settings."""
     rates = installation.turnover.select("turnover_rate", "voluntary_rate", "involuntary_rate")
-    assert rates.rows() == [pytest.approx((31 / 40, None, None))] * 3
+    assert rates.rows() == [pytest.approx((31 / 40, None, None))] * 4
 
 
 def test_full_build_records_its_digest_after_every_model_and_test(installation, monkeypatch):
