@@ -20,7 +20,7 @@ def holds(content, *details):
 def _opened(content):
     yield content
     if content.startswith(b"PAR1"):
-        yield repr(pl.read_parquet(content).rows()).encode()
+        yield repr(pl.read_parquet(content.rstrip()).rows()).encode()
     elif content.startswith(b"\x1f\x8b"):
         yield from _opened(gzip.decompress(content))
     elif zipfile.is_zipfile(io.BytesIO(content)):
