@@ -7,6 +7,7 @@ from hr_platform.lake import uploads
 from hr_platform.settings import Settings
 from hr_platform_tests.site import Site
 
+pytest.register_assert_rewrite("hr_platform_tests.cli.lifecycle")
 pytest_plugins = [
     "hr_platform_tests.services.programs",
     "hr_platform_tests.services.browser",

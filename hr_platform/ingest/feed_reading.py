@@ -10,7 +10,7 @@ from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import GOOD, Receipt, digest_of
-from hr_platform.privacy.feed_loads import ids_to_leave_out
+from hr_platform.privacy.feed_loads import ids_to_leave_out, person_columns
 from hr_platform.privacy.people import erased_people
 from hr_platform.privacy.vacated_keys import without_vacated_keys
 from hr_platform.progress import tracked
@@ -39,7 +39,6 @@ class FeedReader:
         self._name = name
         self._area = installation.areas[name]
         self._feed = installation.config.feeds[name]
-        self._person_columns = list(filter(None, [self._feed.person_column]))
         self.applied_as = " ".join([self._feed.mode, *map(column_key, self._feed.key)])
         self.declared = digest_of(self._feed.model_dump_json(exclude_defaults=True))
 
@@ -52,6 +51,7 @@ class FeedReader:
         return replace(
             feed_options(installation.warehouse, self._name, self._feed, date_order),
             erased=ids_to_leave_out(installation, self._name),
+            person_columns=person_columns(installation, self._name),
             earlier=tuple(dict.fromkeys(name for each in earlier for name in each.columns)),
             decimal_marks={k: v for each in earlier for k, v in each.decimal_marks.items()},
         )
@@ -80,7 +80,10 @@ class FeedReader:
     def read_archived(self, receipt: Receipt, options: FeedOptions) -> FeedFile:
         if contents := receipt.contents:
             own = {"sheet": contents.options.sheet}
-            if contents.declared and not any(among(contents.columns, self._person_columns)):
+            if (
+                contents.declared
+                and not among([self._feed.person_column or ""], contents.columns)[0]
+            ):
                 # The column has been renamed since, or the feed had none then.
                 own["person_column"] = contents.person_column
             options = replace(

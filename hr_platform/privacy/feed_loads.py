@@ -8,18 +8,19 @@ from hr_platform.privacy.lake_files import erased_in
 from hr_platform.privacy.warehouse_rows import delete_feed_rows
 
 
+def person_columns(installation: Installation, name: str) -> tuple[str, ...]:
+    """Each person column that the feed has or has had."""
+    feeds = known_places(installation).feeds.get(name.lower(), ())
+    return tuple(each.person_column for each in feeds if each.person_column)
+
+
 def ids_to_leave_out(installation: Installation, name: str) -> list[str]:
-    """The IDs whose rows the feed's reader drops. It goes by today's person column alone."""
-    if not installation.config.feeds[name].person_column:
-        return []
+    """The IDs whose rows the feed's reader drops."""
     return [one for each in erased_in(installation, installation.areas[name]) for one in each.ids]
 
 
 def clear_after_load(installation: Installation, name: str, left_out: Collection[str]) -> None:
-    """Delete the rows that the reader let through.
-
-    Another machine may have erased somebody meanwhile, or the person column is no longer declared.
-    """
+    """Delete the rows of anyone whom another machine erased during the load."""
     erased = erased_in(installation, installation.areas[name])
     if missed := [each for each in erased if not each.ids <= set(left_out)]:
         feeds = known_places(installation).feeds[name.lower()]

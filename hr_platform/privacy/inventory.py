@@ -53,7 +53,23 @@ def known_places(installation: Installation) -> Places:
         lake = installation.lake
         with suppress(MissingError, UsageError):
             noted = Places.of(parse_config(lake.store.read(lake.record_path(KEPT_RULES)), ""))
-    return Places.of(installation.config).before(here).before(noted)
+    return (
+        Places.of(installation.config).before(here).before(noted).before(_in_receipts(installation))
+    )
+
+
+def _in_receipts(installation: Installation) -> Places:
+    """The person columns that files were loaded with, since `recover` brings only those back."""
+    feeds = {}
+    for name, feed in installation.config.feeds.items():
+        with suppress(LakeError):
+            receipts = installation.areas[name].ledger.read().values()
+            columns = {each.contents.person_column or "" for each in receipts if each.contents}
+            if named := sorted(columns - {""}):
+                feeds[name.lower()] = tuple(
+                    feed.model_copy(update={"person_column": each}) for each in named
+                )
+    return Places(feeds=feeds)
 
 
 def note_places(installation: Installation, places: Places) -> None:

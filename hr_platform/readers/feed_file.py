@@ -60,8 +60,9 @@ class FeedOptions:
     withheld: tuple[str, ...] = ()
     # Some of the table's `newest_by` values, with which a file's must be comparable.
     stored_times: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
-    # Rows with one of these in the person column are left out.
+    # Rows with one of these IDs are left out, by the feed's person column or a former one.
     erased: list[str] = field(default_factory=list)
+    person_columns: tuple[str, ...] = ()
 
     def after(self, file: "FeedFile") -> "FeedOptions":
         """The options for the next file, since what one file shows holds for the rest."""
@@ -110,8 +111,9 @@ def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
     if not cells.header:
         return FeedFile([], [], _malformed(cells))
     _check_header(cells, options)
-    for index, header in enumerate(cells.header):
-        if options.erased and column_key(header) == column_key(feed.person_column or ""):
+    person_columns = list(filter(None, [feed.person_column, *options.person_columns]))
+    for index, names_people in enumerate(among(cells.header, person_columns)):
+        if options.erased and names_people:
             is_erased = has_id(pl.col(str(index)), options.erased)
             cells = replace(cells, rows=cells.rows.filter(~is_erased))
     texts, ignored = _kept_columns(cells, options)

@@ -94,7 +94,7 @@ class Walk:
             rows = [row for row in rows if row[2] == good[-1].name]
         if self.mode == "upsert":
             rows = {row[0]: row for row in rows}.values()
-        return sorted(row for row in rows if row[1] not in self.erased)
+        return sorted(rows)
 
     def check(self):
         facts = self.site.query(
@@ -134,7 +134,8 @@ class Walk:
             {"Id": desk, "Who": who, "Note": LEAVERS.get(who, "none"), "Source": name}
             for desk, who in rows
         ]
-        self.send(File(self.site.export(name, as_csv(cells)), rows=rows))
+        kept = tuple(row for row in rows if row[1] not in self.erased)
+        self.send(File(self.site.export(name, as_csv(cells)), rows=kept))
 
     def send(self, file):
         self.files.append(file)
@@ -165,6 +166,14 @@ class Walk:
         if self.choose("good", exports_only=True):
             self.do("erase", self.dice.choice([who, who.lower()]), "--yes")
             self.erased.add(who)
+            self.take_out_of_the_feed(who)
+
+    def take_out_of_the_feed(self, who):
+        """A desk of theirs stays empty: an older row does not get it back."""
+        theirs = {desk for desk, holder, _ in self.expected_desks() if holder == who}
+        for file in self.files:
+            vacated = theirs if self.mode == "upsert" and file.state == "good" else ()
+            file.rows = tuple(row for row in file.rows if row[1] != who and row[0] not in vacated)
 
     def configure(self, person_column=False):
         """The feed may lose its person column, once the lake has seen it, and hr.toml may go."""
