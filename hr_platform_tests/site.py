@@ -150,6 +150,19 @@ def file_name(name):
     return name if "." in name else f"Employees_2025{day}_{hour or '06'}0000.csv"
 
 
+def assert_each_is_held(site, cases):
+    """Load files, given by name as their rows and a part of the reason for holding them."""
+    before = site.tables()
+
+    site.load(*(site.export(name, rows) for name, (rows, _) in cases.items()), expect=1)
+
+    assert site.tables() == before
+    status = {file["name"]: file for file in site.status()}
+    for name, (_, reason) in cases.items():
+        assert status[file_name(name)]["state"] == "held"
+        assert reason in status[file_name(name)]["reason"]
+
+
 def wait_until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

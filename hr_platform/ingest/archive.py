@@ -116,17 +116,25 @@ def _finish(
         moving_from=None,
         waiting_version=None,
     )
-    replaced = {}
+    if receipt.state == State.ACCEPTED:
+        _announce(installation, area, finished, winning)
+    area.ledger.replace(receipt, finished)
+
+
+def _announce(
+    installation: Installation, area: Area, loaded: Receipt, winning: Mapping[date, Snapshot]
+) -> None:
+    """Queue the news of a file that was loaded for the first time."""
+    lake, replaced = installation.lake, {}
     if area.feed and installation.config.feeds[area.feed].mode == "replace":
         replaced = successors(area.ledger.read().values(), installation.config)
-    status = status_of(finished, winning, replaced.get(receipt.id))
+    status = status_of(loaded, winning, replaced.get(loaded.id))
     # A part that awaits others is told of with the last of them.
-    if receipt.state == State.ACCEPTED and status.state != "waiting":
+    if status.state != "waiting":
         queue_notification(lake, status)
-    if receipt.state == State.ACCEPTED and receipt.warning == RETURNED:
-        body = f"{receipt.name}: {RETURNED}."
+    if loaded.warning == RETURNED:
+        body = f"{loaded.name}: {RETURNED}."
         send_alert(lake.settings, "an erased person is employed again", body, is_problem=True)
-    area.ledger.replace(receipt, finished)
 
 
 def _archive_name(config: Config, receipt: Receipt) -> str:

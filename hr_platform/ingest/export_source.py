@@ -7,12 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
-import duckdb
 import polars as pl
 
 from hr_platform.adp.export import Export, read_export
 from hr_platform.adp.pairs import VITAL_COLUMNS
-from hr_platform.environment import DUCKDB_OFFLINE
 from hr_platform.errors import PlatformError
 from hr_platform.ingest import legacy_archive
 from hr_platform.ingest.intake import Source
@@ -41,6 +39,7 @@ from hr_platform.lake.receipts import (
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import LakeError
 from hr_platform.lake.uploads import time_of
+from hr_platform.privacy.digests import sha256_of
 from hr_platform.readers.faults import describe_faults, error_file
 from hr_platform.readers.limits import UnreadableFile
 
@@ -292,6 +291,4 @@ def _as_repeat(receipt: Receipt, original: Receipt) -> Receipt:
 
 def _digests(faults: pl.DataFrame) -> pl.Series:
     """Digests of the faults' fingerprints, which hold cells and so must not be stored."""
-    with duckdb.connect(config=dict(DUCKDB_OFFLINE)) as engine:
-        fingerprints = engine.from_arrow(faults.select("fingerprint").to_arrow())
-        return fingerprints.project("sha256(fingerprint) AS digest").pl()["digest"]
+    return sha256_of(faults["fingerprint"])

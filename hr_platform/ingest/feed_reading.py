@@ -48,10 +48,11 @@ class FeedReader:
         date_order = installation.config.reading.date_order
         good = sorted((e for e in receipts if e.state in GOOD), key=lambda each: each.batch_time)
         earlier = [each.contents for each in good if each.contents]
+        erased = ids_to_leave_out(installation, self._name)
         return replace(
             feed_options(installation.warehouse, self._name, self._feed, date_order),
-            erased=ids_to_leave_out(installation, self._name),
-            person_columns=person_columns(installation, self._name),
+            erased=erased,
+            person_columns=person_columns(installation, self._name) if erased else (),
             earlier=tuple(dict.fromkeys(name for each in earlier for name in each.columns)),
             decimal_marks={k: v for each in earlier for k, v in each.decimal_marks.items()},
         )

@@ -46,13 +46,16 @@ def compare(
     assert day
     comparer = Comparer(installation.schema, export, day, installation.config.holds)
     dated = (each for each in neighbours.others.values() if each.snapshot_date == day)
-    listed, companies = installation.config.reading.parts, companies_of(export.rows)
+    listed = installation.config.reading.parts
+    own = expected_parts(dated) or listed
+    companies = companies_of(export.rows) if own else []
     # A date keeps its parts, but takes one that has been listed since.
     added = (each for each in listed if each in companies)
-    expected = tuple(dict.fromkeys([*(expected_parts(dated) or listed), *added]))
+    expected = tuple(dict.fromkeys([*own, *added]))
     parts = () if set(companies).issuperset(expected) else tuple(companies)
     found: list[tuple[str, Neighbour | None]] = [
-        (reason, None) for reason in faults_as_a_part(receipt, export, expected, neighbours)
+        (reason, None)
+        for reason in faults_as_a_part(receipt, export, companies, expected, neighbours)
     ]
     others = set(expected) - set(parts) if parts else set()
     earlier = _without(others, comparer.file, neighbours.until(day, parts))

@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 
 from hr_platform.adp.export import Export
-from hr_platform.adp.parts import COMPANY, companies_named, companies_of
+from hr_platform.adp.parts import COMPANY, companies_named
 from hr_platform.ingest.neighbours import Neighbour, Neighbours
 from hr_platform.lake.receipts import Receipt
 
@@ -19,13 +19,17 @@ _SEVERAL = 3
 
 
 def faults_as_a_part(
-    receipt: Receipt, export: Export, expected: Collection[str], neighbours: Neighbours
+    receipt: Receipt,
+    export: Export,
+    companies: Collection[str],
+    expected: Collection[str],
+    neighbours: Neighbours,
 ) -> Iterator[str]:
-    """The reasons to hold a file of a date that is made of the `expected` parts."""
+    """The reasons to hold a file of `companies`, whose date is made of the `expected` parts."""
     day = receipt.snapshot_date
     if not (day and expected):
         return
-    if not (companies := companies_of(export.rows)):
+    if not companies:
         yield _NO_COMPANY
         return
     named = companies_named(receipt.name, expected)

@@ -4,7 +4,6 @@ The warehouse has a copy of each receipt that matters. While the lake lacks any 
 is changed, and `recover` puts the copies back.
 """
 
-import json
 from collections.abc import Collection, Iterator, Mapping
 
 from hr_platform.errors import PlatformError
@@ -26,6 +25,7 @@ from hr_platform.lake.store import Entry, folder_of
 from hr_platform.warehouse.records import (
     Heading,
     Record,
+    kind_of,
     read_headings,
     read_records,
     write_records,
@@ -59,10 +59,10 @@ def lake_lacks(lake: LakeView, warehouse: WarehouseView) -> list[str]:
         for copy in _newer_copies(warehouse.copies, source, receipts):
             what = "a decision about " if copy.id in receipts else ""
             lacking[copy.id] = what + copy.title
-        in_force = {
-            key: f"the file of {day}" for day, ids in warehouse.loads.items() for key in ids
-        }
-        if source != EXPORTS:
+        if source == EXPORTS:
+            loads = warehouse.loads.items()
+            in_force = {key: f"the file of {day}" for day, ids in loads for key in ids}
+        else:
             in_force = dict.fromkeys(warehouse.feed_files.get(source, ()), f"a file of {source}")
         for key, what in in_force.items():
             file = receipts.get(key)
@@ -90,7 +90,7 @@ def copy_receipts(installation: Installation, committed: Collection[str]) -> Non
     def outdated() -> list[Record]:
         stored = {(each.kind, each.id): each for each in read_headings(installation.warehouse)}
         records = [
-            _as_record(each)
+            Record.of(each)
             for area in installation.areas.values()
             for each in area.ledger.read().values()
             if each.state in _SETTLED
@@ -113,7 +113,7 @@ def recover_receipts(installation: Installation) -> list[Receipt]:
     with installation.warehouse as warehouse:
         headings = read_headings(warehouse)
         for source, area in installation.areas.items():
-            known, contents = area.ledger.read(), read_records(warehouse, _kind(source))
+            known, contents = area.ledger.read(), read_records(warehouse, kind_of(source))
             copies = [
                 Receipt.model_validate_json(contents[each.id])
                 for each in _newer_copies(headings, source, known)
@@ -161,15 +161,6 @@ def _has_its_bytes(area: Area, entry: Entry, receipt: Receipt) -> bool:
 def _newer_copies(
     copies: Collection[Heading], source: str, receipts: Mapping[str, Receipt]
 ) -> Iterator[Heading]:
-    for copy in (each for each in copies if each.kind == _kind(source)):
+    for copy in (each for each in copies if each.kind == kind_of(source)):
         if copy.id not in receipts or copy.decisions > receipts[copy.id].corrections:
             yield copy
-
-
-def _as_record(receipt: Receipt) -> Record:
-    content = json.dumps(receipt.model_dump(mode="json", exclude_defaults=True))
-    return Record(_kind(receipt.feed), receipt.id, content, receipt.name, receipt.corrections)
-
-
-def _kind(source: str) -> str:
-    return f"feed {source.lower()}" if source else "export"

@@ -42,6 +42,7 @@ from hr_platform.schema.members import (
     pick_code_and_description,
 )
 from hr_platform.schema.tables import DATE_KEY, UNDEFINED_KEY
+from hr_platform.warehouse.stored import as_parsed
 
 _LOAD = "Run `hr-platform load`."
 _UNGIVEN = "Load that date's file with `--date {}`. If the date is not wanted, delete this one."
@@ -117,11 +118,10 @@ def _files(area: Area, plan: Plan) -> Iterator[Finding]:
 def _archived(area: Area, receipt: Receipt) -> Iterator[Finding]:
     entry = area.locate(receipt)
     stored = checksum_of(area.store.read(entry.path)) if entry and receipt.checksum else None
+    checksums = f"SHA-256 as received {receipt.checksum}, as stored {stored}"
     if stored in receipt.rewritten:
-        checksums = f"SHA-256 as received {receipt.checksum}, as stored {stored}"
         yield Finding("archive", f"{receipt.path} was rewritten by an erasure: {checksums}")
     elif stored and stored != receipt.checksum:
-        checksums = f"SHA-256 as received {receipt.checksum}, as stored {stored}"
         cure = f"Delete it. {way_back(receipt)}."
         yield Finding("archive", f"{receipt.path} has been edited: {checksums}", cure)
     elif not entry:
@@ -198,11 +198,7 @@ def _count_differing(expected: pl.DataFrame, stored: pl.DataFrame) -> int:
     """The number of rows that would have to be changed, added or removed."""
     if expected.schema != stored.schema:
         return max(expected.height, stored.height)
-    # Some warehouses keep blank text as NULL, or pad it.
-    one, other = (
-        each.with_columns(pl.col(pl.String).fill_null("").str.strip_chars(" ")).hash_rows()
-        for each in (expected, stored)
-    )
+    one, other = (as_parsed(each).hash_rows() for each in (expected, stored))
     same = one.is_in(other.implode()).sum()
     return max(one.len(), other.len()) - int(same)
 

@@ -20,7 +20,7 @@ from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.feed_rows import ROW_NUMBER, FeedRows
 from hr_platform.warehouse.feed_tables import find_feed_table, read_feed_log, read_stamps, stamp_sql
-from hr_platform.warehouse.stored import StoredColumn, StoredTable
+from hr_platform.warehouse.stored import StoredColumn, StoredTable, as_parsed
 
 _BACKFILL = "Run `hr-platform backfill`."
 _STAMP: dict[str, Kind] = {"stamp": "timestamp"}
@@ -89,11 +89,7 @@ def _count_differing(
     given = pl.concat([own.clear(), *rows.frames()], how="diagonal_relaxed")
     given = _without_outdated(given, foreign, rows).select(own.columns).cast(own.schema)
     tallies = (
-        # Some warehouses keep blank text as NULL, or pad it.
-        each.with_columns(pl.col(pl.String).fill_null("").str.strip_chars(" "))
-        .hash_rows()
-        .to_frame("row")
-        .with_columns(count=sign)
+        as_parsed(each).hash_rows().to_frame("row").with_columns(count=sign)
         for each, sign in ((given, 1), (own, -1))
     )
     balance = pl.concat(tallies).group_by("row").sum()["count"]

@@ -58,7 +58,9 @@ class WarehouseView(BaseModel, frozen=True):
 
     def has_old_reading(self, file: Receipt) -> bool:
         """Whether it has the file as it was read before a `reread`."""
-        return file.is_reread_since(self.committed_at.get(file.id))
+        loaded_at = self.committed_at.get(file.id)
+        rereads = (each.at for each in file.decisions if each.action == "reread")
+        return loaded_at is not None and any(each > loaded_at for each in rereads)
 
 
 @dataclass(frozen=True)

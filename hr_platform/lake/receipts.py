@@ -245,17 +245,16 @@ class Receipt(Record):
     def is_legacy(self) -> bool:
         return self.origin != "delivered"
 
-    def is_reread_since(self, moment: datetime | None) -> bool:
-        """Whether a load at that moment, if there was one, lacks the file's latest reading."""
-        rereads = (each.at for each in self.decisions if each.action == "reread")
-        return moment is not None and any(each > moment for each in rereads)
-
     def changed(self, **fields: object) -> "Receipt":
         return self.model_copy(update=fields)
 
     def with_checksum(self, checksum: str) -> "Receipt":
         """The receipt for the file's present bytes, since a held one may be corrected in place."""
         return self if checksum in self.checksums else self.changed(checksum=checksum)
+
+    def with_rewrites(self, *checksums: str) -> "Receipt":
+        """The receipt that also knows the file by these checksums, which erasures gave it."""
+        return self.changed(rewritten=tuple(dict.fromkeys((*self.rewritten, *checksums))))
 
     def decided(self, decision: Decision, **fields: object) -> "Receipt":
         return self.changed(decisions=(*self.decisions, decision), **fields)

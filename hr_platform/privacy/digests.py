@@ -5,6 +5,10 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import combinations
 
+import duckdb
+import polars as pl
+
+from hr_platform.environment import DUCKDB_OFFLINE
 from hr_platform.lake.receipts import digest_of
 from hr_platform.readers.faults import ungarbled
 
@@ -30,6 +34,13 @@ def salts_in(digests: Digests) -> frozenset[str]:
 def knows(digests: Digests, text: object) -> bool:
     """Whether one of the digests was made of `text`."""
     return any(digests_of([text], salt) <= digests for salt in salts_in(digests))
+
+
+def sha256_of(texts: pl.Series) -> pl.Series:
+    """Each text's SHA-256, as `digest`. Polars' own hashes change from release to release."""
+    with duckdb.connect(config=dict(DUCKDB_OFFLINE)) as engine:
+        rows = engine.from_arrow(texts.to_frame("text").to_arrow())
+        return rows.project("sha256(text) AS digest").pl()["digest"]
 
 
 def words_of(text: str) -> list[str]:

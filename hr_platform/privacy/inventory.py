@@ -1,6 +1,5 @@
 """What is stored, whatever today's settings say: feeds, schemas, and every file of the lake."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -205,9 +204,8 @@ class Inventory:
         if not (old and copy and checksum in copy.checksums - old.checksums):
             return file
         erasures = (each for each in copy.decisions if each.action == "erase")
-        new = old.changed(
+        new = old.with_rewrites(*copy.rewritten).changed(
             path=file.entry.path,
-            rewritten=tuple(dict.fromkeys((*old.rewritten, *copy.rewritten))),
             decisions=tuple(dict.fromkeys((*old.decisions, *erasures))),
         )
         return replace(file, receipt=file.area.ledger.replace(old, new))
@@ -217,24 +215,15 @@ class Inventory:
 
         Those are the copies that `recover` takes, and the receipt of a file that was moved away.
         """
-
-        def noted(receipt: Receipt) -> Receipt:
-            return receipt.changed(rewritten=tuple(dict.fromkeys((*receipt.rewritten, new))))
-
         warehouse = self._installation.warehouse
         twins = [each for each in self._copies.values() if old in each.checksums]
-        if copies := {each.id: noted(each) for each in twins if self._is_newer(each)}:
+        if copies := {each.id: each.with_rewrites(new) for each in twins if self._is_newer(each)}:
             self._copies |= copies
-            records = [
-                Record(one.kind, one.id, _as_json(copies[one.id]), one.title, one.decisions)
-                for one in read_headings(warehouse)
-                if one.id in copies
-            ]
-            write_records(warehouse, lambda: records)
+            write_records(warehouse, lambda: list(map(Record.of, copies.values())))
         for twin in () if file.receipt else self._with_checksum(old):
             area = self._area_of(twin.feed)
             if (lost := area.ledger.get(twin.id)) and lost.path and not area.locate(lost):
-                area.ledger.replace(lost, noted(lost))
+                area.ledger.replace(lost, lost.with_rewrites(new))
 
     def _with_checksum(self, checksum: str) -> list[Receipt]:
         known = (self._copies | self._receipts).values()
@@ -280,7 +269,3 @@ class Inventory:
             if kind.partition(" ")[0] in ("export", "feed")
             for key, content in read_records(warehouse, kind).items()
         }
-
-
-def _as_json(receipt: Receipt) -> str:
-    return json.dumps(receipt.model_dump(mode="json", exclude_defaults=True))

@@ -195,10 +195,9 @@ def rewrite(
         last = max(erased, key=lambda each: each.at)
         why = "rewritten without the details of erased people"
         decision = Decision(action="erase", by=last.by, at=last.at, reason=why)
-        noted = receipt.changed(
+        noted = receipt.with_rewrites(checksum).changed(
             path=entry.path,
             moving_from=None,
-            rewritten=tuple(dict.fromkeys((*receipt.rewritten, checksum))),
             decisions=tuple(dict.fromkeys((*receipt.decisions, decision))),
         )
         receipt = area.ledger.replace(receipt, noted)

@@ -7,11 +7,10 @@ bring the older row back, unless it leaves out that key.
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import duckdb
 import polars as pl
 
 from hr_platform.config import Feed
-from hr_platform.environment import DUCKDB_OFFLINE
+from hr_platform.privacy.digests import sha256_of
 from hr_platform.privacy.erased import Erased, Vacated
 from hr_platform.readers.feed_file import FeedFile
 from hr_platform.readers.feed_header import among
@@ -61,6 +60,4 @@ def _digests(key: Sequence[pl.Series], numbers: Sequence[bool], salt: str) -> pl
         return text.str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "$1") if is_number else text
 
     parts = (pl.lit(as_text(*each)) for each in zip(key, numbers, strict=True))
-    texts = pl.select(text=pl.concat_str(pl.lit(salt), *parts, separator="\x1f"))
-    with duckdb.connect(config=dict(DUCKDB_OFFLINE)) as engine:
-        return engine.from_arrow(texts.to_arrow()).project("sha256(text) AS digest").pl()["digest"]
+    return sha256_of(pl.select(pl.concat_str(pl.lit(salt), *parts, separator="\x1f")).to_series())

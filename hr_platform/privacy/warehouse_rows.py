@@ -25,11 +25,11 @@ from hr_platform.readers.ids import has_id
 from hr_platform.schema.tables import DATE_KEY, DIM_DATE, FEED_LOG, LOAD_LOG, Column, dtypes_of
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
-from hr_platform.warehouse.feed_tables import read_feed_log
+from hr_platform.warehouse.feed_tables import find_feed_table, read_feed_log
 from hr_platform.warehouse.keys import read_date_keys
 from hr_platform.warehouse.layout import Layout
 from hr_platform.warehouse.staging import staged
-from hr_platform.warehouse.stored import StoredTable
+from hr_platform.warehouse.stored import StoredTable, as_parsed
 from hr_platform.warehouse.warehouse import Warehouse
 
 _OWN_KEY = (DATE_KEY.name, "PositionID", "AssociateID")
@@ -75,7 +75,7 @@ def sightings(warehouse: Warehouse) -> pl.DataFrame:
             f"GROUP BY {listed}",
             {each.name: each.kind for each in columns},
         )
-    return _tidy(rows)
+    return as_parsed(rows)
 
 
 def schemas_loaded_from(warehouse: Warehouse, receipt_ids: set[str]) -> list[str]:
@@ -142,7 +142,7 @@ def delete_feed_rows(
 ) -> bool:
     """Delete these people's rows in one feed's table, and say whether it had any."""
     with warehouse:
-        if not (people and (table := catalog.read_tables(warehouse.database).get(name.lower()))):
+        if not (people and (table := find_feed_table(warehouse.database, name))):
             return False
         change = _rows_in_feed(table, _read_feed(warehouse.database, table), feeds, people)[1]
         apply(warehouse, [change] if change else [])
@@ -160,7 +160,7 @@ def _survey_facts(layout: Layout, people: Sequence[Erased], search: Search, foun
     for each in tracked(keys.to_list(), "Searching the facts"):
         on_day = f"{key} IS NULL" if each is None else f"{key} = {each:d}"
         stored = database.query(f"SELECT {facts.listed(names)} FROM {facts} WHERE {on_day}", kinds)
-        rows = _tidy(stored)
+        rows = as_parsed(stored)
         targets = find_targets(rows.lazy(), people, max(dates_of.get(each, ()), default=date.min))
         has_details = pl.any_horizontal(pl.col(details) != "")
         is_own, is_report = rows.select(
@@ -181,11 +181,6 @@ def _survey_facts(layout: Layout, people: Sequence[Erased], search: Search, foun
                 for name in columns
             )
             found.changes.append(Change(facts, f"UPDATE {facts} SET {blanks}", pl.concat(parts)))
-
-
-def _tidy(rows: pl.DataFrame) -> pl.DataFrame:
-    """Text as it was parsed, since some warehouses keep a blank as NULL, or pad it."""
-    return rows.with_columns(pl.col(pl.String).fill_null("").str.strip_chars(" "))
 
 
 def _feed_tables(database: Database, places: Places) -> Iterator[tuple[str, StoredTable]]:

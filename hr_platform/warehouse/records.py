@@ -1,11 +1,12 @@
 """Copies of the lake's records, so that what was decided outlives a restore of the lake."""
 
+import json
 from collections.abc import Callable, Collection
 from dataclasses import astuple, dataclass
 
 import polars as pl
 
-from hr_platform.lake.receipts import digest_of
+from hr_platform.lake.receipts import Receipt, digest_of
 from hr_platform.schema.tables import TEXT_LENGTH, Column, Table, dtypes_of
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.warehouse import Warehouse
@@ -46,10 +47,20 @@ class Record:
     title: str = ""
     decisions: int = 0
 
+    @classmethod
+    def of(cls, receipt: Receipt) -> "Record":
+        content = json.dumps(receipt.model_dump(mode="json", exclude_defaults=True))
+        return cls(kind_of(receipt.feed), receipt.id, content, receipt.name, receipt.corrections)
+
     @property
     def heading(self) -> Heading:
         title = self.title[:TEXT_LENGTH]
         return Heading(self.kind, self.id, title, self.decisions, digest_of(self.content))
+
+
+def kind_of(source: str) -> str:
+    """The kind of record that a source's receipts are."""
+    return f"feed {source.lower()}" if source else "export"
 
 
 def read_headings(warehouse: Warehouse) -> list[Heading]:

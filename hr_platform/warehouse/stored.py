@@ -120,3 +120,8 @@ class StoredTable:
         return WarehouseError(
             f"{self.name}.{column.name} {problem}. Correct the file, or change the column."
         )
+
+
+def as_parsed(rows: pl.DataFrame) -> pl.DataFrame:
+    """Text as it was parsed, since some warehouses keep a blank as NULL, or pad it."""
+    return rows.with_columns(pl.col(pl.String).fill_null("").str.strip_chars(" "))

@@ -7,7 +7,7 @@ import pytest
 
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.roster import as_csv, person, renamed, roster
-from hr_platform_tests.site import file_name
+from hr_platform_tests.site import assert_each_is_held, file_name
 
 BAD_DATE = {8: {"Termination Date": "02/30/2025"}}
 OTHER_COMPANY = {number: {"Payroll Company Code": "BBB"} for number in (37, 38, 39, 40)}
@@ -25,7 +25,6 @@ def withdraw(site, name, *options, expect=0):
 def test_each_kind_of_bad_file_is_held_with_its_reason_and_changes_no_table(site):
     everyone = roster(40, OTHER_COMPANY)
     site.load(site.export("0131", everyone))
-    before = site.tables()
     future = f"Employees_{date.today() + timedelta(days=3):%Y%m%d}.csv"
     cases = {
         "0201": (everyone[10:], "10 of the 40 positions"),
@@ -42,13 +41,9 @@ def test_each_kind_of_bad_file_is_held_with_its_reason_and_changes_no_table(site
         "Employees.csv": (everyone, "no date in its name"),
     }
 
-    site.load(*(site.export(name, rows) for name, (rows, _) in cases.items()), expect=1)
+    assert_each_is_held(site, cases)
 
-    assert site.tables() == before
-    status = {file["name"]: file for file in site.status()}
-    for name, (_, reason) in cases.items():
-        assert status[file_name(name)]["state"] == "held"
-        assert reason in status[file_name(name)]["reason"]
+    for name in cases:
         errors = (site.lake / "held" / f"{file_name(name)}.errors.csv").read_text("utf-8-sig")
         assert len(errors.splitlines()) > 1
     with dg.DagsterInstance.from_config(str(site.home / "dagster")) as instance:

@@ -4,7 +4,7 @@ from datetime import date
 
 from hr_platform_tests.company import FEBRUARY, JANUARY, MARCH, changed, export_of, workers
 from hr_platform_tests.roster import person, roster
-from hr_platform_tests.site import file_name
+from hr_platform_tests.site import assert_each_is_held, file_name
 
 EVERYONE = workers()
 GOOD = export_of(EVERYONE, MARCH)
@@ -18,7 +18,6 @@ def load_two_months(site):
 
 def test_each_file_that_rewrites_history_is_held_and_changes_no_table(site):
     load_two_months(site)
-    before = site.tables()
     ended = {"Position Status": "Terminated", "Termination Date": "03/14/2025"}
     cases = {
         "0331_01": (changed(GOOD, {"Termination Date": ""}), "Termination Date is empty for 16 of"),
@@ -31,13 +30,7 @@ def test_each_file_that_rewrites_history_is_held_and_changes_no_table(site):
         "0131_09": (export_of(EVERYONE, date(2026, 1, 31)), "the date in its name too early"),
     }
 
-    site.load(*(site.export(name, rows) for name, (rows, _) in cases.items()), expect=1)
-
-    assert site.tables() == before
-    status = {file["name"]: file for file in site.status()}
-    for name, (_, reason) in cases.items():
-        assert status[file_name(name)]["state"] == "held"
-        assert reason in status[file_name(name)]["reason"]
+    assert_each_is_held(site, cases)
 
 
 def test_after_a_release_the_new_state_is_the_baseline(site):
