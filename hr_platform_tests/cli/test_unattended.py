@@ -26,5 +26,7 @@ def test_three_parts_with_fixed_names_become_one_snapshot(site, sftp):
         finally:
             os.killpg(server.pid, signal.SIGKILL)
 
+    # Unlike a query, this waits until a killed dbt has let go of the warehouse.
+    site.run("verify")
     assert site.counts() == {"0131": 24}
     assert site.query("SELECT count(*) FROM hr.LoadLog") == [(1,)]
