@@ -40,4 +40,4 @@ def _install(folder: Path, snapshots: int) -> MartsProject:
     settings = Settings(home=folder / "hr_data", warehouse="duckdb", lake="local", _env_file=None)
     config = Config()
     warehouse = open_warehouse(settings, build_schema(config), open_lake(settings).store)
-    return prepare_project(settings, config.metrics, *warehouse.dbt_output())
+    return prepare_project(settings, config, *warehouse.dbt_output())

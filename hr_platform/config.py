@@ -99,6 +99,9 @@ class Metrics(Section):
     voluntary_reasons: tuple[str, ...] = ()
     involuntary_reasons: tuple[str, ...] = ()
     work_email_domains: tuple[str, ...] = ()
+    # ADP's codes for contractors and consultants.
+    exclude_worker_categories: tuple[str, ...] = ("CONT", "1099", "CT3P", "CONS")
+    fiscal_year_start_month: int = Field(1, ge=1, le=12)
 
     @model_validator(mode="after")
     def _reasons_have_one_kind(self) -> "Metrics":
@@ -106,6 +109,14 @@ class Metrics(Section):
         if both := voluntary & {code.upper() for code in self.involuntary_reasons}:
             raise ValueError(f"{', '.join(sorted(both))} cannot be both voluntary and involuntary")
         return self
+
+
+class AttributeRule(Section):
+    """An attribute that the user lists. For a built-in one, all that is unset is built in too."""
+
+    header: str | None = None
+    type: Literal["text", "number", "date", "boolean"] | None = None
+    restricted: bool | None = None
 
 
 class Feed(Section):
@@ -153,6 +164,7 @@ class Config(Section):
     sensor: Sensor = Sensor()
     alerts: Alerts = Alerts()
     metrics: Metrics = Metrics()
+    attributes: dict[str, AttributeRule] = {}
     feeds: dict[str, Feed] = {}
 
     @field_validator("feeds")

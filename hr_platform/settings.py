@@ -30,6 +30,7 @@ LogLevel = Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidat
 VARIABLES = """
     HOME CONFIG SCHEMA ALERT_URLS LOG_LEVEL UI_HOSTS LAKE LAKE_PATH UNPROCESSED_FOLDER
     PROCESSED_FOLDER HELD_FOLDER SILVER_FOLDER RECEIPTS_FOLDER STAGING_FOLDER REPORTS_FOLDER
+    GOLD_FOLDER RESTRICTED_FOLDER
     WAREHOUSE RETRY_SECONDS LOCK_WAIT_SECONDS AZURE_CREDENTIAL PROXY CA_BUNDLE LAKE_URL
     LAKE_AUTH LAKE_ACCOUNT_KEY LAKE_SAS_TOKEN FABRIC_SERVER FABRIC_DATABASE FABRIC_DRIVER
     FABRIC_COPY_AS SNOWFLAKE_ACCOUNT SNOWFLAKE_USER SNOWFLAKE_PRIVATE_KEY_FILE
@@ -94,6 +95,8 @@ class Settings(EnvSettings):
     receipts_folder: Folder = "receipts"
     staging_folder: Folder = "staging"
     reports_folder: Folder = "reports"
+    gold_folder: Folder = "gold"
+    restricted_folder: Folder = "restricted"
 
     warehouse: str = "duckdb"
     schema_name: str = Field("hr", validation_alias="HR_SCHEMA")

@@ -67,7 +67,7 @@ def verify(installation: Installation) -> Verification:
         if lacking := lake_lacks(lake, warehouse):
             texts = (f"the lake has no record of {each}" for each in lacking)
             return Verification([Finding("receipts", each, WAYS_ON) for each in texts], 0, 0)
-        plan = make_plan(lake, warehouse, config, build_mark(config.metrics))
+        plan = make_plan(lake, warehouse, config, build_mark(config))
         findings = [
             *(one for area in installation.areas.values() for one in _files(area, plan)),
             *(Finding("archive", each) for each in unplaced_files(installation)),

@@ -40,7 +40,7 @@ def current_plan(
         lake = view_lake(installation.lake, config, settled)
         if lacking := lake_lacks(lake, warehouse):
             raise OlderLakeError(lacking)
-    return make_plan(lake, warehouse, config, build_mark(config.metrics), backfill)
+    return make_plan(lake, warehouse, config, build_mark(config), backfill)
 
 
 def plan_from_last_seen(
@@ -54,7 +54,7 @@ def plan_from_last_seen(
     with suppress(MissingError, ValidationError):
         last_seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
     return make_plan(
-        view_lake(lake, config, settled), last_seen, config, build_mark(config.metrics), backfill
+        view_lake(lake, config, settled), last_seen, config, build_mark(config), backfill
     )
 
 

@@ -15,9 +15,10 @@ import yaml
 from filelock import FileLock
 
 from hr_platform import __version__
-from hr_platform.config import Metrics
+from hr_platform.config import Config
 from hr_platform.errors import PlatformError
 from hr_platform.lake.receipts import digest_of
+from hr_platform.schema.attributes import attributes_of
 from hr_platform.settings import Settings
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -82,17 +83,29 @@ def profile_text(output: dict[str, Any]) -> str:
     return yaml.safe_dump({"dbt_hr": {"target": "hr", "outputs": {"hr": output}}})
 
 
-def build_mark(metrics: Metrics) -> str:
+def build_mark(config: Config) -> str:
     """A digest of all that shapes the marts, bar the facts. `mart_refresh` keeps it."""
     files = [PROJECT_DIR / "dbt_project.yml"]
     for folder in ("macros", "models", "tests"):
         files += sorted((PROJECT_DIR / folder).rglob("[!.]*.*"), key=Path.as_posix)
     project = [(each.name, each.read_text(encoding="utf-8")) for each in files]
-    return digest_of(f"{__version__} {metrics.model_dump_json()} {project}")
+    return digest_of(f"{__version__} {_rules(config)} {project}")
+
+
+def _rules(config: Config) -> dict[str, str]:
+    """The part of hr.toml that the models read, as variables."""
+    attributes = [
+        {"name": each.name, "kind": each.kind, "restricted": each.restricted}
+        for each in attributes_of(config)
+    ]
+    return {
+        "HR_DBT_METRICS": json.dumps(config.metrics.model_dump()),
+        "HR_DBT_ATTRIBUTES": json.dumps(attributes),
+    }
 
 
 def prepare_project(
-    settings: Settings, metrics: Metrics, output: dict[str, Any], secrets: Mapping[str, str] = {}
+    settings: Settings, config: Config, output: dict[str, Any], secrets: Mapping[str, str] = {}
 ) -> MartsProject:
     """Parse the project for the profile `output`, unless that is done. This opens no connection.
 
@@ -103,8 +116,8 @@ def prepare_project(
     variables = {
         # The warehouse has already split any database name off HR_SCHEMA.
         "HR_DBT_SOURCE_SCHEMA": output["schema"],
-        "HR_DBT_METRICS": json.dumps(metrics.model_dump()),
-        "HR_DBT_BUILT_WITH": build_mark(metrics),
+        "HR_DBT_BUILT_WITH": build_mark(config),
+        **_rules(config),
     }
     project = MartsProject.in_folder(folder, PROJECT_DIR, variables)
     profile = profile_text(output | {"schema": marts_schema(output["schema"])})

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 import duckdb
 import polars as pl
 
-from hr_platform.config import Metrics
+from hr_platform.config import Config, Metrics
 from hr_platform.lake.local import LocalStore
 from hr_platform.marts.project import prepare_project
 from hr_platform.schema.members import join_keys
@@ -68,7 +68,7 @@ class Installation:
         self.settings = Settings(home=home, warehouse="duckdb", HR_SCHEMA=schema, _env_file=None)
         self.warehouse = open_warehouse(self.settings, SCHEMA, LocalStore(home / "lake"))
         output, _ = self.warehouse.dbt_output()
-        self.project = prepare_project(self.settings, metrics or Metrics(), output)
+        self.project = prepare_project(self.settings, Config(metrics=metrics or Metrics()), output)
 
     def load(self, snapshots):
         with self.warehouse:

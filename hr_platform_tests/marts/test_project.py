@@ -4,7 +4,7 @@ import shutil
 import polars as pl
 import pytest
 
-from hr_platform.config import Metrics
+from hr_platform.config import Config, Metrics
 from hr_platform.errors import PlatformError
 from hr_platform.marts import project
 from hr_platform.report.presentation import PROBLEMS, RESTATEMENT_CAUSES
@@ -29,7 +29,9 @@ def test_empty_warehouse_builds_the_documented_tables(empty_installation, compil
         assert table.columns == list(node["columns"]), node["name"]
         assert set(table.dtypes) <= {pl.Date(), pl.Int32(), pl.Float64(), pl.String(), pl.Boolean()}
         is_refresh = node["name"] == "mart_refresh"
-        assert table.rows() == ([(None, 0, 0, project.build_mark(METRICS))] if is_refresh else [])
+        assert table.rows() == (
+            [(None, 0, 0, project.build_mark(Config(metrics=METRICS)))] if is_refresh else []
+        )
 
 
 @pytest.mark.parametrize(
@@ -103,7 +105,7 @@ def test_project_is_parsed_again_only_when_it_must_be(own_project, tmp_path):
     output = {"type": "duckdb", "path": str(tmp_path / "unopened.duckdb"), "schema": "hr"}
 
     def manifest(**metrics):
-        prepared = project.prepare_project(settings, Metrics(**metrics), output)
+        prepared = project.prepare_project(settings, Config(metrics=Metrics(**metrics)), output)
         return prepared.manifest_path.read_bytes()
 
     first = manifest()

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from hr_platform.config import Metrics
+from hr_platform.config import Config
 from hr_platform.marts import project
 from hr_platform_tests.marts.snapshots import Installation, day, row
 
@@ -63,10 +63,10 @@ def test_partial_build_leaves_it_empty(installation, command):
 
 def test_a_changed_model_makes_the_marts_stale(tmp_path, monkeypatch):
     copy = shutil.copytree(project.PROJECT_DIR, tmp_path / "dbt_hr")
-    before = project.build_mark(Metrics())
+    before = project.build_mark(Config())
     monkeypatch.setattr(project, "PROJECT_DIR", copy)
-    assert project.build_mark(Metrics()) == before
+    assert project.build_mark(Config()) == before
 
     (copy / "models/marts/fct_own.sql").write_text("select 1 as one", encoding="utf-8")
 
-    assert project.build_mark(Metrics()) != before
+    assert project.build_mark(Config()) != before

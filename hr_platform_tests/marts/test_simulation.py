@@ -9,7 +9,7 @@ from statistics import mean
 import pytest
 from pytest import approx
 
-from hr_platform.config import Metrics
+from hr_platform.config import Config, Metrics
 from hr_platform.marts.project import build_mark
 from hr_platform_tests.marts.simulation import (
     ACTIVE_ONLY,
@@ -208,7 +208,9 @@ def test_real_loads_in_any_order_and_a_withdrawal(tmp_path):
     assert marts.rows("dim_snapshot", "snapshot_date", "file_name", "checksum") == [
         (when, f"export_{when}.csv", f"sum-{when}") for when in remaining
     ]
-    assert marts.read("mart_refresh").rows() == [(SNAPSHOTS[-1], 11, 13, build_mark(metrics))]
+    assert marts.read("mart_refresh").rows() == [
+        (SNAPSHOTS[-1], 11, 13, build_mark(Config(metrics=metrics)))
+    ]
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -10,7 +10,7 @@ from dbt.adapters.fabric.fabric_credentials import FabricCredentials
 from dbt.adapters.fabric.fabric_token_provider import FabricTokenProvider
 from jinja2 import Template
 
-from hr_platform.config import Metrics
+from hr_platform.config import Config
 from hr_platform.marts.project import prepare_project
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.services.entra import (
@@ -67,7 +67,7 @@ def test_dbt_brings_its_token_to_the_warehouse_and_writes_no_secret(entra, tmp_p
         set_variables(monkeypatch, endpoint.environment | given)
         dialect = connect().dialect
         forget_settings(monkeypatch)
-        project = prepare_project(dialect.settings, Metrics(), *dialect.dbt_output())
+        project = prepare_project(dialect.settings, Config(), *dialect.dbt_output())
 
         build = project.run("build")
 

@@ -5,7 +5,7 @@ import json
 import pytest
 import sqlglot
 
-from hr_platform.config import Metrics
+from hr_platform.config import Config, Metrics
 from hr_platform.marts.project import prepare_project
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.marts.simulation import company, files_of
@@ -22,7 +22,9 @@ def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse):
     people = company(5, SNAPSHOTS)
     metrics = Metrics(voluntary_reasons=("QUIT",), involuntary_reasons=("FIRED",))
     output, variables = warehouse.dbt_output()
-    project = prepare_project(warehouse.dialect.settings, metrics, output, variables)
+    project = prepare_project(
+        warehouse.dialect.settings, Config(metrics=metrics), output, variables
+    )
     with warehouse:
         for when, rows in files_of(people, SNAPSHOTS).items():
             load(warehouse, when, as_frame(rows))

@@ -41,7 +41,7 @@ class Translator(DagsterDbtTranslator):
 def prepared_project(installation: Installation) -> MartsProject:
     """The dbt project, parsed for this installation's warehouse and rules."""
     output, secrets = installation.warehouse.dbt_output()
-    return prepare_project(installation.settings, installation.config.metrics, output, secrets)
+    return prepare_project(installation.settings, installation.config, output, secrets)
 
 
 def marts_definitions(installation: Installation) -> dg.Definitions:
