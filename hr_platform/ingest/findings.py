@@ -1,6 +1,7 @@
 """What `verify` reports."""
 
 from dataclasses import dataclass
+from datetime import date
 
 
 @dataclass(frozen=True)
@@ -13,3 +14,8 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.text}. {self.cure}".strip()
+
+
+def reload_date(day: date) -> str:
+    """The cure for a date that differs."""
+    return f"Run `hr-platform backfill --from {day} --to {day}`."

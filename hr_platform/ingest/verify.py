@@ -5,18 +5,18 @@ It changes nothing, and its findings name files, dates and counts, never a perso
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
 
 import polars as pl
 
 from hr_platform.adp.export import read_export
-from hr_platform.ingest.findings import Finding
+from hr_platform.ingest.findings import Finding, reload_date
 from hr_platform.ingest.legacy_archive import unplaced_files
 from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import WAYS_ON, lake_lacks
 from hr_platform.ingest.snapshots import joined
 from hr_platform.ingest.verify_feeds import feed_findings
+from hr_platform.ingest.verify_marts import mart_findings
 from hr_platform.ingest.views import view_lake, view_warehouse
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners
@@ -74,14 +74,10 @@ def verify(installation: Installation) -> Verification:
             *_snapshots(installation, plan),
             *feed_findings(installation, plan),
             *_erasures(installation),
-            *_marts(installation, plan),
+            *mart_findings(installation, plan),
         ]
     files = sum(len(each.receipts) for each in lake.values())
     return Verification(findings, files, len(winners(lake[EXPORTS].receipts)))
-
-
-def _reload(day: date) -> str:
-    return f"Run `hr-platform backfill --from {day} --to {day}`."
 
 
 def _files(area: Area, plan: Plan) -> Iterator[Finding]:
@@ -150,7 +146,7 @@ def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
             yield Finding("rules", text)
         in_file, in_silver = _parsed(installation, snapshot), silver.published_rows(snapshot)
         if in_silver is None or (in_file is not None and _count_differing(in_file, in_silver)):
-            cure = _reload(day) if in_file is not None else "Restore its file, named above."
+            cure = reload_date(day) if in_file is not None else "Restore its file, named above."
             yield Finding("silver", f"{silver.path(day)} is missing, damaged or edited", cure)
         rows = in_silver if in_file is None else in_file
         if rows is None or plan.warehouse.loads.get(day) != snapshot.ids:
@@ -160,7 +156,7 @@ def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
         stored = warehouse.read_star(schema.facts, [day]).drop(DATE_KEY.name)
         if differing := _count_differing(expected, stored):
             text = f"{differing:,} rows of {day} differ from {snapshot.name}"
-            yield Finding("facts", text, _reload(day))
+            yield Finding("facts", text, reload_date(day))
 
     for day, snapshot in snapshots_by_date(plan.lake[EXPORTS].receipts).items():
         if snapshot.awaited:
@@ -223,41 +219,3 @@ def _erasures(installation: Installation) -> Iterator[Finding]:
     for sentences in unfinished_erasures(installation):
         text, _, cure = sentences.rpartition(". ")
         yield Finding("erasures", text or cure.removesuffix("."), cure if text else "Erase again.")
-
-
-def _marts(installation: Installation, plan: Plan) -> Iterator[Finding]:
-    """The monthly headcounts against the employments behind them, and the snapshots in force."""
-    warehouse = installation.warehouse
-    if plan.stale_marts:
-        yield Finding("marts", "they await a refresh, which `hr-platform load` gives them")
-    if plan.stale_marts or not (days := warehouse.snapshot_dates()):
-        return
-    snapshots, months, employments = (
-        warehouse.find_table(name, in_marts=True)
-        for name in ("dim_snapshot", "fct_workforce_month", "fct_employment")
-    )
-    if snapshots is None or months is None or employments is None:
-        yield Finding("marts", "a table is missing", _reload(days[-1]))
-    elif sorted(snapshots.rename(str.lower)["snapshot_date"]) != days:
-        yield Finding("marts", "they have other snapshots than the facts", _reload(days[-1]))
-    elif wrong := _miscounted_months(months.rename(str.lower), employments.rename(str.lower)):
-        yield Finding("marts", f"{wrong:,} months do not add up to their people", _reload(days[-1]))
-
-
-def _miscounted_months(months: pl.DataFrame, employments: pl.DataFrame) -> int:
-    """How many months' flows differ from the employments that start and end in them."""
-    flows = months.select(
-        "month_start",
-        starts=pl.col("hires") + pl.col("appeared"),
-        ends=pl.col("separations") + pl.col("vanished"),
-        growth=pl.col("closing_headcount") - pl.col("opening_headcount"),
-        complete=pl.col("is_complete").cast(pl.Boolean),
-    )
-    for flow, column in (("starts", "start_date"), ("ends", "end_date")):
-        counted = employments.group_by(month_start=pl.col(column).dt.month_start()).len(
-            f"{flow}_of"
-        )
-        flows = flows.join(counted, "month_start", "left").fill_null(0)
-    starts, ends = pl.col("starts"), pl.col("ends")
-    differs = (starts != pl.col("starts_of")) | (ends != pl.col("ends_of"))
-    return flows.filter((pl.col("growth") != starts - ends) | (pl.col("complete") & differs)).height

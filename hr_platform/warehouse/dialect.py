@@ -143,6 +143,10 @@ class Dialect(ABC):
         """
         self.insert(table, frames)
 
+    def write_parquet(self, sql: str, file: Path) -> None:
+        """Write a query's whole result to a file on this machine."""
+        self.query(sql).write_parquet(file, compression="snappy")
+
     def purge(self) -> None:  # noqa: B027
         """Remove the bytes of deleted rows, where the warehouse lets us. No connection is open."""
 

@@ -107,6 +107,9 @@ class DuckDB(Dialect):
         if failures:
             raise failures[0]
 
+    def write_parquet(self, sql: str, file: Path) -> None:
+        self.execute(f"COPY ({sql}) TO {literal(file)} (FORMAT parquet)")
+
     def purge(self) -> None:
         """Copy the live rows to a new file, since DuckDB leaves deleted values in the old one."""
         # The log holds old values too, and must not be replayed into the new file.
