@@ -9,5 +9,9 @@ on-run-start: "{{ begin_refresh() }}"
 
 models:
   dbt_hr:
-    # History is always built afresh, because ADP records are back-dated and future-dated.
+    # Only the changes between snapshots are kept from one build to the next. All else is built
+    # afresh from them, because ADP records are back-dated and future-dated.
     +materialized: table
+    restricted:
+      +enabled: "{{ env_var('HR_DBT_HAS_RESTRICTED', '0') == '1' }}"
+      +schema: "{{ env_var('HR_DBT_SOURCE_SCHEMA', 'hr') }}_restricted"

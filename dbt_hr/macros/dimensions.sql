@@ -30,3 +30,10 @@
 {% macro company_department(company_code, department_code) -%}
     cast({{ dbt.concat([company_code, "'/'", department_code]) }} as {{ text_type() }})
 {%- endmacro %}
+
+{# The dimension of one type of code. #}
+{% macro select_codes(code_type) -%}
+select member_code as {{ code_type }}_code, member_name as {{ code_type }}_name
+from {{ ref("int_codes") }}
+where member_type = '{{ code_type }}'
+{%- endmacro %}

@@ -78,10 +78,21 @@
     )
 {%- endmacro %}
 
-{# The attributes of a job that the history models carry. #}
+{# 1 for a worker category that counts, as a blank one does, and 0 for an excluded one. #}
+{% macro is_in_population(category) -%}
+    {%- set excluded = setting("exclude_worker_categories") | map("trim") | list -%}
+    case when {{ is_among(category, excluded, ignore_case=true) }} then 0 else 1 end
+{%- endmacro %}
+
+{# The attributes of a job whose changes are events. #}
 {% macro job_columns() %}
     {{ return([
         "department_code", "location_code", "payroll_company_code", "job_title",
         "manager_position_id", "manager_person_id",
     ]) }}
+{% endmacro %}
+
+{# The other built-in attributes that figures can be cut by. #}
+{% macro detail_columns() %}
+    {{ return(["cost_center_code", "job_function_code", "worker_category", "business_unit"]) }}
 {% endmacro %}

@@ -8,8 +8,30 @@
             {% endcall %}
             {% do adapter.commit() %}
         {% endif %}
+        {% if not attributes(restricted=true) %}
+            {% do drop_restricted_marts() %}
+        {% endif %}
     {% endif %}
 {% endmacro %}
+
+{# With no restricted attribute listed, these are not built, and old ones would pass for current. #}
+{% macro drop_restricted_marts() %}
+    {% set schema = env_var("HR_DBT_SOURCE_SCHEMA", "hr") ~ "_restricted" %}
+    {% for name in ["fct_person_month", "restricted_assignments", "restricted_changes"] %}
+        {% set relation = adapter.get_relation(target.database, schema, name) %}
+        {% if relation %}
+            {% call statement("drop_restricted", auto_begin=true) %}
+                drop table {{ relation }}
+            {% endcall %}
+            {% do adapter.commit() %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+{# A model's own schema is taken as it is, where dbt would put the marts' schema in front. #}
+{% macro generate_schema_name(custom_schema_name, node) -%}
+    {{ custom_schema_name or target.schema }}
+{%- endmacro %}
 
 {#
     Whether this invocation runs every model and test on real rows. It compares nodes, not the

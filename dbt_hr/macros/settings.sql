@@ -24,10 +24,11 @@
 {%- endmacro %}
 
 {#
-    Whether a termination reason is voluntary, involuntary or unclassified. A code matches exactly
-    or, failing that, whatever its case and leading zeros, which a spreadsheet may have changed.
+    Whether an exit is voluntary, involuntary or unclassified: by a listed code, or else by ADP's
+    flag. A code matches exactly or, failing that, whatever its case and leading zeros, which a
+    spreadsheet may have changed.
 #}
-{% macro reason_class(code) -%}
+{% macro reason_class(code, flag) -%}
     {%- set voluntary = setting("voluntary_reasons") | map("trim") | list -%}
     {%- set involuntary = setting("involuntary_reasons") | map("trim") | list -%}
     case
@@ -35,6 +36,8 @@
         when {{ is_among(code, involuntary) }} then 'involuntary'
         when {{ is_among(code, zero_padded(voluntary), ignore_case=true) }} then 'voluntary'
         when {{ is_among(code, zero_padded(involuntary), ignore_case=true) }} then 'involuntary'
+        when {{ flag }} = 1 then 'voluntary'
+        when {{ flag }} = 0 then 'involuntary'
         else 'unclassified'
     end
 {%- endmacro %}

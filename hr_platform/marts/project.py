@@ -18,7 +18,7 @@ from hr_platform import __version__
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
 from hr_platform.lake.receipts import digest_of
-from hr_platform.schema.attributes import attributes_of
+from hr_platform.schema.attributes import BUILT_IN, attributes_of
 from hr_platform.settings import Settings
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -95,12 +95,18 @@ def build_mark(config: Config) -> str:
 def _rules(config: Config) -> dict[str, str]:
     """The part of hr.toml that the models read, as variables."""
     attributes = [
-        {"name": each.name, "kind": each.kind, "restricted": each.restricted}
+        {
+            "name": each.name,
+            "kind": each.kind,
+            "restricted": each.restricted,
+            "is_built_in": each.name in BUILT_IN,
+        }
         for each in attributes_of(config)
     ]
     return {
         "HR_DBT_METRICS": json.dumps(config.metrics.model_dump()),
         "HR_DBT_ATTRIBUTES": json.dumps(attributes),
+        "HR_DBT_HAS_RESTRICTED": str(int(any(each["restricted"] for each in attributes))),
     }
 
 

@@ -47,6 +47,7 @@ RESTATEMENT_CAUSES = {
     "missing_from_snapshot": "missing from that snapshot",
     "appeared_later": "appeared later",
     "undated_termination": "termination without a date",
+    "category_changed": "worker category changed",
     "id_changed": "identifier changed",
 }
 

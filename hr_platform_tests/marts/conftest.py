@@ -3,14 +3,14 @@ from functools import partial
 import pytest
 
 from hr_platform.config import Metrics
-from hr_platform_tests.marts.snapshots import Installation, compiled_nodes, run_compiled
+from hr_platform_tests.marts.snapshots import LISTED, Installation, compiled_nodes, run_compiled
 
 METRICS = Metrics(voluntary_reasons=("quit", "07", "08"), involuntary_reasons=("FIRED", "8"))
 
 
 @pytest.fixture(scope="session")
 def empty_installation(tmp_path_factory):
-    installation = Installation(tmp_path_factory.mktemp("marts"), METRICS)
+    installation = Installation(tmp_path_factory.mktemp("marts"), METRICS, attributes=LISTED)
     installation.build()
     return installation
 

@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from functools import cache
 from graphlib import TopologicalSorter
 
 import duckdb
@@ -10,6 +11,7 @@ import polars as pl
 from hr_platform.config import Config, Metrics
 from hr_platform.lake.local import LocalStore
 from hr_platform.marts.project import prepare_project
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE, attributes_of
 from hr_platform.schema.members import join_keys
 from hr_platform.schema.tables import COMPANY_DEPARTMENTS, DIM_DATE, LOAD_LOG, dtypes_of
 from hr_platform.settings import Settings
@@ -31,6 +33,24 @@ SHORT_NAMES = {
     "title": "JobTitleDescription",
     "manager": "ManagerPositionID",
     "email": "WorkEmail",
+    "category": "WorkerCategoryCode",
+}
+# Every kind of attribute, one of them named by an SQL word.
+LISTED = {
+    "annual_pay": {},
+    "gender": {},
+    "birth_year": {},
+    "cost_pool": {"header": "Cost Pool", "restricted": False},
+    "union": {"header": "Union Member", "type": "boolean", "restricted": False},
+    "reviewed": {"header": "Reviewed", "type": "date", "restricted": False},
+    "rating": {"header": "Rating", "type": "number"},
+}
+ATTRIBUTE_TYPES = {
+    "text": pl.String,
+    "decimal": pl.Decimal(24, 6),
+    "integer": pl.Int64,
+    "date": pl.Date,
+    "boolean": pl.Boolean,
 }
 RATES = ("turnover_rate", "retention_rate")
 BLANK_ROW = {c.name: "" if c.kind == "text" else None for c in SCHEMA.snapshot.columns}
@@ -64,11 +84,13 @@ def as_frame(rows):
 class Installation:
     """The real warehouse and the real dbt, in a folder."""
 
-    def __init__(self, home, metrics=None, schema="hr"):
+    def __init__(self, home, metrics=None, schema="hr", attributes=None):
         self.settings = Settings(home=home, warehouse="duckdb", HR_SCHEMA=schema, _env_file=None)
         self.warehouse = open_warehouse(self.settings, SCHEMA, LocalStore(home / "lake"))
         output, _ = self.warehouse.dbt_output()
-        self.project = prepare_project(self.settings, Config(metrics=metrics or Metrics()), output)
+        self.project = prepare_project(
+            self.settings, Config(metrics=metrics or Metrics(), attributes=attributes or {}), output
+        )
 
     def load(self, snapshots):
         with self.warehouse:
@@ -168,16 +190,49 @@ def star_tables(snapshots, undescribed):
     }
 
 
+def attribute_table(snapshots, restricted):
+    on = attributes_of(Config(attributes=LISTED))
+    types = {each.name: ATTRIBUTE_TYPES[each.kind] for each in on if each.restricted == restricted}
+    rows = [
+        each | {"DateAutoID": 99 - key}
+        for key, snapshot in enumerate(snapshots.values())
+        for each in snapshot
+        if any(each.get(name) is not None for name in types)
+    ]
+    return pl.DataFrame(rows, {"DateAutoID": pl.Int64, "PositionID": pl.String} | types)
+
+
 def run_compiled(nodes, snapshots, undescribed=()):
-    """Run dbt's compiled models and tests in memory, which is far quicker than dbt itself."""
+    """Run dbt's compiled models and tests in memory, which is far quicker than dbt itself.
+
+    The models behind the monthly figures run at once, and any other when it is first read.
+    """
     connection = duckdb.connect(config={"threads": 1})
     connection.execute("attach ':memory:' as warehouse; use warehouse")
-    connection.execute("create schema hr; create schema hr_marts")
-    for name, table in star_tables(snapshots, undescribed).items():
-        connection.from_arrow(table.to_arrow()).create(f"hr.{name}")
-    for node in nodes:
-        if node["resource_type"] == "model":
-            connection.execute(f"create table {node['relation_name']} as {node['compiled_code']}")
-        else:
-            assert not connection.sql(node["compiled_code"]).fetchall(), node["name"]
-    return Marts(lambda mart: connection.sql(f"from hr_marts.{mart}").pl(), connection)
+    connection.execute("create schema hr; create schema hr_marts; create schema hr_restricted")
+    tables = {f"hr.{name}": each for name, each in star_tables(snapshots, undescribed).items()}
+    tables[f"hr.{ATTRIBUTE_TABLE}"] = attribute_table(snapshots, restricted=False)
+    tables[f"hr_restricted.{ATTRIBUTE_TABLE}"] = attribute_table(snapshots, restricted=True)
+    for name, table in tables.items():
+        connection.from_arrow(table.to_arrow()).create(name)
+    models = {node["unique_id"]: node for node in nodes if node["resource_type"] == "model"}
+    tests = [node for node in nodes if node["resource_type"] == "test"]
+
+    @cache
+    def build(model):
+        node = models[model]
+        for parent in models.keys() & node["depends_on"]["nodes"]:
+            build(parent)
+        connection.execute(f"create table {node['relation_name']} as {node['compiled_code']}")
+        for test in (each for each in tests if each["attached_node"] == model):
+            for parent in set(test["depends_on"]["nodes"]) - {model}:
+                build(parent)
+            assert not connection.sql(test["compiled_code"]).fetchall(), test["name"]
+
+    def read(mart):
+        build(model := f"model.dbt_hr.{mart}")
+        return connection.sql(f"from {models[model]['relation_name']}").pl()
+
+    for mart in ("fct_workforce_month", "fct_restatement_month"):
+        read(mart)
+    return Marts(read, connection)

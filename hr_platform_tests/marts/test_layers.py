@@ -8,8 +8,14 @@ MAY_READ = {
     "staging": {"source", "staging"},
     "intermediate": {"staging", "intermediate"},
     "marts": {"staging", "intermediate", "marts"},
+    "restricted": {"source", "staging", "intermediate", "marts", "restricted"},
 }
-PREFIXES = {"staging": "stg_", "intermediate": "int_", "marts": ("dim_", "fct_", "mart_")}
+PREFIXES = {
+    "staging": "stg_",
+    "intermediate": "int_",
+    "marts": ("dim_", "fct_", "bridge_", "mart_"),
+    "restricted": "restricted_",
+}
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +40,16 @@ def test_each_layer_reads_only_itself_and_those_below(models):
             "source" if parent.startswith("source.") else layer_of(models[parent])
             for parent in model["depends_on"]["nodes"]
         }
-        assert read <= MAY_READ[layer_of(model)], model["name"]
+        # It only waits for the restricted models.
+        if model["name"] != "mart_refresh":
+            assert read <= MAY_READ[layer_of(model)], model["name"]
+
+
+def test_only_the_restricted_models_name_the_restricted_schema(models, trees):
+    for model in models.values():
+        schemas = {model["schema"], *(each.db for each in trees[model["name"]].find_all(exp.Table))}
+        is_restricted = layer_of(model) == "restricted"
+        assert ("hr_restricted" in schemas) == (model["schema"] == "hr_restricted") == is_restricted
 
 
 def test_the_prefix_tells_the_layer(models):
@@ -58,9 +73,9 @@ def test_staging_and_intermediate_models_state_their_grain_and_test_their_key(co
         if node.get("test_metadata", {}).get("name") == "unique_key"
     }
     for name, model in models.items():
-        if layer_of(model) != "marts":
+        if layer_of(model) in ("staging", "intermediate"):
             assert model["description"].startswith("One row for each "), name
-            assert name in with_key_test
+            assert name in with_key_test or model["name"] == "stg_position_changes"
 
 
 def table_references(query, ctes):

@@ -10,7 +10,9 @@ from hr_platform.marts import project
 from hr_platform.report.presentation import PROBLEMS, RESTATEMENT_CAUSES
 from hr_platform.settings import Settings
 from hr_platform_tests.marts.conftest import METRICS
-from hr_platform_tests.marts.snapshots import Installation, row, run_compiled
+from hr_platform_tests.marts.snapshots import LISTED, Installation, row, run_compiled
+
+TYPES = (pl.Date(), pl.Decimal(24, 6), pl.String(), pl.Boolean())
 
 
 @pytest.fixture
@@ -23,15 +25,15 @@ def own_project(tmp_path, monkeypatch):
 
 def test_empty_warehouse_builds_the_documented_tables(empty_installation, compiled):
     documented = [node for node in compiled if node["path"].startswith("marts")]
-    assert len(documented) == 17
+    assert len(documented) == 25
     for node in documented:
         table = empty_installation.warehouse.read_mart(node["name"])
-        assert table.columns == list(node["columns"]), node["name"]
-        assert set(table.dtypes) <= {pl.Date(), pl.Int32(), pl.Float64(), pl.String(), pl.Boolean()}
+        own = ["cost_pool", "reviewed", "union"] if node["name"] == "fct_person_month" else []
+        assert table.columns == [*node["columns"], *own], node["name"]
+        assert set(table.dtypes) <= {pl.Int32(), pl.Float64(), *TYPES}
         is_refresh = node["name"] == "mart_refresh"
-        assert table.rows() == (
-            [(None, 0, 0, project.build_mark(Config(metrics=METRICS)))] if is_refresh else []
-        )
+        mark = project.build_mark(Config(metrics=METRICS, attributes=LISTED))
+        assert table.rows() == ([(None, 0, 0, mark)] if is_refresh else [])
 
 
 @pytest.mark.parametrize(
@@ -63,6 +65,9 @@ def test_refresh_is_marked_only_after_every_other_model(compiled):
         ("bridge_closes", "update fct_workforce_month set hires = 1"),
         ("group_bridges_close", "update fct_workforce_group_month set moves_in = 1"),
         ("groups_add_up", "delete from fct_workforce_group_month where group_type = 'location'"),
+        ("person_months_add_up", "update fct_person_month set person_days = 1"),
+        ("reporting_lines_lose_nobody", "delete from bridge_reporting_line"),
+        ("restricted_person_months_add_up", "delete from hr_restricted.fct_person_month"),
         ("reasons_add_up", "delete from fct_exit_reason_month"),
         ("tenure_bands_add_up", "delete from fct_tenure_month"),
         ("restatements_explain_the_difference", "delete from fct_restatement_month"),
@@ -74,9 +79,11 @@ def test_refresh_is_marked_only_after_every_other_model(compiled):
 )
 def test_each_dbt_test_can_fail(compiled, check, damage):
     snapshots = {"01-31": [row(), row("A2")], "02-28": [row(), row("A2", term="01-20")]}
-    connection = run_compiled(compiled, snapshots).connection
-    connection.execute(f"use hr_marts; {damage}")
+    marts = run_compiled(compiled, snapshots)
     (test,) = (node for node in compiled if node["name"] == check)
+    marts.read(test["attached_node"].rpartition(".")[2])
+    connection = marts.connection
+    connection.execute(f"use hr_marts; {damage}")
     assert connection.sql(test["compiled_code"]).fetchall()
 
 
@@ -99,7 +106,13 @@ def test_failed_build_is_not_marked_as_a_refresh(own_project, tmp_path):
 
 def test_project_is_parsed_again_only_when_it_must_be(own_project, tmp_path):
     # Without models, a parse is quick.
-    for folder in ("models/marts", "models/intermediate", "models/staging", "tests"):
+    for folder in (
+        "models/marts",
+        "models/intermediate",
+        "models/staging",
+        "models/restricted",
+        "tests",
+    ):
         shutil.rmtree(own_project / folder)
     settings = Settings(home=tmp_path / "home", _env_file=None)
     output = {"type": "duckdb", "path": str(tmp_path / "unopened.duckdb"), "schema": "hr"}

@@ -227,6 +227,11 @@ def test_everything_reconciles_however_little_sense_the_rows_make(marts_of, seed
         "department": ["X", "Y", ""],
         "described": ["One", "Other", ""],
         "company": ["AAA", "BBB", ""],
+        "category": ["F", "F", "F", "CONT", ""],
+        "primary_position": [True, False, None],
+        "annual_pay": [100, 200, None],
+        "currency": ["USD", "CAD", None],
+        "birth_year": [1990, 2000, None],
         "manager": ["P1", "P2", "P3", "P4", "nobody", ""],
     }
     snapshots = {when: [] for when in SNAPSHOTS}
@@ -238,6 +243,7 @@ def test_everything_reconciles_however_little_sense_the_rows_make(marts_of, seed
             if dice.random() < 0.85:
                 rows.append(row(position=f"P{position}", **values))
 
-    marts = marts_of(snapshots)  # which runs dbt's tests
+    marts = marts_of(snapshots)
+    marts.read("mart_refresh")  # which runs every model, and dbt's tests
     restated = marts.rows("fct_restatement", "month_start", "person_id")
     assert len(restated) == len(set(restated)) > 100

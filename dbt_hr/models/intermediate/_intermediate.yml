@@ -57,9 +57,27 @@ models:
           name: int_position_spells_key
           arguments: {key: [position_id, spell_number]}
 
+  - name: int_job_states
+    description: >
+      One row for each state of a position, with its spell, its worker category where that is blank,
+      whether that category counts, and its manager as a person.
+    data_tests:
+      - unique_key:
+          name: int_job_states_key
+          arguments: {key: [position_id, first_seen]}
+
+  - name: int_counted_spells
+    description: >
+      One row for each part of a valid spell that lies in the population. A part that begins with a
+      change of category is a hire, and one that ends with one is a separation.
+    data_tests:
+      - unique_key:
+          name: int_counted_spells_key
+          arguments: {key: [position_id, spell_number, start_date]}
+
   - name: int_employments
     description: >
-      One row for each employment: a person's valid spells, joined where they overlap or leave
+      One row for each employment: a person's counted spells, joined where they overlap or leave
       only a short gap. So a second position is no hire, and a transfer is no exit. fct_employment
       publishes it.
     data_tests:
@@ -69,13 +87,67 @@ models:
 
   - name: int_position_versions
     description: >
-      One row for each version of a position within a valid spell. A version begins when the job's
+      One row for each version of a position within a counted spell. A version begins when the job's
       attributes or status change, so that any day can be given its department and manager.
       dim_position_history publishes it.
     data_tests:
       - unique_key:
           name: int_position_versions_key
           arguments: {key: [position_id, spell_number, valid_from]}
+
+  - name: int_live_positions
+    description: >
+      One row for each stretch of an employment and each position that is live in it. The main
+      position has seniority 1, and is_summed marks those whose FTE and pay count.
+    data_tests:
+      - unique_key:
+          name: int_live_positions_key
+          arguments: {key: [person_id, valid_from, seniority]}
+
+  - name: int_assignments
+    description: >
+      One row for each stretch of an employment, with the main position's attributes, the FTE of all
+      positions, and the day of a promotion. fct_assignment publishes it.
+    data_tests:
+      - unique_key:
+          name: int_assignments_key
+          arguments: {key: [person_id, valid_from]}
+
+  - name: int_codes
+    description: >
+      One row for each code that a counted position has had, with its name.
+    data_tests:
+      - unique_key:
+          name: int_codes_key
+          arguments: {key: [member_type, member_code]}
+
+  - name: int_managers
+    description: >
+      One row for each person whom somebody reports to, and each span in which they have one manager
+      themselves. The spans cover all time, so that a line can pass through someone who has left or
+      is outside the population.
+    data_tests:
+      - unique_key:
+          name: int_managers_key
+          arguments: {key: [person_id, valid_from]}
+
+  - name: int_leader_chains
+    description: >
+      One row for each manager, as leader_1, and each span in which the ten people above them stay
+      the same. It is a table so that int_leaders needs only a few joins.
+    data_tests:
+      - unique_key:
+          name: int_leader_chains_key
+          arguments: {key: [leader_1, valid_from]}
+
+  - name: int_leaders
+    description: >
+      One row for each manager, span and level up to 66, with the person who leads the manager's
+      team there. The manager is at level 1. In a loop the same leader comes round again.
+    data_tests:
+      - unique_key:
+          name: int_leaders_key
+          arguments: {key: [manager_person_id, valid_from, levels_up]}
 
   - name: int_history_bounds
     description: >

@@ -1,6 +1,6 @@
 {%- set spell_columns = [
     "person_id", "position_id", "spell_number", "start_date", "start_type", "start_snapshot_date",
-    "end_date", "exit_kind", "end_snapshot_date", "reason_code",
+    "end_date", "exit_kind", "end_snapshot_date", "reason_code", "is_voluntary",
 ] | join(", ") %}
 
 -- covered_until is the latest end among the person's earlier spells.
@@ -11,8 +11,7 @@ with valid_spells as (
             partition by person_id order by start_date, position_id, spell_number
             rows between unbounded preceding and 1 preceding
         ) as covered_until
-    from {{ ref("int_position_spells") }}
-    where spell_status = 'valid'
+    from {{ ref("int_counted_spells") }}
 ),
 
 -- A spell opens a new employment unless it starts before covered_until, or shortly after.
@@ -46,6 +45,7 @@ ranked as (
                 coalesce(end_date, {{ end_of_time() }}) desc,
                 case when exit_kind = 'vanished' then 1 else 0 end,
                 case when reason_code is null then 1 else 0 end,
+                case when is_voluntary is null then 1 else 0 end,
                 start_date,
                 position_id,
                 spell_number
@@ -69,6 +69,7 @@ employments as (
         c.exit_kind,
         c.end_snapshot_date,
         c.reason_code,
+        c.is_voluntary,
         -- A new person with an old start counts from their first snapshot, so that an acquisition
         -- does not rewrite past years.
         case
@@ -105,7 +106,8 @@ select
     case when exit_kind is not null then coalesce(reason_code, 'UNDF') end as reason_code,
     cast(case
         when exit_kind = 'vanished' then 'unclassified'
-        when exit_kind is not null then {{ reason_class("reason_code") }}
-    end as varchar(20)) as reason_class
+        when exit_kind is not null then {{ reason_class("reason_code", "is_voluntary") }}
+    end as varchar(20)) as reason_class,
+    case when is_voluntary is null then 0 else 1 end as has_voluntary_flag
 from employments
 where appeared_on is null or end_date is null or end_date > appeared_on

@@ -13,6 +13,7 @@ with reported_rows as (
     inner join {{ ref("int_snapshots") }} as s on s.snapshot_date = m.reporting_snapshot_date
     inner join {{ ref("int_stated_spells") }} as p
         on m.reporting_snapshot_date between p.first_seen and p.last_seen
+    where p.is_counted = 1
 ),
 
 -- A row states its own spell, and an earlier one if it kept a Termination Date.

@@ -17,7 +17,8 @@ listed_exits as (
         s.first_date
     from {{ ref("int_stated_spells") }} as p
     inner join snapshots as s on s.first_date = p.first_seen
-    where p.stated_start < p.stated_end
+    where p.is_counted = 1
+        and p.stated_start < p.stated_end
         and {{ is_listed_leaver("p.stated_end", "p.has_leaver_status", "s.first_date") }}
 ),
 

@@ -18,12 +18,18 @@ month_numbers as (
 month_starts as (
     select
         {{ add_to_date("month", "month_number", "origin") }} as month_start,
+        -- Counted from the start of the fiscal year that ends in 1900.
+        month_number + {{ (13 - setting("fiscal_year_start_month")) % 12 }} as fiscal_number,
         {{ add_to_date("month", "next_month_number", "origin") }} as next_month_start
     from month_numbers
 ),
 
 calendar as (
-    select month_start, {{ add_to_date("day", -1, "next_month_start") }} as month_end
+    select
+        month_start,
+        {{ add_to_date("day", -1, "next_month_start") }} as month_end,
+        cast(1900 + floor(fiscal_number / 12.0) as integer) as fiscal_year,
+        cast(1 + fiscal_number - 12 * floor(fiscal_number / 12.0) as integer) as fiscal_month
     from month_starts
 ),
 
@@ -32,6 +38,8 @@ months as (
     select
         c.month_start,
         c.month_end,
+        c.fiscal_year,
+        c.fiscal_month,
         {{ weekday_on_or_before("c.month_end") }} as last_weekday,
         {{ later("b.counted_since", "c.month_start") }} as first_counted_day,
         -- Without leavers in the first snapshot, exits show only as the differences from it.
@@ -87,6 +95,9 @@ reports as (
 select
     m.month_start,
     m.month_end,
+    m.fiscal_year,
+    cast(floor((m.fiscal_month + 2) / 3.0) as integer) as fiscal_quarter,
+    m.fiscal_month,
     {{ add_to_date("day", -1, "m.month_start") }} as opening_day,
     m.first_counted_day,
     c.closing_day,

@@ -4,9 +4,13 @@
 ] | join(", ") %}
 
 with starts as (
-    select {{ state_columns }}, termination_date, {{ select_start() }}
+    select {{ state_columns }}, termination_date, worker_category, {{ select_start() }}
     from {{ ref("stg_position_states") }}
 )
 
-select {{ state_columns }}, stated_start, {{ select_end() }}
+select
+    {{ state_columns }},
+    {{ is_in_population("worker_category") }} as is_counted,
+    stated_start,
+    {{ select_end() }}
 from starts

@@ -66,7 +66,7 @@ models:
   - name: fct_workforce_group_month
     description: >
       One row for each month and each department, location and payroll company that had people
-      in it. A person counts once, in their longest-held live position, so the groups of one
+      in it. A person counts once, in their main position, so the groups of one
       type add up to fct_workforce_month.
     data_tests:
       - bridge_closes:
@@ -121,7 +121,8 @@ models:
     columns:
       - *month_start
       - name: period_type
-        description: month, quarter_to_date, year_to_date or rolling_12_months.
+        description: >
+          month, quarter_to_date, year_to_date or rolling_12_months. Quarters and years are fiscal.
       - name: period_start
         description: >
           First day of the period, or of the first month with known exits if that is later.
@@ -132,9 +133,9 @@ models:
       - name: exits
         description: Separations plus vanished.
       - name: voluntary_exits
-        description: Separations whose reason is among voluntary_reasons.
+        description: Separations whose reason is among voluntary_reasons, or else flagged as such.
       - name: involuntary_exits
-        description: Separations whose reason is among involuntary_reasons.
+        description: Separations whose reason is among involuntary_reasons, or else flagged so.
       - name: unclassified_exits
         description: All other exits, the vanished included.
       - name: average_headcount
@@ -145,8 +146,8 @@ models:
           month of the period has known exits.
       - name: voluntary_rate
         description: >
-          voluntary_exits / average_headcount; empty without voluntary_reasons, or if there are
-          exits and none of any month has a class.
+          voluntary_exits / average_headcount; empty where dim_month says that voluntary exits are
+          not known.
       - name: involuntary_rate
         description: involuntary_exits / average_headcount; empty likewise.
       - name: unclassified_rate
@@ -235,7 +236,7 @@ models:
         description: >
           late_hire, late_termination, rescinded_termination, start_corrected, no_show,
           gap_closed, missing_from_snapshot, appeared_later, undated_termination, no_start_date,
-          start_moved, position_reused or id_changed.
+          start_moved, position_reused, category_changed or id_changed.
       - name: people
         description: People restated for that cause.
       - name: headcount_change

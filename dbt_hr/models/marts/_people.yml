@@ -89,11 +89,27 @@ models:
       - &snapshot
         name: snapshot_date
         description: The snapshot that first showed this. dim_snapshot has its file and checksum.
+      - &cost_center_code
+        name: cost_center_code
+        description: Home Cost Number Code, or UNDF.
+      - &job_function_code
+        name: job_function_code
+        description: Job Function Code, or UNDF.
+      - &worker_category
+        name: worker_category
+        description: Worker Category Code or, where that is blank, the one last known.
+      - &business_unit
+        name: business_unit
+        description: The business unit; empty where the export gives none.
+      - name: fte
+        description: The position's FTE; empty where the export gives none.
+      - name: primary_position
+        description: Whether ADP flags it as the person's primary position.
 
   - name: fct_assignment
     description: >
       One row for each stretch of an employment in one version of the person's main position,
-      the longest held of those that are live. The rows cover the employment exactly once.
+      the primary or else the longest held. The rows cover the employment exactly once.
     data_tests:
       - never_overlap:
           name: people_count_once
@@ -111,6 +127,92 @@ models:
       - *manager
       - *manager_person
       - *snapshot
+      - *cost_center_code
+      - *job_function_code
+      - *worker_category
+      - *business_unit
+      - name: fte
+        description: The sum of the person's live positions' FTE; empty where none has one.
+
+  - name: fct_person_month
+    description: >
+      One row for each person and month, and another for each change of their attributes within
+      it. Its measures add up, so any filter or grouping gives exact figures. The user's own open
+      attributes follow these columns.
+    data_tests:
+      - adds_up_to_month:
+          name: person_months_add_up
+          arguments:
+            totals:
+              opening_headcount: opening_headcount
+              hires: hires
+              rehires: rehires
+              appeared: appeared
+              separations: separations
+              vanished: vanished
+              closing_headcount: closing_headcount
+              person_days: round(average_headcount * days_counted, 0)
+    columns:
+      - &month_start
+        name: month_start
+        description: First day of the month.
+      - *person
+      - name: opening_headcount
+        description: >
+          1 on the row with the attributes that the person had when the month before ended.
+      - name: hires
+        description: Employments that start in the month.
+      - name: rehires
+        description: Those hires that follow an earlier employment or start on a Rehire Date.
+      - name: appeared
+        description: Entries into the export that no hire explains.
+      - name: separations
+        description: >
+          Terminations, and changes to an excluded category, on the last employed day's row.
+      - name: vanished
+        description: Exits from the export without a termination.
+      - name: closing_headcount
+        description: 1 on the row with the attributes that the person has when the month closes.
+      - name: voluntary_exits
+        description: >
+          Exits that a listed reason code, or else the voluntary flag, calls voluntary. dim_month
+          says whether anything classifies exits.
+      - name: promotions
+        description: Changes of job title whose reason is a promotion, on the new job's row.
+      - name: person_days
+        description: >
+          Days employed. Over a period's days_counted in dim_month, it is the average headcount.
+      - name: closing_fte
+        description: >
+          On the closing row, the sum of the person's live positions' FTE; empty where none has one,
+          and on every other row.
+      - *department
+      - *location
+      - *company
+      - *cost_center_code
+      - *job_function_code
+      - *title
+      - *worker_category
+      - *business_unit
+      - *manager_person
+      - name: tenure_band
+        description: As in fct_tenure_month. It changes on the anniversary.
+
+  - name: bridge_reporting_line
+    description: >
+      One row for each month, person in fct_person_month and leader above them, on their last
+      employed day up to the month's end. Filter it to one leader before joining.
+    data_tests:
+      - has_everyone: {name: reporting_lines_lose_nobody}
+    columns:
+      - *month_start
+      - *person
+      - name: leader_person_id
+        description: >
+          The person themselves, or someone above them, who may have left or be outside the
+          population.
+      - name: depth
+        description: 0 for the person, 1 for their manager, and so on.
 
   - name: fct_workforce_event
     description: One row for each change to a person in a month that has figures.
@@ -120,7 +222,8 @@ models:
       - name: event_date
         description: The day of the change.
       - name: event_type
-        description: hire, rehire, appeared, separation, vanished, move, new_manager or new_title.
+        description: >
+          hire, rehire, appeared, separation, vanished, move, new_manager, new_title or promotion.
       - *person
       - *employment
       - *position

@@ -14,5 +14,8 @@ select
     position_status,
     held_since,
     first_snapshot_date,
-    snapshot_date
+    snapshot_date,
+    {{ detail_columns() | join(",\n    ") }},
+    fte,
+    {{ typed("is_primary", "boolean") }} as primary_position
 from {{ ref("int_position_versions") }}

@@ -29,6 +29,7 @@ added_with_cause as (
             when s.person_id <> a.person_id then 'position_reused'
             when {{ person_id("p.associate_id", "p.position_id") }} <> a.person_id
                 then 'id_changed'
+            when p.is_counted = 0 then 'category_changed'
             when p.is_undated = 1 then 'undated_termination'
             when p.stated_end <= a.month_end then 'rescinded_termination'
             when p.stated_start is null then 'no_start_date'
@@ -49,8 +50,8 @@ added_with_cause as (
         on b.position_id = s.position_id and b.spell_number = s.spell_number
     group by
         a.month_start, a.month_end, a.reporting_snapshot_date, a.person_id, a.position_id,
-        p.position_id, p.associate_id, p.is_undated, p.stated_start, p.stated_end, s.person_id,
-        b.has_moved_start
+        p.position_id, p.associate_id, p.is_counted, p.is_undated, p.stated_start, p.stated_end,
+        s.person_id, b.has_moved_start
 ),
 
 -- For someone who counted only then, the cause lies in what has since become of their spell.
@@ -64,6 +65,8 @@ removed_with_cause as (
             when s.person_id <> f.person_id then 'id_changed'
             when s.spell_status = 'no_show' then 'no_show'
             when s.end_date <= m.month_end then 'late_termination'
+            when s.spell_status = 'valid' and s.start_date <= m.month_end and c.position_id is null
+                then 'category_changed'
             when s.spell_status = 'valid' and s.start_type <> 'appeared'
                 and s.start_date <= m.month_end
                 then 'appeared_later'
@@ -75,6 +78,10 @@ removed_with_cause as (
         on s.position_id = f.position_id
         and s.spell_number > 0
         and m.reporting_snapshot_date between s.first_seen and s.last_seen
+    left join {{ ref("int_counted_spells") }} as c
+        on c.position_id = s.position_id
+        and c.spell_number = s.spell_number
+        and {{ is_employed("c.start_date", "c.end_date", "m.month_end") }}
     left join counted_now as n on n.month_start = f.month_start and n.person_id = f.person_id
     where n.person_id is null
 )

@@ -1,18 +1,17 @@
 with teams as (
-    select m.month_start, mgr.person_id, count(distinct a.person_id) as direct_reports
-    from {{ ref("int_months") }} as m
-    inner join {{ ref("fct_assignment") }} as a
-        on {{ is_employed("a.valid_from", "a.valid_to", "m.closing_day") }}
-    inner join {{ ref("fct_employment") }} as mgr
-        on mgr.person_id = a.manager_person_id
-        and {{ is_employed("mgr.start_date", "mgr.end_date", "m.closing_day") }}
-    where mgr.person_id <> a.person_id
-    group by m.month_start, mgr.person_id
+    select month_start, manager_person_id, sum(closing_headcount) as direct_reports
+    from {{ ref("fct_person_month") }}
+    where closing_headcount = 1 and manager_person_id <> person_id
+    group by month_start, manager_person_id
 )
 
 select
-    month_start,
-    cast(direct_reports as integer) as direct_reports,
+    t.month_start,
+    cast(t.direct_reports as integer) as direct_reports,
     cast(count(*) as integer) as managers
-from teams
-group by month_start, direct_reports
+from teams as t
+inner join {{ ref("int_months") }} as m on m.month_start = t.month_start
+inner join {{ ref("fct_employment") }} as e
+    on e.person_id = t.manager_person_id
+    and {{ is_employed("e.start_date", "e.end_date", "m.closing_day") }}
+group by t.month_start, t.direct_reports

@@ -3,11 +3,11 @@ with banded as (
         m.month_start,
         {{ days_from("e.service_start_date", "m.closing_day") }} as tenure_days,
         case
-            when {{ add_to_date("year", 1, "e.service_start_date") }} > m.closing_day then 1
-            when {{ add_to_date("year", 3, "e.service_start_date") }} > m.closing_day then 2
-            when {{ add_to_date("year", 5, "e.service_start_date") }} > m.closing_day then 3
-            when {{ add_to_date("year", 10, "e.service_start_date") }} > m.closing_day then 4
-            else 5
+            {%- for _, years in tenure_bands()[1:] %}
+            when {{ add_to_date("year", years, "e.service_start_date") }} > m.closing_day
+                then {{ loop.index }}
+            {%- endfor %}
+            else {{ tenure_bands() | length }}
         end as band_order
     from {{ ref("int_months") }} as m
     inner join {{ ref("fct_employment") }} as e
@@ -18,11 +18,9 @@ select
     month_start,
     band_order,
     cast(case band_order
-        when 1 then 'Under 1 year'
-        when 2 then '1 to 2 years'
-        when 3 then '3 to 4 years'
-        when 4 then '5 to 9 years'
-        else '10 years or more'
+        {%- for name, _ in tenure_bands() %}
+        when {{ loop.index }} then '{{ name }}'
+        {%- endfor %}
     end as varchar(20)) as tenure_band,
     cast(count(*) as integer) as headcount,
     avg(cast(tenure_days as double precision) / 365.25) as average_tenure_years

@@ -14,15 +14,6 @@ with months as (
     group by m.month_start, m.day_count, m.exits_known, w.average_headcount
 ),
 
--- Where people left and no exit has a class, the exports give no reasons that the settings know.
-classification as (
-    select
-        case
-            when sum(exits) > 0 and sum(voluntary_exits + involuntary_exits) = 0 then 0 else 1
-        end as has_classes
-    from months
-),
-
 period_types as (
     select cast('month' as varchar(20)) as period_type
     union all
@@ -39,14 +30,15 @@ periods as (
         t.period_type,
         case t.period_type
             when 'month' then m.month_start
-            when 'quarter_to_date'
-                then cast({{ dbt.date_trunc("quarter", "m.month_start") }} as date)
-            when 'year_to_date' then cast({{ dbt.date_trunc("year", "m.month_start") }} as date)
+            when 'quarter_to_date' then m.fiscal_quarter_start
+            when 'year_to_date' then m.fiscal_year_start
             when 'rolling_12_months' then {{ add_to_date("month", -11, "m.month_start") }}
         end as first_month,
-        case when m.closing_day = m.month_end then 1 else 0 end as is_complete,
-        m.exits_known
-    from {{ ref("int_months") }} as m
+        cast(m.is_complete as integer) as is_complete,
+        cast(m.exits_known as integer) as exits_known,
+        cast(m.voluntary_exits_known as integer) as voluntary_known,
+        cast(m.involuntary_exits_known as integer) as involuntary_known
+    from {{ ref("dim_month") }} as m
     cross join period_types as t
 ),
 
@@ -60,6 +52,8 @@ period_totals as (
         cast(count(*) as integer) as months_covered,
         cast(sum(m.day_count) as integer) as days_counted,
         p.exits_known,
+        p.voluntary_known,
+        p.involuntary_known,
         {{ as_boolean(
             "min(m.month_start) = p.first_month and p.is_complete = 1 and p.exits_known = 1"
         ) }} as is_full_period,
@@ -71,7 +65,9 @@ period_totals as (
     from periods as p
     inner join months as m on m.month_start between p.first_month and p.month_start
     where m.exits_known = 1 or m.month_start = p.month_start
-    group by p.month_start, p.period_type, p.first_month, p.is_complete, p.exits_known
+    group by
+        p.month_start, p.period_type, p.first_month, p.is_complete, p.exits_known,
+        p.voluntary_known, p.involuntary_known
 )
 
 select
@@ -87,13 +83,10 @@ select
     average_headcount,
     case when exits_known = 1 then {{ ratio("exits", "average_headcount") }} end as turnover_rate,
     {%- for class in ["voluntary", "involuntary"] %}
-    case
-        when exits_known = 1 and has_classes = 1 and {{ setting(class ~ "_reasons") | length }} > 0
-            then {{ ratio(class ~ "_exits", "average_headcount") }}
-    end as {{ class }}_rate,
+    case when {{ class }}_known = 1 then {{ ratio(class ~ "_exits", "average_headcount") }} end
+        as {{ class }}_rate,
     {%- endfor %}
     case when exits_known = 1 then {{ ratio("unclassified_exits", "average_headcount") }} end
         as unclassified_rate,
     days_counted
 from period_totals
-cross join classification

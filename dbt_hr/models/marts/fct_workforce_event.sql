@@ -6,6 +6,7 @@ with assignments as (
         a.valid_from,
         a.valid_to,
         a.snapshot_date,
+        a.promoted_on,
         {%- for column in job_columns() %}
         a.{{ column }},
         lag(a.{{ column }})
@@ -18,7 +19,7 @@ with assignments as (
         e.end_date,
         e.end_type,
         e.end_snapshot_date
-    from {{ ref("fct_assignment") }} as a
+    from {{ ref("int_assignments") }} as a
     inner join {{ ref("fct_employment") }} as e
         on e.person_id = a.person_id and e.employment_number = a.employment_number
 ),
@@ -60,6 +61,12 @@ events as (
     select person_id, valid_from, cast('new_title' as varchar(20)), valid_from, snapshot_date
     from assignments
     where valid_from > start_date and {{ differs("job_title", "previous_job_title") }}
+
+    union all
+
+    select person_id, valid_from, cast('promotion' as varchar(20)), valid_from, snapshot_date
+    from assignments
+    where promoted_on is not null
 )
 
 select

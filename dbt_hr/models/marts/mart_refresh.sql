@@ -1,10 +1,19 @@
 -- These marts put it after every other model and test, so that any failure leaves it empty.
+-- depends_on: {{ ref("bridge_reporting_line") }}
+-- depends_on: {{ ref("dim_cost_center") }}
+-- depends_on: {{ ref("dim_department") }}
+-- depends_on: {{ ref("dim_job_function") }}
+-- depends_on: {{ ref("dim_location") }}
+-- depends_on: {{ ref("dim_payroll_company") }}
 -- depends_on: {{ ref("fct_early_attrition_month") }}
 -- depends_on: {{ ref("fct_fix_count") }}
 -- depends_on: {{ ref("fct_restatement_month") }}
 -- depends_on: {{ ref("fct_span_of_control_month") }}
 -- depends_on: {{ ref("fct_tenure_month") }}
 -- depends_on: {{ ref("fct_workforce_group_month") }}
+{%- if attributes(restricted=true) %}
+-- depends_on: {{ ref("restricted_person_month") }}
+{%- endif %}
 
 with snapshots as (
     select max(snapshot_date) as newest_snapshot_date, cast(count(*) as integer) as snapshots

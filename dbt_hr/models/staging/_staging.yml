@@ -25,7 +25,8 @@ models:
   - name: stg_snapshots
     description: >
       One row for each snapshot: a date that has facts with a Position ID. Snapshots are numbered
-      in order, so that later models can tell when one lacks a position.
+      in order, so that later models can tell when one lacks a position. The stamp changes whenever
+      the snapshot's facts, or those of the one before it, do.
     data_tests:
       - unique_key:
           name: stg_snapshots_key
@@ -33,7 +34,7 @@ models:
 
   - name: stg_members
     description: >
-      One row for each key of a department, location or termination reason, with its code and
+      One row for each key of a dimension that the marts use, with its code and
       name. UNDF is left out, so that a blank code and a key that its dimension lacks are treated
       alike.
     data_tests:
@@ -50,6 +51,13 @@ models:
       - unique_key:
           name: stg_company_departments_key
           arguments: {key: [member_code, payroll_company_code]}
+
+  - name: stg_position_changes
+    description: >
+      One row for each snapshot and position that is new, changed or gone since the snapshot
+      before, and one without a position for a snapshot that changes nothing. It is kept from one
+      build to the next, so that a build reads only the facts of the dates that have changed.
+      stg_position_states tests its key.
 
   - name: stg_position_states
     description: >

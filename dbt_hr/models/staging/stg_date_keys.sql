@@ -9,7 +9,9 @@ with date_keys as (
 ),
 
 keys_with_facts as (
-    select distinct DateAutoID as date_key from {{ star_table("FactEmployee") }} as f
+    select DateAutoID as date_key, count(*) as fact_rows
+    from {{ star_table("FactEmployee") }} as f
+    group by DateAutoID
 ),
 
 -- The dates that no longer need a shared key. Having a key of its own is not enough, because the
@@ -25,7 +27,8 @@ replaced_dates as (
     where k.date_count = 1
 )
 
-select k.date_key, k.snapshot_date
+select k.date_key, k.snapshot_date, f.fact_rows
 from date_keys as k
+inner join keys_with_facts as f on f.date_key = k.date_key
 left join replaced_dates as r on r.snapshot_date = k.snapshot_date
 where k.date_count = 1 or r.snapshot_date is null

@@ -10,6 +10,14 @@ with members as (
 
     union all
 
+    {{ select_members("cost_center", "DimCostCenter", description_at=2) }}
+
+    union all
+
+    {{ select_members("job_function", "DimJobFunction", description_at=2) }}
+
+    union all
+
     {{ select_members("termination_reason", "DimTerminationReason", description_at=2) }}
 ),
 

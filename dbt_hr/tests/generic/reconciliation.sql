@@ -46,3 +46,20 @@ from (
 ) as spans
 where previous_end > {{ start_date }}
 {% endtest %}
+
+{# Everyone in a month of fct_person_month is under themselves, once. #}
+{% test has_everyone(model) %}
+select w.month_start
+from (
+    select month_start, count(distinct person_id) as people
+    from {{ ref("fct_person_month") }}
+    group by month_start
+) as w
+left join (
+    select month_start, count(*) as people
+    from {{ model }}
+    where {{ quoted("depth") }} = 0
+    group by month_start
+) as b on b.month_start = w.month_start
+where coalesce(b.people, 0) <> w.people
+{% endtest %}

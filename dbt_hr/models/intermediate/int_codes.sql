@@ -1,0 +1,31 @@
+{%- set code_types = ["department", "location", "payroll_company", "cost_center", "job_function"] %}
+
+with used as (
+    {%- for code_type in code_types %}
+    select distinct
+        cast('{{ code_type }}' as {{ text_type() }}) as member_type,
+        {{ code_type }}_code as member_code
+    from {{ ref("int_position_versions") }}
+    {{ "union all" if not loop.last }}
+    {%- endfor %}
+),
+
+names as (
+    select member_type, member_code, member_name from {{ ref("stg_members") }}
+
+    union all
+
+    select
+        cast('department' as {{ text_type() }}),
+        {{ company_department("payroll_company_code", "member_code") }},
+        department_name
+    from {{ ref("stg_company_departments") }}
+)
+
+select
+    u.member_type,
+    u.member_code,
+    coalesce(max(n.member_name), nullif(u.member_code, 'UNDF'), 'Not given') as member_name
+from used as u
+left join names as n on n.member_type = u.member_type and n.member_code = u.member_code
+group by u.member_type, u.member_code

@@ -1,0 +1,1 @@
+{{ select_codes("cost_center") }}

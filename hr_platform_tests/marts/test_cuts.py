@@ -1,0 +1,94 @@
+"""Every cut of fct_person_month, and every leader's organisation, against a simulation's truth."""
+
+from decimal import Decimal
+from itertools import combinations
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from hr_platform_tests.marts.organisation import OPEN, RESTRICTED, Organisation
+
+MEASURES = [
+    *("opening_headcount", "hires", "rehires", "separations", "closing_headcount"),
+    *("voluntary_exits", "promotions", "person_days", "closing_fte"),
+]
+PAY = ["pay_USD", "pay_CAD"]
+AMOUNT = pl.Decimal(38, 6)
+
+
+def true_rows(organisation):
+    """The simulation's ledger, with a column for each attribute and measure."""
+    totals = {}
+    for month, person, truth, measure, amount in organisation.ledger():
+        key = (month, person, *(truth[name] for name in OPEN + RESTRICTED))
+        measures = totals.setdefault(key, dict.fromkeys(MEASURES + PAY, Decimal(0)))
+        measures[measure] += amount
+    rows = [(*key, *measures.values()) for key, measures in totals.items()]
+    columns = ["month_start", "person_id", *OPEN, *RESTRICTED, *MEASURES, *PAY]
+    return pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+
+
+def assert_same_cut(found, truth, by, measures):
+    one, other = (
+        each.group_by("month_start", *by).agg(pl.col(measures).cast(AMOUNT).sum())
+        for each in (found, truth)
+    )
+    assert_frame_equal(one, other, check_row_order=False, check_dtypes=False, check_exact=True)
+
+
+def with_pay(restricted):
+    return restricted.with_columns(
+        pl.when(currency=each.removeprefix("pay_")).then("closing_annual_pay").alias(each)
+        for each in PAY
+    )
+
+
+def assert_true_to_organisation(read, organisation):
+    """For the warehouses that have only the marts to show."""
+    truth = true_rows(organisation)
+    assert_same_cut(read("fct_person_month"), truth, ["person_id", *OPEN], MEASURES)
+    restricted = with_pay(read("restricted_person_month"))
+    assert_same_cut(restricted, truth, ["person_id", *OPEN, *RESTRICTED], MEASURES + PAY)
+    assert sorted(read("bridge_reporting_line").rows()) == sorted(organisation.reporting_lines())
+
+
+@pytest.fixture(scope="module", params=[1, 2, 3])
+def simulated(request, marts_of):
+    organisation = Organisation(request.param)
+    return organisation, true_rows(organisation), marts_of(organisation.files)
+
+
+def test_the_simulation_tells_every_story(simulated):
+    organisation, truth, _ = simulated
+    assert len(organisation.stories) == 12
+    assert all(truth[name].sum() > 0 for name in MEASURES + PAY)
+
+
+def test_each_person_has_their_true_rows_and_leaders(simulated):
+    organisation, _, marts = simulated
+    assert_true_to_organisation(marts.read, organisation)
+    rows = marts.read("fct_person_month")
+    assert not rows.select("month_start", "person_id", *OPEN).is_duplicated().any()
+
+
+def test_every_cut_by_one_or_two_attributes(simulated):
+    _, truth, marts = simulated
+    rows, restricted = marts.read("fct_person_month"), marts.read("restricted_person_month")
+    for size in (1, 2):
+        for by in combinations(OPEN + RESTRICTED, size):
+            assert_same_cut(with_pay(restricted), truth, by, MEASURES + PAY)
+            if set(by) <= set(OPEN):
+                assert_same_cut(rows, truth, by, MEASURES)
+
+
+def test_every_leaders_organisation(simulated):
+    organisation, truth, marts = simulated
+    bridge = marts.read("bridge_reporting_line")
+    lines = pl.DataFrame(list(organisation.reporting_lines()), bridge.schema, orient="row")
+    found, expected = (
+        rows.join(leaders, ["month_start", "person_id"])
+        for rows, leaders in ((marts.read("fct_person_month"), bridge), (truth, lines))
+    )
+    assert_same_cut(found, expected, ["leader_person_id"], MEASURES)
+    assert bridge["depth"].max() >= 4
