@@ -19,6 +19,18 @@ from hr_platform.progress import tracked
 FOLDER = Path("hr_demo")
 PEOPLE = 400
 MONTHS = 18
+ATTRIBUTES = """
+# Restricted attributes are off until they are listed.
+[attributes.annual_pay]
+[attributes.gender]
+[attributes.ethnicity]
+[attributes.birth_year]
+
+# A column of the company's own.
+[attributes.work_pattern]
+header = "Work Pattern"
+restricted = false
+"""
 
 
 def demo(
@@ -96,6 +108,6 @@ def _move_into_demo() -> None:
     Path("hr.toml").write_text(
         "# The reason codes of the invented company.\n[metrics]\n"
         f"voluntary_reasons = {json.dumps(VOLUNTARY_REASONS)}\n"
-        f"involuntary_reasons = {json.dumps(INVOLUNTARY_REASONS)}\n",
+        f"involuntary_reasons = {json.dumps(INVOLUNTARY_REASONS)}\n{ATTRIBUTES}",
         encoding="utf-8",
     )

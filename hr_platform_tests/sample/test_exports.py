@@ -1,4 +1,6 @@
 import csv
+import re
+from collections import Counter
 from datetime import date, datetime
 from itertools import pairwise
 
@@ -14,6 +16,16 @@ from hr_platform.sample.exports import write_exports
 from hr_platform_tests.roster import SCHEMA
 
 EMPLOYED = ("Active", "Leave")
+CONTRACTORS = ("CONT", "1099")
+TITLE, CHANGE, BOSS = (
+    "Job Title Description",
+    "Job Change Reason Description",
+    "Reports To Position ID",
+)
+ATTRIBUTES = {
+    *("Business Unit Description", "FTE", "Primary Position", CHANGE, "Annual Salary", "Gender"),
+    *("Voluntary/Involuntary Termination Flag", "Race Description", "Birth Date", "Work Pattern"),
+}
 
 
 def read(path):
@@ -68,14 +80,20 @@ def test_impossible_counts_are_refused(tmp_path, people, snapshots):
         next(write_exports(tmp_path, people=people, snapshots=snapshots, seed=0))
 
 
-@pytest.mark.parametrize(("people", "snapshots"), [(1, 3), (4, 12), (12, 27), (3000, 5)])
-def test_no_export_would_be_held(tmp_path, people, snapshots):
+@pytest.mark.parametrize(
+    ("people", "snapshots", "daily"),
+    [(1, 3, False), (4, 12, False), (12, 27, False), (3000, 5, False), (300, 4, True)],
+)
+def test_no_export_would_be_held(tmp_path, people, snapshots, daily):
     baseline = None
-    for path in write_exports(tmp_path, people=people, snapshots=snapshots, seed=people):
+    for path in write_exports(
+        tmp_path, people=people, snapshots=snapshots, seed=people, daily=daily
+    ):
         export = read_export(SCHEMA, path.read_bytes(), ReadOptions(), taken(path))
 
         comparer = Comparer(SCHEMA, export, taken(path), Holds())
-        assert (export.faults.height, export.file_faults, export.ignored) == (0, (), ())
+        assert (export.faults.height, export.file_faults) == (0, ())
+        assert set(export.ignored) <= ATTRIBUTES
         assert comparer.with_earlier(baseline).reasons == ()
         baseline = comparer.file
 
@@ -135,3 +153,128 @@ def test_everything_that_happens_in_a_company_happens(history):
         *("transfer", "second job", "vanished", "Leave", "Retired", "Rehire Date"),
         *("Home Department Code", "Job Title Description", "Reports To Position ID"),
     }
+
+
+def test_without_attributes_the_same_rows_have_the_old_scripts_columns(tmp_path):
+    (wide,) = write_exports(tmp_path / "wide", people=50, snapshots=1, seed=2)
+    (narrow,) = write_exports(tmp_path / "narrow", people=50, snapshots=1, seed=2, attributes=False)
+
+    for full, row in zip(read(wide).values(), read(narrow).values(), strict=True):
+        assert (len(row), full.keys() - row.keys()) == (35, ATTRIBUTES)
+        assert row.items() <= full.items()
+
+
+def test_few_rows_change_on_an_ordinary_day(tmp_path):
+    before, after = map(read, write_exports(tmp_path, people=3000, snapshots=2, seed=1, daily=True))
+
+    assert 0 < sum(row != before.get(key) for key, row in after.items()) < 30
+
+
+@pytest.mark.parametrize("people", [400, 5000])
+def test_leaders_have_fitting_titles_and_varied_spans(tmp_path, people):
+    (rows,) = map(read, write_exports(tmp_path, people=people, snapshots=1, seed=1))
+    ranks = ("Chief Executive", "Officer", "Head", "Vice", "Senior Director", "Director", "Manager")
+
+    def rank(row):
+        return next((at for at, word in enumerate(ranks) if word in row[TITLE]), len(ranks))
+
+    for row in rows.values():
+        if boss := rows.get(row[BOSS]):
+            assert rank(boss) < rank(row)
+            assert (
+                rank(boss) == 0
+                or boss["Business Unit Description"] == row["Business Unit Description"]
+            )
+    spans = Counter(row[BOSS] for row in rows.values() if row[BOSS])
+    assert spans.keys() == {key for key, row in rows.items() if rank(row) < len(ranks)}
+    assert [rank(row) for row in rows.values()].count(1) == 4
+    assert set(range(4, 11)) <= set(spans.values()) <= set(range(3, 14))
+
+
+def pay(row):
+    return float(re.sub("[$,]", "", row["Annual Salary"]))
+
+
+def changes(history):
+    """Each employed position's date, earlier row and later row."""
+    for (_, before), (today, after) in pairwise(history.items()):
+        for key in before.keys() & after.keys():
+            if (
+                before[key]["Position Status"] in EMPLOYED
+                and after[key]["Position Status"] in EMPLOYED
+            ):
+                yield today, before[key], after[key]
+
+
+def test_title_and_pay_change_only_for_a_reason(history):
+    promotions = 0
+    for today, old, new in changes(history):
+        if not (old["Annual Salary"] and new["Annual Salary"]):
+            continue
+        if old[TITLE] == new[TITLE]:
+            assert old[CHANGE] == "Promotion" or new[CHANGE] != "Promotion"
+            # A leaver whose exit is entered late has no review.
+            assert 1 <= pay(new) / pay(old) <= (1.05 if today.month == 4 else 1)
+        elif new[CHANGE] == "Promotion":
+            promotions += 1
+            assert pay(new) > 1.1 * pay(old)
+        else:
+            assert new[CHANGE] == "Transfer"
+    assert promotions > 20
+    reviewed = [
+        pay(new) > pay(old)
+        for today, old, new in changes(history)
+        if today.month == 4 and old["Annual Salary"] and new["Annual Salary"]
+    ]
+    assert sum(reviewed) > 0.95 * len(reviewed)
+
+
+def test_contractors_convert_both_ways(history):
+    categories = {
+        tuple(row["Worker Category Code"] in CONTRACTORS for row in rows)
+        for _, *rows in changes(history)
+    }
+
+    assert categories >= {(True, False), (False, True)}
+
+
+def test_a_reorganisation_moves_whole_teams(history):
+    moved = [
+        (today, new)
+        for today, old, new in changes(history)
+        if new[TITLE].endswith("Manager")
+        and old["Home Department Code"] != new["Home Department Code"]
+    ]
+
+    assert {today.month for today, _ in moved} == {2, 9}
+    for today, manager in moved:
+        rows = history[today]
+        team = [
+            row
+            for row in rows.values()
+            if row[BOSS] == manager["Position ID"] and row["Position Status"] in EMPLOYED
+        ]
+        departments = {row["Home Department Code"] for row in (*team, rows[manager[BOSS]])}
+        assert departments == {manager["Home Department Code"]}
+        assert manager[CHANGE] == "Reorganization" in {row[CHANGE] for row in team}
+
+
+def test_attributes_are_plausible_and_a_persons_own_never_change(history):
+    rows = [row for each in history.values() for row in each.values()]
+    personal = ("Associate ID", "Gender", "Race Description", "Birth Date")
+
+    assert len({tuple(row[name] for name in personal) for row in rows}) == len(
+        {row["Associate ID"] for row in rows}
+    )
+    assert {row["FTE"] for row in rows} == {"", "0.2", "0.5", "0.6", "0.8", "1.0"}
+    assert {row["Worker Category Code"] for row in rows} == {"F", "P", "T", *CONTRACTORS}
+    flags = {
+        (row["Termination Reason Code"], row["Voluntary/Involuntary Termination Flag"])
+        for row in rows
+    }
+    assert flags >= {("", ""), ("TRF", ""), ("RET", "Voluntary"), ("RIF", "Involuntary")}
+    for row in rows:
+        assert day(row["Hire Date"]).year - day(row["Birth Date"]).year >= 18
+        assert row["Primary Position"] == "No" or row[CHANGE] != "Additional Job"
+        if row["Worker Category Code"] not in CONTRACTORS:
+            assert re.fullmatch(r"\$[1-9]\d{0,2},\d{3}\.\d\d", row["Annual Salary"])
