@@ -11,6 +11,7 @@ from hr_platform.defs.partitions import range_tags, unbroken_ranges
 from hr_platform.defs.resources import (
     InstallationResource,
     LakeResource,
+    LeaseResource,
     RulesResource,
     WarehouseResource,
 )
@@ -92,6 +93,7 @@ def _resources() -> dict[str, object]:
         "lake": lake,
         "warehouse": warehouse,
         "installation": installation,
+        "marts_lease": LeaseResource(installation=installation),
         "silver_io": SilverIOManager(installation=installation),
         "warehouse_io": WarehouseIOManager(installation=installation),
         # A step's result must not become a file on one worker's disk.

@@ -14,6 +14,7 @@ from hr_platform.config import Config
 from hr_platform.defs.runs import finish_run, liveness_lock, redact_errors
 from hr_platform.installation import Installation, load_rules, start_log, writer_lock
 from hr_platform.lake.lake import Lake, open_lake
+from hr_platform.marts.lease import Lease, hold_lease
 from hr_platform.schema.tables import build_schema
 from hr_platform.settings import Settings
 from hr_platform.warehouse.warehouse import Warehouse, open_warehouse
@@ -77,6 +78,17 @@ class InstallationResource(dg.ConfigurableResource):
             finally:
                 finish_run(context.instance, context.run, installation)
                 self.warehouse.database.close()
+
+
+class LeaseResource(dg.ConfigurableResource):
+    """The lease on the marts, held from before dbt starts until the run ends."""
+
+    installation: dg.ResourceDependency[Installation]
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Lease]:
+        with redact_errors(), hold_lease(self.installation.lake) as lease:
+            yield lease
 
 
 def _settings(**given: object) -> Settings:

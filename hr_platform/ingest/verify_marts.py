@@ -1,4 +1,4 @@
-"""Checks the marts against the facts, and against the people behind their figures."""
+"""Checks gold's files, and the marts against the facts and the people behind their figures."""
 
 from collections.abc import Iterator
 
@@ -7,11 +7,13 @@ import polars as pl
 from hr_platform.ingest.findings import Finding, reload_date
 from hr_platform.ingest.plan import Plan
 from hr_platform.installation import Installation
+from hr_platform.lake.gold import Gold
 
 
 def mart_findings(installation: Installation, plan: Plan) -> Iterator[Finding]:
     """The monthly headcounts against the employments behind them, and the snapshots in force."""
     warehouse = installation.warehouse
+    yield from _gold_findings(installation, plan)
     if plan.stale_marts:
         yield Finding("marts", "they await a refresh, which `hr-platform load` gives them")
     if plan.stale_marts or not (days := warehouse.snapshot_dates()):
@@ -28,6 +30,22 @@ def mart_findings(installation: Installation, plan: Plan) -> Iterator[Finding]:
         yield Finding(
             "marts", f"{wrong:,} months do not add up to their people", reload_date(days[-1])
         )
+
+
+def _gold_findings(installation: Installation, plan: Plan) -> Iterator[Finding]:
+    """Each published file against its checksum. One that is gone only awaits a refresh."""
+    gold = Gold(installation.lake)
+    if not (refresh := gold.current()):
+        return
+    files, days = gold.files(), installation.warehouse.snapshot_dates()
+    cure = reload_date(days[-1]) if days and not plan.stale_marts else "Run `hr-platform load`."
+    for mart, file in refresh.marts.items():
+        if gold.path_of(file) not in files:
+            yield Finding("gold", f"the file of {mart} is gone")
+        elif not gold.has_checksum(file):
+            yield Finding("gold", f"the file of {mart} is not as it was published", cure)
+    if leftovers := gold.leftovers(refresh, files):
+        yield Finding("gold", f"{len(leftovers):,} files of other refreshes await deletion")
 
 
 def _miscounted_months(months: pl.DataFrame, employments: pl.DataFrame) -> int:

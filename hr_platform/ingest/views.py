@@ -12,6 +12,7 @@ from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.restores import OlderLakeError, copy_receipts, lake_lacks
 from hr_platform.ingest.work import LakeView, SourceView, Span, WarehouseView
 from hr_platform.installation import Installation
+from hr_platform.lake.gold import Gold
 from hr_platform.lake.lake import Area, Lake
 from hr_platform.lake.store import MissingError
 from hr_platform.lake.uploads import arrivals
@@ -19,6 +20,7 @@ from hr_platform.marts.project import build_mark
 from hr_platform.privacy.finishing import unfinished_in_lake
 from hr_platform.warehouse.facts import latest
 from hr_platform.warehouse.feed_tables import read_feed_log
+from hr_platform.warehouse.mart_tables import MartTables
 from hr_platform.warehouse.records import read_headings
 
 # The record in which each run leaves the warehouse's view, for the sensor.
@@ -53,6 +55,7 @@ def plan_from_last_seen(
     last_seen = WarehouseView()
     with suppress(MissingError, ValidationError):
         last_seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
+    last_seen = _with_gold(last_seen, lake)
     return make_plan(
         view_lake(lake, config, settled), last_seen, config, build_mark(config), backfill
     )
@@ -60,7 +63,7 @@ def plan_from_last_seen(
 
 def note_warehouse(installation: Installation) -> None:
     """Leave the warehouse's view in the lake for the sensor, and the receipts in the warehouse."""
-    lake, view = installation.lake, view_warehouse(installation)
+    lake, view = installation.lake, _view_tables(installation)
     copy_receipts(installation, view.ever_loaded.union(*view.feed_files.values()))
     lake.store.write(lake.record_path(LAST_SEEN), view.model_dump_json().encode(), replace=True)
 
@@ -72,11 +75,20 @@ def view_lake(lake: Lake, config: Config, settled: Collection[str] | None = None
 
 
 def view_warehouse(installation: Installation) -> WarehouseView:
+    return _with_gold(_view_tables(installation), installation.lake)
+
+
+def _with_gold(view: WarehouseView, lake: Lake) -> WarehouseView:
+    """The marts count as built only while gold has that very build, whole."""
+    if view.marts_built_from and view.marts_built_from != Gold(lake).built_from():
+        return view.model_copy(update={"marts_built_from": None})
+    return view
+
+
+def _view_tables(installation: Installation) -> WarehouseView:
     with installation.warehouse as warehouse, warehouse.inspected() as layout:
         entries = warehouse.load_log()
         loads = {day: load.receipt_ids for day, load in latest(entries).items()}
-        refresh = warehouse.find_table("mart_refresh", in_marts=True)
-        built = refresh.rename(str.lower).to_dicts() if refresh is not None else []
         feed_logs = {name: read_feed_log(warehouse, name) for name in installation.config.feeds}
         times = {key: each.loaded_at for each in entries.values() for key in each.receipt_ids}
         for log in feed_logs.values():
@@ -90,9 +102,7 @@ def view_warehouse(installation: Installation) -> WarehouseView:
             feed_files={name: frozenset(log["ReceiptID"]) for name, log in feed_logs.items()},
             committed_at={key: at.replace(tzinfo=UTC) for key, at in times.items() if at},
             copies=tuple(read_headings(warehouse)),
-            marts_built_from=(built[0]["last_load_id"], built[0].get("built_with", ""))
-            if built
-            else None,
+            marts_built_from=MartTables(warehouse).built_from(),
         )
 
 

@@ -53,7 +53,7 @@ class WarehouseView(BaseModel, frozen=True):
     committed_at: dict[str, datetime] = {}
     # Its copies of the lake's receipts.
     copies: tuple[Heading, ...] = Field((), exclude=True)
-    # The LoadID and the build mark in `mart_refresh`: the one record of the marts' freshness.
+    # The LoadID and the build mark in `mart_refresh`. For a plan, None unless gold has them too.
     marts_built_from: tuple[int, str] | None = None
 
     def has_old_reading(self, file: Receipt) -> bool:

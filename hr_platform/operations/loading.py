@@ -28,6 +28,7 @@ from hr_platform.ingest.views import plan_from_last_seen
 from hr_platform.ingest.work import ALL_DATES, Span
 from hr_platform.installation import Installation, acquire_writer_lock, start_log
 from hr_platform.lake.dates import winners
+from hr_platform.lake.gold import Gold
 from hr_platform.lake.uploads import wait_until_settled
 from hr_platform.operations.files import Delivery, FileOutcome, Outcome, summarise, upload
 from hr_platform.privacy import erase as erasure
@@ -53,12 +54,15 @@ def backfill(
 ) -> Outcome:
     """Load a span of dates again from the archive or, without one, all dates and all feeds.
 
-    Each file is read as it was at first or, with `reread`, under today's rules.
+    Each file is read as it was at first or, with `reread`, under today's rules. After all dates,
+    the marts are built from nothing too.
     """
     span = (first or ALL_DATES[0], last or ALL_DATES[1])
     if span[0] > span[1]:
         raise UsageError("--from is later than --to. Swap them.")
     with writing(installation) as runner:
+        if span == ALL_DATES:
+            Gold(installation.lake).request_rebuild()
         runner.follow_plan(marts=marts, backfill=span, reread=reread)
         outcome = runner.outcome()
     winning = winners(installation.lake.exports.ledger.read().values())

@@ -1,16 +1,28 @@
 """The questions to the marts. None is answered from marts that are behind the lake."""
 
+from collections.abc import Callable
 from datetime import date
+from typing import TypeVar
 
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.completeness import why_incomplete
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
+from hr_platform.marts.queries import GoldReader, PublishedMarts
 from hr_platform.report.figures import Figures, gather_figures
+
+T = TypeVar("T")
 
 
 def month_figures(installation: Installation, month: date | None = None) -> Figures:
-    """The figures of a month, by default the newest complete one. Stale marts are built first."""
+    """The figures of a month, by default the newest complete one."""
+    return ask_marts(installation, lambda marts: gather_figures(marts.read, month))
+
+
+def ask_marts(
+    installation: Installation, question: Callable[[PublishedMarts], T], *, restricted: bool = False
+) -> T:
+    """Answer from gold, after one look at the warehouse's logs. Stale marts are built first."""
     with installation.warehouse as warehouse:
         plan, stored = current_plan(installation), set(warehouse.snapshot_dates())
     if reason := why_incomplete(plan, stored):
@@ -26,5 +38,4 @@ def month_figures(installation: Installation, month: date | None = None) -> Figu
 
         with writing(installation) as runner:
             runner.refresh_marts()
-    with installation.warehouse as warehouse:
-        return gather_figures(warehouse.read_mart, month)
+    return GoldReader(installation.lake).ask(question, restricted=restricted)

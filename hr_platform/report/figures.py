@@ -155,19 +155,7 @@ def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
 
 
 def _read_marts(read_mart: ReadMart) -> dict[str, pl.DataFrame]:
-    """Read every mart that the report needs, all from one finished build.
-
-    A build empties mart_refresh first, so it must be filled and unchanged around the reads.
-    """
-    refresh = read_mart("mart_refresh")
-    if not refresh.is_empty():
-        marts = {name: _cast_columns(read_mart(name), types) for name, types in _COLUMNS.items()}
-        if read_mart("mart_refresh").equals(refresh):
-            return marts
-    raise PlatformError(
-        "The marts are being built, or their last build did not finish. "
-        "Wait for it, or run `hr-platform load` to build them again."
-    )
+    return {name: _cast_columns(read_mart(name), types) for name, types in _COLUMNS.items()}
 
 
 def _cast_columns(mart: pl.DataFrame, types: dict[type[pl.DataType], str]) -> pl.DataFrame:

@@ -8,17 +8,27 @@ from hr_platform.defs.partitions import snapshot_dates
 from hr_platform.defs.runs import failure_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
+from hr_platform.lake.gold import Gold
+from hr_platform.marts.lease import Lease
+from hr_platform.marts.publishing import Mart, publish
+from hr_platform.warehouse.mart_tables import MartTables
 
 
 @dg.op
-def mark_as_built(installation: dg.ResourceParam[Installation]):
-    """Leaves the record that dbt would. The tests of the real daemon run dbt itself."""
+def mark_as_built(
+    installation: dg.ResourceParam[Installation], marts_lease: dg.ResourceParam[Lease]
+):
+    """Leaves and publishes the record that dbt would. The real daemon's tests run dbt itself."""
     load_id, mark = current_plan(installation).stale_marts
     installation.warehouse.database.execute(
         "CREATE SCHEMA IF NOT EXISTS warehouse.hr_marts; CREATE OR REPLACE TABLE "
         f"warehouse.hr_marts.mart_refresh AS SELECT {load_id} AS last_load_id, "
         f"'{mark}' AS built_with"
     )
+    gold, marts = Gold(installation.lake), [Mart("mart_refresh", "hr_marts", "mart_refresh")]
+    if rebuild := gold.rebuild_request():
+        gold.finish_rebuild(rebuild)
+    publish(installation.lake, marts_lease, MartTables(installation.warehouse), marts, mark)
 
 
 @dg.job

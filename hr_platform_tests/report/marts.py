@@ -53,7 +53,6 @@ def make_marts(months=14, departments=("Sales", "Legal"), reasons=REASONS, vanis
         return in_december * sum(exits for _, of, exits in reasons if of == kind) / 1000
 
     return {
-        "mart_refresh": pl.DataFrame({"snapshots": [months], "last_load_id": [months]}),
         "fct_workforce_month": workforce,
         "fct_workforce_group_month": workforce.join(groups, how="cross"),
         "fct_turnover": workforce.with_row_index()

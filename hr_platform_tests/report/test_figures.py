@@ -5,7 +5,6 @@ import polars.selectors as cs
 import pytest
 
 from hr_platform.errors import PlatformError
-from hr_platform.report.figures import gather_figures
 from hr_platform.report.sections import build_tables
 from hr_platform.report.summary import summarise
 from hr_platform_tests.report.marts import (
@@ -62,24 +61,10 @@ def test_an_unknown_month_names_those_that_exist():
 
 
 def test_empty_marts_say_what_to_do():
-    marts = make_marts()
-    empty = {name: mart.clear() for name, mart in marts.items()}
+    empty = {name: mart.clear() for name, mart in make_marts().items()}
 
     with pytest.raises(PlatformError, match="nothing to report yet"):
-        figures_of(empty | {"mart_refresh": marts["mart_refresh"]})
-
-
-@pytest.mark.parametrize("reads_before_the_build", [0, 3])
-def test_marts_in_the_middle_of_a_build_are_refused(reads_before_the_build):
-    marts, reads = make_marts(), []
-
-    def read_mart(name):
-        reads.append(name)
-        is_emptied = name == "mart_refresh" and len(reads) > reads_before_the_build
-        return marts[name].clear() if is_emptied else marts[name]
-
-    with pytest.raises(PlatformError, match="did not finish"):
-        gather_figures(read_mart)
+        figures_of(empty)
 
 
 def test_other_warehouses_types_and_row_order_give_the_same_report():

@@ -1,5 +1,6 @@
-"""The dbt models as assets, with dbt's tests as their checks, and the report that follows them."""
+"""The dbt models as assets, with dbt's tests as their checks, then gold and the report."""
 
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,13 @@ from hr_platform.errors import PlatformError
 from hr_platform.ingest.completeness import why_incomplete
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
-from hr_platform.marts.project import MartsProject, prepare_project
+from hr_platform.lake.gold import Gold
+from hr_platform.marts.lease import Lease
+from hr_platform.marts.project import MartsProject, build_mark, prepare_project
+from hr_platform.marts.publishing import Mart, marts_of, publish
+from hr_platform.marts.queries import GoldReader
 from hr_platform.schema.tables import COMPANY_DEPARTMENTS, LOAD_LOG
+from hr_platform.warehouse.mart_tables import MartTables
 
 REPORT_NAME = "workforce.html"
 STALE_MARTS = "The marts are behind the facts. The job refresh_marts builds them, and the report."
@@ -46,9 +52,12 @@ def prepared_project(installation: Installation) -> MartsProject:
 
 def marts_definitions(installation: Installation) -> dg.Definitions:
     """The marts and the report. They stand apart, since importing dbt costs a second."""
-    assets = [_models(prepared_project(installation).manifest_path), workforce_report]
+    manifest = prepared_project(installation).manifest_path
+    assets = [_models(manifest), _gold(_marts_in(manifest)), workforce_report]
     job = dg.define_asset_job(
-        "refresh_marts", assets, description="Builds and tests the marts, then writes the report."
+        "refresh_marts",
+        assets,
+        description="Builds, tests and publishes the marts, then writes the report.",
     )
     return dg.Definitions(assets=assets, jobs=[job])
 
@@ -63,7 +72,9 @@ def _models(manifest: Path) -> dg.AssetsDefinition:
         dagster_dbt_translator=Translator(settings),
     )
     def models(
-        context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
+        context: dg.AssetExecutionContext,
+        installation: dg.ResourceParam[Installation],
+        marts_lease: dg.ResourceParam[Lease],
     ) -> Iterator[Any]:
         with redact_errors():
             # Waits for a locked warehouse, and says who holds it, better than dbt would.
@@ -71,6 +82,9 @@ def _models(manifest: Path) -> dg.AssetsDefinition:
             # dbt is another process, and DuckDB admits one at a time.
             installation.warehouse.database.close()
             project = prepared_project(installation)
+            gold = Gold(installation.lake)
+            gold.mark_outdated()
+            rebuild = None if context.is_subset else gold.rebuild_request()
             dbt = DbtCliResource(
                 project_dir=str(project.project_dir),
                 profiles_dir=str(project.profiles_dir),
@@ -78,7 +92,7 @@ def _models(manifest: Path) -> dg.AssetsDefinition:
             )
             with environment.applied(project.environment):
                 build = dbt.cli(
-                    ["build"],
+                    ["build", *(["--full-refresh"] if rebuild else [])],
                     context=context,
                     target_path=project.target_path,
                     raise_on_error=False,
@@ -89,12 +103,45 @@ def _models(manifest: Path) -> dg.AssetsDefinition:
                     "The marts could not be built; the loads stand. dbt's log in "
                     f"{project.target_path / 'dbt.log'} says why. `hr-platform load` tries again."
                 )
+            if rebuild:
+                gold.finish_rebuild(rebuild)
 
     return models
 
 
+def _marts_in(manifest: Path) -> list[Mart]:
+    return marts_of(json.loads(manifest.read_bytes())["nodes"].values())
+
+
+def _gold(marts: list[Mart]) -> dg.AssetsDefinition:
+    @dg.asset(
+        deps=[each.name for each in marts],
+        group_name="report",
+        kinds={"parquet"},
+        description="Gold: all marts of one tested build, as Parquet files in the lake.",
+        output_required=False,
+    )
+    def published_marts(
+        context: dg.AssetExecutionContext,
+        installation: dg.ResourceParam[Installation],
+        marts_lease: dg.ResourceParam[Lease],
+    ) -> Iterator[dg.MaterializeResult]:
+        lake, built = installation.lake, MartTables(installation.warehouse)
+        with redact_errors():
+            # The settings may have changed since the definitions were loaded.
+            today = _marts_in(prepared_project(installation).manifest_path)
+            refresh = publish(lake, marts_lease, built, today, build_mark(installation.config))
+        if refresh is None:
+            context.log.warning(f"Nothing was published. {STALE_MARTS}")
+            return
+        pointer = dg.MetadataValue.path(lake.store.url(Gold(lake).pointer))
+        yield dg.MaterializeResult(metadata={"refresh": refresh.id, "pointer": pointer})
+
+    return published_marts
+
+
 @dg.asset(
-    deps=["mart_refresh"],
+    deps=["published_marts"],
     group_name="report",
     kinds={"html"},
     description="One HTML page for the newest complete month, without names or IDs, in the "
@@ -118,7 +165,7 @@ def workforce_report(
         if not stored:
             lake.store.delete(path)
             return
-        figures = gather_figures(warehouse.read_mart)
+        figures = GoldReader(lake).ask(lambda marts: gather_figures(marts.read))
         lake.store.write(path, render_page(figures).encode(), replace=True)
     page = dg.MetadataValue.path(lake.store.url(path))
     yield dg.MaterializeResult(

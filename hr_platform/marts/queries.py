@@ -1,0 +1,131 @@
+"""Answers questions from gold, in DuckDB's SQL whatever the warehouse."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+import polars as pl
+
+from hr_platform.environment import DUCKDB_OFFLINE
+from hr_platform.errors import PlatformError
+from hr_platform.lake.gold import Gold, GoldFile, Refresh
+from hr_platform.lake.lake import Lake
+from hr_platform.lake.local import LocalStore
+
+T = TypeVar("T")
+Parameters = Sequence[object] | Mapping[str, object]
+# Without a folder to spill to, no row is written to this machine's disk.
+_OPTIONS: dict[str, Any] = {
+    **DUCKDB_OFFLINE,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+}
+
+
+class GoldError(PlatformError):
+    """Gold is missing or damaged."""
+
+
+class PublishedMarts:
+    """The marts of one refresh, as views under their models' names. It belongs to one thread."""
+
+    def __init__(
+        self, gold: Gold, refresh: Refresh, fetch: Callable[[GoldFile], bytes], *, restricted: bool
+    ) -> None:
+        self.refresh = refresh
+        self._fetch = fetch
+        self._files = {
+            name: file for name, file in refresh.marts.items() if restricted or not file.restricted
+        }
+        self._local: dict[str, Path] = {}
+        if isinstance(store := gold.store, LocalStore):
+            self._local = {name: store.root / gold.path_of(f) for name, f in self._files.items()}
+        self._without_view = set(self._files)
+        self._connection = duckdb.connect(config=_OPTIONS)
+        self._connection.execute("SET allowed_paths = ?", [list(map(str, self._local.values()))])
+        self._connection.execute(
+            "SET enable_progress_bar = false; SET enable_external_access = false; "
+            "SET lock_configuration = true"
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._files)
+
+    def query(self, sql: str, parameters: Parameters = ()) -> pl.DataFrame:
+        """Run one SELECT. Values go in `parameters`, for `?` or `$name`, and never in `sql`."""
+        statements = self._connection.extract_statements(sql)
+        if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
+            raise ValueError("Gold takes one SELECT at a time.")
+        for name in self._without_view.intersection(re.findall(r"\w+", sql.lower())):
+            self._add_view(name)
+        return pl.DataFrame(self._connection.sql(sql, params=parameters).to_arrow_table())
+
+    def read(self, name: str) -> pl.DataFrame:
+        """A whole mart."""
+        if name not in self._files:
+            raise GoldError(f"Gold has no {name}. Run `hr-platform load` to publish the marts.")
+        return self.query(f'FROM "{name}"')
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _add_view(self, name: str) -> None:
+        if path := self._local.get(name):
+            self._connection.read_parquet(str(path)).create_view(name)
+        else:
+            # Imported here, since a local lake has no use for it.
+            from pyarrow import dataset, py_buffer
+
+            parquet = dataset.ParquetFileFormat()
+            part = parquet.make_fragment(py_buffer(self._fetch(self._files[name])))
+            whole = dataset.FileSystemDataset([part], part.physical_schema, parquet)
+            self._connection.register(name, whole)
+        self._without_view.remove(name)
+
+
+class GoldReader:
+    """Reads a lake's gold. Threads may share one, and it takes no lock.
+
+    From a lake that is not local, a mart is fetched when a query first names it. An open one then
+    stays in memory until the next refresh, so a server should keep its reader.
+    """
+
+    def __init__(self, lake: Lake) -> None:
+        self._gold = Gold(lake)
+        self._fetched: dict[GoldFile, bytes] = {}
+
+    def ask(self, question: Callable[[PublishedMarts], T], *, restricted: bool = False) -> T:
+        """Answer `question` from one refresh, which has the restricted mart only on request.
+
+        If a newer refresh deletes its files meanwhile, all of `question` runs again on that one.
+        """
+        while refresh := self._gold.current():
+            kept = self._fetched.copy()
+            self._fetched = {file: kept[file] for file in refresh.marts.values() if file in kept}
+            marts = PublishedMarts(self._gold, refresh, self._fetch, restricted=restricted)
+            try:
+                with closing(marts):
+                    return question(marts)
+            except Exception:
+                damaged = self._gold.damaged(refresh, self._gold.files())
+                if (newest := self._gold.current()) and newest.id != refresh.id:
+                    continue
+                if not set(damaged).intersection(marts.names):
+                    raise
+            raise GoldError(
+                f"The published {damaged[0]} is missing or damaged. "
+                "Run `hr-platform load` to publish the marts again."
+            )
+        raise GoldError("No marts are published. Run `hr-platform load`, without --no-marts.")
+
+    def _fetch(self, file: GoldFile) -> bytes:
+        content = self._fetched.get(file) or self._gold.store.read(self._gold.path_of(file))
+        # An erasure deletes the restricted file, and must not leave a copy here.
+        if not file.restricted:
+            self._fetched[file] = content
+        return content
