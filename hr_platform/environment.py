@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 # The variables that hold our settings start with one of these.
 PREFIXES = ("HR_", "AZURE_")
@@ -22,18 +21,6 @@ _SHELL_SETTINGS = "HR_SHELL_VARIABLES"
 def apply(variables: Mapping[str, str]) -> None:
     """Set variables for the rest of this process."""
     os.environ.update(variables)
-
-
-@contextmanager
-def applied(variables: Mapping[str, str]) -> Iterator[None]:
-    """Set variables for one block, so that a proxy meant for dbt does not reach the lake too."""
-    before = dict(os.environ)
-    apply(variables)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        apply(before)
 
 
 def apply_dotenv() -> None:

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import sysconfig
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -36,7 +35,6 @@ class MartsProject:
     target_path: Path
     # Apart from target_path, where every build rewrites the manifest while others may read it.
     manifest_path: Path
-    dbt_executable: Path
     # To be added to the environment of every dbt process.
     environment: dict[str, str]
 
@@ -48,7 +46,6 @@ class MartsProject:
             profiles_dir=folder,
             target_path=folder / "target",
             manifest_path=folder / "manifest.json",
-            dbt_executable=_dbt_executable(),
             environment={
                 "DBT_PROJECT_DIR": str(project_dir),
                 "DBT_PROFILES_DIR": str(folder),
@@ -62,17 +59,25 @@ class MartsProject:
             },
         )
 
-    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [self.dbt_executable, *arguments],
+    def start(self, *arguments: str) -> subprocess.Popen[str]:
+        """Start dbt, with all its output on one pipe."""
+        return subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("dbt_main.py"), *arguments],
             cwd=self.profiles_dir,
             env=os.environ | self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            check=False,
         )
+
+    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        with self.start(*arguments) as dbt:
+            try:
+                output, _ = dbt.communicate()
+            finally:
+                dbt.kill()
+        return subprocess.CompletedProcess(dbt.args, dbt.returncode, output)
 
 
 def marts_schema(star_schema: str) -> str:
@@ -133,12 +138,6 @@ def prepare_project(
             _parse(project, profile)
             stamp.write_bytes(fingerprint)
     return project
-
-
-def _dbt_executable() -> Path:
-    name = "dbt.exe" if os.name == "nt" else "dbt"
-    beside = Path(sys.executable).with_name(name)
-    return beside if beside.exists() else Path(sysconfig.get_path("scripts")) / name
 
 
 def _parse(project: MartsProject, profile: str) -> None:

@@ -2,29 +2,16 @@
 
 import shutil
 import uuid
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from hr_platform.errors import PlatformError
 from hr_platform.lake.gold import Gold, Refresh
 from hr_platform.lake.lake import Lake
 from hr_platform.marts.lease import Lease
-
-# The one model of models/restricted/ that is published.
-RESTRICTED_MART = "restricted_person_month"
-
-
-@dataclass(frozen=True)
-class Mart:
-    """A model to publish: its name in dbt and in gold, and its table in the warehouse."""
-
-    name: str
-    schema: str
-    table: str
-    restricted: bool = False
+from hr_platform.marts.manifest import Mart
 
 
 class BuiltMarts(Protocol):
@@ -33,17 +20,6 @@ class BuiltMarts(Protocol):
     def built_from(self) -> tuple[int, str] | None: ...
 
     def write_parquet(self, schema: str, table: str, file: Path) -> None: ...
-
-
-def marts_of(nodes: Iterable[Mapping[str, Any]]) -> list[Mart]:
-    """The models to publish, among the nodes of dbt's manifest."""
-    return [
-        Mart(node["name"], node["schema"], node["alias"], node["name"] == RESTRICTED_MART)
-        for node in nodes
-        if node["resource_type"] == "model"
-        and node["config"]["materialized"] != "ephemeral"
-        and (node["fqn"][1] == "marts" or node["name"] == RESTRICTED_MART)
-    ]
 
 
 def publish(

@@ -13,6 +13,7 @@ from typing import Any
 import dagster as dg
 
 from hr_platform import progress
+from hr_platform.defs.assets.dbt import marts_definitions
 from hr_platform.defs.assets.ingestion import IntakeConfig
 from hr_platform.defs.instance import open_instance
 from hr_platform.defs.jobs import core_definitions, run_requests
@@ -153,7 +154,7 @@ class Runner:
     ) -> dg.ExecuteInProcessResult:
         """Run one job, and raise the error that made it fail."""
         progress.advance(job.replace("_", " ").capitalize())
-        # dagster-dbt echoes dbt's log, and Dagster prints each event that it cannot store.
+        # Dagster prints each event that it cannot store.
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             result = self._definitions.resolve_job_def(job).execute_in_process(
                 run_config={**QUIET, **(config or {})},
@@ -201,8 +202,6 @@ class Runner:
 
     def refresh_marts(self) -> None:
         progress.advance("Preparing the marts")
-        from hr_platform.defs.assets.dbt import marts_definitions
-
         marts = marts_definitions(self._installation)
         self._definitions = dg.Definitions.merge(self._definitions, marts)
         self.run("refresh_marts")

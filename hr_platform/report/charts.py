@@ -48,7 +48,8 @@ def _svg(chart: alt.LayerChart) -> str:
         .configure_axisY(domain=False, ticks=False, gridColor=RULE)
         .configure_text(fontSize=13, fontWeight="bold", color=INK)
     )
-    return vl_convert.vegalite_to_svg(styled.to_dict(), allowed_base_urls=[])
+    # The renderer refuses a wrong chart too, so validating it first only takes time.
+    return vl_convert.vegalite_to_svg(styled.to_dict(validate=False), allowed_base_urls=[])
 
 
 def _by_month(months: pl.DataFrame) -> alt.Chart:

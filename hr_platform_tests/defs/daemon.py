@@ -10,7 +10,8 @@ from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
 from hr_platform.marts.lease import Lease
-from hr_platform.marts.publishing import Mart, publish
+from hr_platform.marts.manifest import Mart
+from hr_platform.marts.publishing import publish
 from hr_platform.warehouse.mart_tables import MartTables
 
 

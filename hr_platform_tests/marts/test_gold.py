@@ -14,7 +14,8 @@ from hr_platform.lake.gold import Gold
 from hr_platform.lake.lake import Lake
 from hr_platform.marts import lease as leasing
 from hr_platform.marts.lease import Lease, LeaseLostError, hold_lease
-from hr_platform.marts.publishing import Mart, marts_of, publish
+from hr_platform.marts.manifest import Manifest, Mart
+from hr_platform.marts.publishing import publish
 from hr_platform.marts.queries import GoldError, GoldReader
 from hr_platform.warehouse.mart_tables import MartTables
 
@@ -176,7 +177,7 @@ def test_of_the_restricted_models_only_one_is_published():
         ]
     ]
 
-    assert marts_of(nodes) == [
+    assert Manifest({each["name"]: each for each in nodes}).marts == [
         Mart("dim_month", "marts", "table"),
         Mart("restricted_person_month", "restricted", "table", restricted=True),
     ]

@@ -1,47 +1,29 @@
 """The dbt models as assets, with dbt's tests as their checks, then gold and the report."""
 
-import json
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
+import textwrap
+from collections.abc import Iterator
 
 import dagster as dg
-from dagster_dbt import (
-    DagsterDbtTranslator,
-    DagsterDbtTranslatorSettings,
-    DbtCliResource,
-    dbt_assets,
-)
 
-from hr_platform import environment
 from hr_platform.defs.runs import redact_errors
-from hr_platform.errors import PlatformError
 from hr_platform.ingest.completeness import why_incomplete
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
+from hr_platform.marts.building import NodeResult, build
 from hr_platform.marts.lease import Lease
+from hr_platform.marts.manifest import Manifest, Mart, Node
 from hr_platform.marts.project import MartsProject, build_mark, prepare_project
-from hr_platform.marts.publishing import Mart, marts_of, publish
+from hr_platform.marts.publishing import publish
 from hr_platform.marts.queries import GoldReader
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE
 from hr_platform.schema.tables import COMPANY_DEPARTMENTS, LOAD_LOG
 from hr_platform.warehouse.mart_tables import MartTables
 
 REPORT_NAME = "workforce.html"
 STALE_MARTS = "The marts are behind the facts. The job refresh_marts builds them, and the report."
-
-
-class Translator(DagsterDbtTranslator):
-    """Names dbt's models and sources as our assets."""
-
-    def get_asset_key(self, dbt_resource_props: Mapping[str, Any]) -> dg.AssetKey:
-        name = dbt_resource_props["name"]
-        # These are written in the facts' transaction, and have no step of their own.
-        with_facts = (LOAD_LOG.name, COMPANY_DEPARTMENTS.name)
-        return dg.AssetKey("FactEmployee" if name in with_facts else name)
-
-    def get_group_name(self, dbt_resource_props: Mapping[str, Any]) -> str | None:
-        return "marts"
+# These are written in the facts' transaction, and have no step of their own.
+WITH_FACTS = (LOAD_LOG.name, COMPANY_DEPARTMENTS.name, ATTRIBUTE_TABLE)
 
 
 def prepared_project(installation: Installation) -> MartsProject:
@@ -51,9 +33,9 @@ def prepared_project(installation: Installation) -> MartsProject:
 
 
 def marts_definitions(installation: Installation) -> dg.Definitions:
-    """The marts and the report. They stand apart, since importing dbt costs a second."""
-    manifest = prepared_project(installation).manifest_path
-    assets = [_models(manifest), _gold(_marts_in(manifest)), workforce_report]
+    """The marts and the report. They stand apart, since dbt must first parse its project."""
+    manifest = Manifest.read(prepared_project(installation).manifest_path)
+    assets = [_models(manifest), _gold(manifest.marts), workforce_report]
     job = dg.define_asset_job(
         "refresh_marts",
         assets,
@@ -62,55 +44,83 @@ def marts_definitions(installation: Installation) -> dg.Definitions:
     return dg.Definitions(assets=assets, jobs=[job])
 
 
-def _models(manifest: Path) -> dg.AssetsDefinition:
-    settings = DagsterDbtTranslatorSettings(enable_duplicate_source_asset_keys=True)
+def _models(manifest: Manifest) -> dg.AssetsDefinition:
+    """One step for all of dbt. dagster-dbt would add seconds to each run, and echo dbt's errors."""
+    checks = {
+        test["unique_id"]: dg.AssetCheckSpec(
+            test["name"],
+            asset=_key(subject),
+            description=test["description"] or None,
+            blocking=test["config"]["severity"].lower() == "error",
+        )
+        for test in manifest.tests
+        if (subject := manifest.subject_of(test))
+    }
 
-    @dbt_assets(
+    @dg.multi_asset(
         name="dbt_hr",
-        manifest=manifest,
-        io_manager_key="warehouse_io",
-        dagster_dbt_translator=Translator(settings),
+        specs=[_spec(manifest, each) for each in manifest.models],
+        check_specs=list(checks.values()),
+        can_subset=True,
     )
     def models(
         context: dg.AssetExecutionContext,
         installation: dg.ResourceParam[Installation],
         marts_lease: dg.ResourceParam[Lease],
-    ) -> Iterator[Any]:
+    ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
+        assets, check_keys = context.selected_asset_keys, context.selected_asset_check_keys
+        chosen = [each for each in manifest.models if _key(each) in assets]
+        chosen += [manifest.nodes[key] for key, check in checks.items() if check.key in check_keys]
+        is_whole = len(chosen) == len(manifest.models) + len(checks)
         with redact_errors():
             # Waits for a locked warehouse, and says who holds it, better than dbt would.
             installation.warehouse.prepare()
             # dbt is another process, and DuckDB admits one at a time.
             installation.warehouse.database.close()
-            project = prepared_project(installation)
-            gold = Gold(installation.lake)
-            gold.mark_outdated()
-            rebuild = None if context.is_subset else gold.rebuild_request()
-            dbt = DbtCliResource(
-                project_dir=str(project.project_dir),
-                profiles_dir=str(project.profiles_dir),
-                dbt_executable=str(project.dbt_executable),
-            )
-            with environment.applied(project.environment):
-                build = dbt.cli(
-                    ["build", *(["--full-refresh"] if rebuild else [])],
-                    context=context,
-                    target_path=project.target_path,
-                    raise_on_error=False,
-                )
-            yield from build.stream()
-            if not build.is_successful():
-                raise PlatformError(
-                    "The marts could not be built; the loads stand. dbt's log in "
-                    f"{project.target_path / 'dbt.log'} says why. `hr-platform load` tries again."
-                )
-            if rebuild:
-                gold.finish_rebuild(rebuild)
+            project, gold = prepared_project(installation), Gold(installation.lake)
+            for result in build(project, gold, marts_lease, () if is_whole else chosen):
+                if check := checks.get(result.node["unique_id"]):
+                    yield _check_result(check, result)
+                elif result.status == "success" and (key := _key(result.node)) in assets:
+                    yield dg.MaterializeResult(asset_key=key, metadata={"seconds": result.seconds})
 
     return models
 
 
-def _marts_in(manifest: Path) -> list[Mart]:
-    return marts_of(json.loads(manifest.read_bytes())["nodes"].values())
+def _key(node: Node) -> dg.AssetKey:
+    name = node.get("identifier", node["name"])
+    return dg.AssetKey("FactEmployee" if name in WITH_FACTS else name)
+
+
+def _spec(manifest: Manifest, model: Node) -> dg.AssetSpec:
+    columns = [
+        dg.TableColumn(name, each["data_type"] or "?", each["description"])
+        for name, each in model["columns"].items()
+    ]
+    return dg.AssetSpec(
+        _key(model),
+        deps={_key(each) for each in manifest.parents(model)},
+        description=f"{model['description']}\n\n{textwrap.indent(model['raw_code'], '    ')}",
+        metadata={
+            "dagster/table_name": f"{model['schema']}.{model['alias']}",
+            "dagster/column_schema": dg.TableSchema(columns),
+        },
+        group_name="marts",
+        kinds={"dbt", manifest.adapter},
+        code_version=model["checksum"]["checksum"],
+        skippable=True,
+    ).with_io_manager_key("warehouse_io")
+
+
+def _check_result(check: dg.AssetCheckSpec, result: NodeResult) -> dg.AssetCheckResult:
+    is_warning = result.status == "warn"
+    return dg.AssetCheckResult(
+        asset_key=check.asset_key,
+        check_name=check.name,
+        passed=result.status == "pass",
+        severity=dg.AssetCheckSeverity.WARN if is_warning else dg.AssetCheckSeverity.ERROR,
+        metadata={"status": result.status, "failing_rows": result.failing_rows},
+    )
 
 
 def _gold(marts: list[Mart]) -> dg.AssetsDefinition:
@@ -129,7 +139,7 @@ def _gold(marts: list[Mart]) -> dg.AssetsDefinition:
         lake, built = installation.lake, MartTables(installation.warehouse)
         with redact_errors():
             # The settings may have changed since the definitions were loaded.
-            today = _marts_in(prepared_project(installation).manifest_path)
+            today = Manifest.read(prepared_project(installation).manifest_path).marts
             refresh = publish(lake, marts_lease, built, today, build_mark(installation.config))
         if refresh is None:
             context.log.warning(f"Nothing was published. {STALE_MARTS}")
