@@ -13,6 +13,7 @@ from typing import Any
 import dagster as dg
 
 from hr_platform import progress
+from hr_platform.defs.assets.dbt import marts_definitions
 from hr_platform.defs.assets.ingestion import IntakeConfig
 from hr_platform.defs.instance import open_instance
 from hr_platform.defs.jobs import core_definitions, run_requests
@@ -28,6 +29,7 @@ from hr_platform.ingest.views import plan_from_last_seen
 from hr_platform.ingest.work import ALL_DATES, Span
 from hr_platform.installation import Installation, acquire_writer_lock, start_log
 from hr_platform.lake.dates import winners
+from hr_platform.lake.gold import Gold
 from hr_platform.lake.uploads import wait_until_settled
 from hr_platform.operations.files import Delivery, FileOutcome, Outcome, summarise, upload
 from hr_platform.privacy import erase as erasure
@@ -53,12 +55,15 @@ def backfill(
 ) -> Outcome:
     """Load a span of dates again from the archive or, without one, all dates and all feeds.
 
-    Each file is read as it was at first or, with `reread`, under today's rules.
+    Each file is read as it was at first or, with `reread`, under today's rules. After all dates,
+    the marts are built from nothing too.
     """
     span = (first or ALL_DATES[0], last or ALL_DATES[1])
     if span[0] > span[1]:
         raise UsageError("--from is later than --to. Swap them.")
     with writing(installation) as runner:
+        if span == ALL_DATES:
+            Gold(installation.lake).request_rebuild()
         runner.follow_plan(marts=marts, backfill=span, reread=reread)
         outcome = runner.outcome()
     winning = winners(installation.lake.exports.ledger.read().values())
@@ -149,7 +154,7 @@ class Runner:
     ) -> dg.ExecuteInProcessResult:
         """Run one job, and raise the error that made it fail."""
         progress.advance(job.replace("_", " ").capitalize())
-        # dagster-dbt echoes dbt's log, and Dagster prints each event that it cannot store.
+        # Dagster prints each event that it cannot store.
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             result = self._definitions.resolve_job_def(job).execute_in_process(
                 run_config={**QUIET, **(config or {})},
@@ -197,8 +202,6 @@ class Runner:
 
     def refresh_marts(self) -> None:
         progress.advance("Preparing the marts")
-        from hr_platform.defs.assets.dbt import marts_definitions
-
         marts = marts_definitions(self._installation)
         self._definitions = dg.Definitions.merge(self._definitions, marts)
         self.run("refresh_marts")
