@@ -18,7 +18,8 @@ from pydantic import (
 from hr_platform.errors import UsageError
 
 DEFAULT_PATH = Path("hr.toml")
-Kind = Literal["text", "integer", "float", "date", "timestamp", "boolean"]
+FeedKind = Literal["text", "integer", "float", "date", "timestamp", "boolean"]
+Kind = Literal[FeedKind, "decimal"]
 DateOrder = Literal["month-first", "day-first"]
 
 
@@ -131,7 +132,7 @@ class Feed(Section):
     archive_pattern: ArchivePattern | None = None
     separator: str | None = Field(None, pattern=r"^[\t!#-/:-@\[-`{-~]$")
     sheet: str | None = None
-    types: dict[str, Kind] = {}
+    types: dict[str, FeedKind] = {}
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
 
@@ -181,7 +182,7 @@ class Config(Section):
     @property
     def validation_rules(self) -> str:
         """The rules that decide whether an export is held, as text that changes when they do."""
-        return self.model_dump_json(include={"columns", "reading", "holds"})
+        return self.model_dump_json(include={"columns", "reading", "holds", "attributes"})
 
 
 def rules_file(path: Path | None) -> Path | None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from filelock import AcquireReturnProxy, BaseFileLock, FileLock, Timeout
 
 from hr_platform import progress
+from hr_platform.adp.attribute_headers import check_attribute_headers
 from hr_platform.adp.headers import check_aliases
 from hr_platform.config import Config, load_config, parse_config, rules_file
 from hr_platform.errors import UsageError
@@ -62,14 +63,16 @@ def load_lake_and_rules() -> tuple[Lake, Config]:
 
 
 def load_rules(lake: Lake, path: Path | None) -> Config:
-    """Read hr.toml or, without one, the rules last used. Their feeds and aliases are checked."""
+    """Read hr.toml or, without one, the rules last used. The names in them are checked."""
     if path := rules_file(path):
         config = load_config(path)
     elif kept := lake.store.stat(lake.record_path(KEPT_RULES)):
         config = parse_config(lake.store.read(kept.path), lake.address(kept.path))
     else:
         config = Config()
-    check_aliases(build_schema(config), config.columns)
+    schema = build_schema(config)
+    check_aliases(schema, config.columns)
+    check_attribute_headers(schema, config.columns)
     return config
 
 

@@ -117,7 +117,14 @@ class Settings(EnvSettings):
         parts = {part for folder in folders for part in folder.split("/")}
         if len(set(folders)) < len(folders) or parts & {"", ".", ".."}:
             raise ValueError("each HR_..._FOLDER must name a folder of its own inside the lake")
+        restricted = self.restricted_folder.lower()
+        if any(e.startswith(f"{restricted}/") or restricted.startswith(f"{e}/") for e in folders):
+            raise ValueError("HR_RESTRICTED_FOLDER may neither hold another folder nor lie in one")
         return self
+
+    def restricted_twin(self, path: str) -> str:
+        """The place in the restricted folder that stands for a path outside it."""
+        return f"{self.restricted_folder}/{path}"
 
     def make_home(self) -> Path:
         """Create HR_HOME, readable by its owner only, because it holds personal details."""

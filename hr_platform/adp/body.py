@@ -1,6 +1,7 @@
 """The employees' rows of a grid, without the headings, totals and headers among them."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -29,13 +30,20 @@ class Body:
     # The numbers of employees that total lines state, from top to bottom.
     stated_counts: tuple[int, ...]
     bad_text: frozenset[str]
+    # line, and the further columns under their indexes, for every row that has its cells.
+    further: pl.DataFrame
 
 
-def read_body(grid: Grid, mappings: dict[str, ColumnMapping], matcher: HeaderMatcher) -> Body:
-    """Read the wanted columns, and set aside every row that is a total, a note or a header."""
-    indexes = sorted({index for mapping in mappings.values() for index in mapping.indexes})
+def read_body(
+    grid: Grid, mappings: dict[str, ColumnMapping], matcher: HeaderMatcher, further: Collection[int]
+) -> Body:
+    """Read the wanted columns, and set aside every row that is a total, a note or a header.
+
+    The `further` columns have no say in that, since a total has its sums there.
+    """
+    indexes = sorted({*further, *(i for mapping in mappings.values() for i in mapping.indexes)})
     _check_titles(grid, mappings["PositionID"].indexes[0])
-    kept, unproven, malformed, conflicts = [], [], [], []
+    kept, unproven, malformed, conflicts, beside = [], [], [], [], []
     bad_text: frozenset[str] = frozenset()
     for block in grid.blocks(indexes):
         bad_text |= block.bad_text
@@ -45,6 +53,7 @@ def read_body(grid: Grid, mappings: dict[str, ColumnMapping], matcher: HeaderMat
         unproven.append(unproven_rows(rows))
         kept.append(rows.drop("text"))
         malformed.append(block.malformed_rows)
+        beside.append(block.rows.select("line", *map(str, further)))
     cells, doubtful, malformed_rows = (
         pl.concat(each, rechunk=False) for each in (kept, unproven, malformed)
     )
@@ -66,6 +75,7 @@ def read_body(grid: Grid, mappings: dict[str, ColumnMapping], matcher: HeaderMat
         headers.len() + labels.height + cells.height - positions.height,
         tuple(stated_counts(labels["text"])),
         bad_text,
+        pl.concat(beside, rechunk=False),
     )
 
 

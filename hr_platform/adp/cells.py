@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
+from hr_platform.adp.codes import WORKER_CATEGORIES, as_code
 from hr_platform.adp.headers import ColumnMapping, Part
 from hr_platform.readers.faults import (
     BAD_TEXT,
@@ -104,12 +105,16 @@ def _text(written: pl.Series, part: Part, is_code: bool, dates: Dates) -> pl.Exp
     if written.name == "PositionStatus":
         return normalise_statuses(written)
     if part == "code":
-        return cell.str.replace(rf"(?s)(?:^[-–]\s|{_DASH}).*", "")
+        return _code(cell)
+    if part in ("category code", "category words"):
+        other = _code(cell) if part == "category code" else cell
+        cells = written.unique()
+        codes = cells.to_frame().select(pl.coalesce(as_code(cell, WORKER_CATEGORIES), other))
+        return cell.replace(cells, codes.to_series())
     if part == "description":
         return cell.str.extract(rf"(?s)(?:^[-–]\s+|{_DASH})(.*)").fill_null("")
-    # `VP - Sales` is a whole title, unless every title has a code before it.
-    if part == "label" and _all_match(written, rf"^\S+{_DASH}"):
-        return cell.str.replace(rf"^\S+{_DASH}", "")
+    if part == "label":
+        return without_codes(written)
     # A tool that took a column of codes for numbers wrote 4001 as 4001.0.
     if is_code and _all_match(written, r"^[0-9]+\.0$"):
         return cell.str.strip_suffix(".0")
@@ -117,6 +122,16 @@ def _text(written: pl.Series, part: Part, is_code: bool, dates: Dates) -> pl.Exp
     if is_stripped and _all_match(written, "^(?:0|[1-9][0-9]*)$"):
         return pl.when(cell == "").then(cell).otherwise(cell.str.zfill(_DEPARTMENT_CODE_LENGTH))
     return cell
+
+
+def without_codes(written: pl.Series) -> pl.Expr:
+    """`VP - Sales` is a whole title, unless every title has a code before it."""
+    cell, code = pl.col(written.name), rf"^\S+{_DASH}"
+    return cell.str.replace(code, "") if _all_match(written, code) else cell
+
+
+def _code(cell: pl.Expr) -> pl.Expr:
+    return cell.str.replace(rf"(?s)(?:^[-–]\s|{_DASH}).*", "")
 
 
 def _all_match(written: pl.Series, pattern: str) -> bool:

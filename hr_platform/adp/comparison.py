@@ -37,6 +37,9 @@ class Comparer:
         self._schema = schema
         self._export = export
         self._holds = holds
+        self._listed = {each.name: each for each in schema.attributes if each.is_listed}
+        # The header of each column that may not be emptied.
+        self._headers = schema.headers | {name: e.headers[0] for name, e in self._listed.items()}
 
     def with_earlier(self, earlier: Roster | None, older: Iterable[Roster] = ()) -> Comparison:
         """Compare with the snapshot before, if any. `older` are earlier files of its size."""
@@ -57,11 +60,12 @@ class Comparer:
 
         lost = tuple(header for header in pair.baseline.columns if header not in export.columns)
         reasons = [_lost_columns_reason(lost, export.ignored)] if lost else []
+        reasons += self._lost_attributes(pair.baseline)
         if self._schema.headers["PayrollCompanyCode"] in export.columns:
             reasons += _missing_companies(employed_before, pair.file.stated, holds)
         gone, new = departures.filter(~IS_LISTED).height, arrivals.filter(~IS_IN_BASELINE).height
         reasons += _missing_positions(gone, new, employed_before.height, pair.baseline.day, holds)
-        rewrites = against_earlier(pair, self._schema.headers, holds, older if earlier else ())
+        rewrites = against_earlier(pair, self._headers, holds, older if earlier else ())
         beside = f"beside the snapshot of {earlier.day}, " if earlier else ""
         found = [*rewrites, *implausible_news(pair, holds)]
         beyond = [str(each) for each in found if each.is_beyond(holds, export.rows.height)]
@@ -91,6 +95,18 @@ class Comparer:
             found = {what: each for what, each in found.items() if what not in known}
         return [f"beside the snapshot of {later.day}, {'; '.join(found.values())}"] if found else []
 
+    def _lost_attributes(self, earlier: Roster) -> list[str]:
+        """The listed attributes of which the baseline has values, and the file no column."""
+        stored, found = earlier.rows.collect_schema(), self._export.rows.columns
+        gone = [name for name in self._listed if name in stored and name not in found]
+        return [
+            f"column {self._headers[name]} is gone; if it was renamed, give its new name as "
+            f"`header` under [attributes.{name}] in hr.toml"
+            for name, cells in zip(gone, earlier.filled(gone), strict=True)
+            # The currency goes with the pay.
+            if cells.any() and not (name == "currency" and "annual_pay" in gone)
+        ]
+
     def _contradictions(self, roster: Roster, later: Roster) -> dict[str, str]:
         rewrites = against_later(self._pair(roster, later), self._schema.headers, self._holds)
         return {
@@ -108,6 +124,7 @@ class Comparer:
             if header in file.columns and header in other.columns and name in stored
             if stored[name] != pl.Boolean
         ]
+        shared += [e for e in self._listed if e in stored and e in file.rows.collect_schema()]
         watched = tuple(
             name for name, cells in zip(shared, file.filled(shared), strict=True) if not cells.all()
         )

@@ -1,21 +1,26 @@
 """Parses an ADP export into one clean row for each position, and the faults that it has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from hashlib import sha256
 
 import polars as pl
 
 from hr_platform.adp.associates import SharedIds, find_shared_ids, name_mapping
+from hr_platform.adp.attribute_columns import WrittenAttributes, read_attributes
+from hr_platform.adp.attribute_headers import found_in, indexes_of, offered_in
+from hr_platform.adp.attribute_values import FileStyle
 from hr_platform.adp.body import Body, read_body
 from hr_platform.adp.cells import clean_cells, fault_rows, with_all_columns
 from hr_platform.adp.headers import ColumnMapping, HeaderMatcher, ReadOptions, header_key
 from hr_platform.config import DateOrder
 from hr_platform.readers.faults import FAULT_SCHEMA, describe_faults
-from hr_platform.readers.formats import open_grid
+from hr_platform.readers.formats import open_grid, separator_of
 from hr_platform.readers.grid import CUT_SHORT, without_lines
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform.readers.numbers import DecimalMark
 from hr_platform.readers.values import read_dates
+from hr_platform.schema.attributes import Attribute
 from hr_platform.schema.tables import Schema
 
 _TIMESTAMP = "timestamp"
@@ -26,7 +31,7 @@ _POSITION, _ASSOCIATE, _LINE = pl.col("PositionID"), pl.col("AssociateID"), pl.c
 class Export:
     """What was read from one export."""
 
-    # The snapshot's columns: what a load, or a release, stores.
+    # The snapshot's columns and the file's attributes: what a load, or a release, stores.
     rows: pl.DataFrame
     # line, column, reason, fingerprint, and the loaded columns as written, under ADP's headers.
     faults: pl.DataFrame
@@ -44,6 +49,12 @@ class Export:
     skipped: int = 0
     # Rows whose Associate ID was left blank, since it is a placeholder or several people's.
     shared_ids: int = 0
+    # The attributes that it has, their decimal marks, and the built-in ones that are off.
+    attributes: tuple[Attribute, ...] = ()
+    decimal_marks: dict[str, DecimalMark] = field(default_factory=dict)
+    offered: tuple[str, ...] = ()
+    # By header: the cells that were left blank, of attributes that hold no file.
+    unreadable: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -51,11 +62,13 @@ class _Positions:
     cells: pl.DataFrame
     faults: list[pl.DataFrame]
     repeats: int
+    # Each line that equals another, and the line that is `kept` for both.
+    twins: pl.DataFrame = field(default_factory=pl.Schema({"line": int, "kept": int}).to_frame)
 
 
 def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date: date) -> Export:
     """Read all that can be read. Raises UnreadableFile where that is nothing."""
-    matcher = HeaderMatcher(schema, options.aliases)
+    matcher = HeaderMatcher(schema, options.aliases, options.codes_categories)
     grid = open_grid(data, matcher.score, sheet=options.sheet)
     if grid is None:
         raise UnreadableFile(
@@ -66,8 +79,10 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
     del data
     mappings = matcher.mappings(grid.header)
     wanted = mappings | _timestamp_mapping(grid.header, options.timestamp_column)
-    body = read_body(grid, wanted | name_mapping(grid.header, mappings), matcher)
-    header, epoch = grid.header, grid.epoch
+    found = found_in(grid.header, options.attributes)
+    further = indexes_of(grid.header, found)
+    body = read_body(grid, wanted | name_mapping(grid.header, mappings), matcher, further)
+    header, epoch, separator = grid.header, grid.epoch, separator_of(grid)
     del grid
     stamps = _rival_stamps(body.cells)
     dates = read_dates(
@@ -88,6 +103,12 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
     malformed_rows = body.malformed_rows.filter(pl.col("problem") != CUT_SHORT)
     faults += [_without_id(schema, written), *positions.faults, _malformed_faults(malformed_rows)]
     faults += _unclear_ids(schema, named, shared)
+    attributes = read_attributes(
+        WrittenAttributes(found, header, separator, _attribute_cells(body, positions)),
+        options,
+        FileStyle(snapshot_date, dates.order, epoch, body.bad_text),
+    )
+    faults += [_attribute_faults(each, written) for each in attributes.faults if each.height]
     all_faults = _gather_faults(schema, faults, list(mappings))
     if positions.cells.is_empty():
         raise UnreadableFile(
@@ -96,14 +117,19 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
             else "it has no rows below its header; export it again"
         )
 
-    used = {index for mapping in wanted.values() for index in mapping.indexes}
+    used = further | {index for mapping in wanted.values() for index in mapping.indexes}
+    lacking = [
+        each.headers[0]
+        for each in options.attributes
+        if each.is_listed and each.name not in (one.name for one in found)
+    ]
     unnamed = mappings.keys() | {each.description.name for each in schema.dimensions}
     return Export(
-        rows=with_all_columns(schema, positions.cells),
+        rows=with_all_columns(schema, positions.cells).hstack(attributes.columns),
         faults=all_faults,
         file_faults=_file_faults(body, positions.cells),
         columns=tuple(schema.headers[name] for name in mappings),
-        missing=tuple(header for name, header in schema.headers.items() if name not in unnamed),
+        missing=(*(each for name, each in schema.headers.items() if name not in unnamed), *lacking),
         ignored=tuple(
             " ".join(name.split())
             for index, name in enumerate(header)
@@ -114,6 +140,25 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
         repeats=body.cells.height - written.height + positions.repeats,
         skipped=body.skipped,
         shared_ids=blanked,
+        attributes=found,
+        decimal_marks=attributes.decimal_marks,
+        offered=offered_in(header, options.attributes),
+        unreadable=attributes.unreadable,
+    )
+
+
+def _attribute_cells(body: Body, positions: _Positions) -> pl.DataFrame:
+    """The further cells of the rows that are kept, and of their twins, with the `kept` line."""
+    if body.further.width == 1:
+        return positions.twins
+    lines = pl.concat([positions.cells.select("line", kept="line"), positions.twins])
+    return lines.join(body.further, "line", maintain_order="left")
+
+
+def _attribute_faults(faults: pl.DataFrame, written: pl.DataFrame) -> pl.DataFrame:
+    """Their fingerprint leaves the cell out, since a digest of a salary could be guessed."""
+    return faults.join(written, "line").with_columns(
+        fingerprint=pl.concat_str(_POSITION, "column", "reason", separator="\x1f")
     )
 
 
@@ -223,7 +268,9 @@ def _one_row_each(schema: Schema, cells: pl.DataFrame, written: pl.DataFrame) ->
         .otherwise(_POSITION.is_first_distinct())
     )
     kept = without_lines(cells, shared.filter(~is_kept)["line"])
-    return _Positions(kept, [faults], shared.height - distinct.height)
+    twins = shared.join(kept.rename({"line": "kept"}), values, nulls_equal=True)
+    twins = twins.select("line", "kept").filter(pl.col("kept") != _LINE)
+    return _Positions(kept, [faults], shared.height - distinct.height, twins)
 
 
 def _malformed_faults(malformed: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from hr_platform.config import Config, DateOrder
 from hr_platform.errors import UsageError
+from hr_platform.schema.attributes import Attribute, attributes_of
 from hr_platform.schema.tables import Capacity, Schema
 
 # The better spelling comes first.
@@ -28,8 +29,10 @@ _SPELLINGS = {
 }
 
 # What a column takes from cells that read `CODE - Description`. A label is a description whose
-# column may just as well hold plain text.
-Part = Literal["whole", "code", "description", "label"]
+# column may just as well hold plain text. The last two give ADP's code for a worker category's
+# words, and take any other cell's code, or all of it.
+Part = Literal["whole", "code", "description", "label", "category code", "category words"]
+CATEGORY_WORDS = "Worker Category Description"
 _COMBINED: dict[str, tuple[str, Part]] = {
     "WorkerCategoryCode": ("Worker Category", "code"),
     "JobTitleDescription": ("Job Title", "label"),
@@ -67,6 +70,12 @@ class ReadOptions(BaseModel):
     timestamp_column: str | None = None
     sheet: str | None = None
     capacity: Capacity = Capacity()
+    attributes: tuple[Attribute, ...] = ()
+    # By header_key: the marks that its attributes were read with, and those of the other files.
+    decimal_marks: dict[str, Literal[".", ","]] = {}
+    usual_decimal_marks: dict[str, Literal[".", ","]] = {}
+    # Whether a worker category's words become ADP's code. Format 1 kept the words, or ignored them.
+    codes_categories: bool = False
 
     @classmethod
     def of(cls, config: Config, capacity: Capacity | None = None) -> "ReadOptions":
@@ -76,6 +85,8 @@ class ReadOptions(BaseModel):
             timestamp_column=config.reading.timestamp_column,
             sheet=config.reading.sheet,
             capacity=capacity or Capacity(),
+            attributes=attributes_of(config),
+            codes_categories=True,
         )
 
 
@@ -106,19 +117,26 @@ class ColumnMapping:
 class HeaderMatcher:
     """Every header that we know, with the user's aliases."""
 
-    def __init__(self, schema: Schema, aliases: dict[str, str]) -> None:
+    def __init__(
+        self, schema: Schema, aliases: dict[str, str], codes_categories: bool = False
+    ) -> None:
         check_aliases(schema, aliases)
         self.schema = schema
         names = {header_key(header): name for name, header in schema.headers.items()}
         own = {names[header_key(header)]: header_key(alias) for header, alias in aliases.items()}
-        combined = dict(_COMBINED)
+        combined = {name: [each] for name, each in _COMBINED.items()}
+        if codes_categories:
+            combined["WorkerCategoryCode"] = [
+                ("Worker Category", "category code"),
+                (CATEGORY_WORDS, "category words"),
+            ]
         for each in schema.dimensions:
-            combined[each.code.name] = (each.header_stem, "code")
-            combined[each.description.name] = (each.header_stem, "description")
+            combined[each.code.name] = [(each.header_stem, "code")]
+            combined[each.description.name] = [(each.header_stem, "description")]
         self._choices: dict[str, list[tuple[str, Part]]] = {}
         for name, header in schema.headers.items():
             others: list[tuple[str, Part]] = [(each, "whole") for each in _SPELLINGS.get(name, ())]
-            others += [combined[name]] if name in combined else []
+            others += combined.get(name, [])
             choices: list[tuple[str, Part]] = [(own[name], "whole")] if name in own else []
             choices.append((header_key(header), "whole"))
             choices += [
@@ -131,12 +149,11 @@ class HeaderMatcher:
 
     def mappings(self, header: Sequence[str]) -> dict[str, ColumnMapping]:
         """The mapping of each snapshot column that the file has, in the snapshot's order."""
-        exact = [header_key(cell) for cell in header]
-        bare = [_bare_key(cell) for cell in header]
+        columns = Header(header)
         found: dict[str, ColumnMapping] = {}
         for name, choices in self._choices.items():
             for key, part in choices:
-                if indexes := _find(key, exact) or _find(key, bare):
+                if indexes := columns.find(key):
                     found[name] = ColumnMapping(indexes, part)
                     break
         return found
@@ -148,6 +165,19 @@ class HeaderMatcher:
             return 0
         mappings = self.mappings(cells)
         return len(mappings) if "PositionID" in mappings else 0
+
+
+class Header:
+    """A file's header, in which a column is found however its name is spelled."""
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        self._exact = [header_key(cell) for cell in cells]
+        self._bare = [_bare_key(cell) for cell in cells]
+
+    def find(self, wanted: str) -> tuple[int, ...]:
+        """The columns with this header, as it is or else with the name of a section."""
+        key = header_key(wanted)
+        return _find(key, self._exact) or _find(key, self._bare)
 
 
 def _bare_key(header: str) -> str:

@@ -53,17 +53,17 @@ class Roster:
         return self.stated.select((pl.col("says_left") | (pl.col("exit") <= self.day)).any()).item()
 
     def filled(self, names: Collection[str]) -> pl.DataFrame:
-        """For each of these columns, as `has NAME`, whether each row has a value in it."""
+        """For each of these columns, as `NAME is filled`, whether each row has a value in it."""
         kinds = self.rows.collect_schema()
 
         def has_value(name: str) -> pl.Expr:
             if kinds[name] != pl.String:
-                return _real(name).is_not_null()
+                return (_real(name) if kinds[name] == pl.Date else pl.col(name)).is_not_null()
             if name.endswith("Code"):
                 return ~pl.col(name).str.contains(_NO_CODE)
-            return pl.col(name) != ""
+            return pl.col(name).fill_null("") != ""
 
-        return self.rows.select(has_value(name).alias(f"has {name}") for name in names).collect()
+        return self.rows.select(has_value(e).alias(f"{e} is filled") for e in names).collect()
 
 
 @dataclass(frozen=True)

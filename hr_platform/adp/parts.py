@@ -24,5 +24,9 @@ def join_parts(files: Sequence[tuple[Collection[str], pl.LazyFrame]]) -> pl.Lazy
     for index, (_, rows) in enumerate(files):
         replaced = [part for parts, _ in files[index + 1 :] for part in parts]
         kept.append(rows.filter(~COMPANY.is_in(replaced)))
-    joined = pl.concat(kept).unique("PositionID", keep="last", maintain_order=True).collect()
+    joined = (
+        pl.concat(kept, how="diagonal")
+        .unique("PositionID", keep="last", maintain_order=True)
+        .collect()
+    )
     return find_shared_ids(joined).blank_in(joined)[0].lazy()

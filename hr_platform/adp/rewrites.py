@@ -20,7 +20,12 @@ Kind = Literal["correction", "upheaval", "loss", "late entry"]
 Side = Callable[[str], pl.Expr]
 
 _IN_BOTH = IS_LISTED & IS_IN_BASELINE
-_ABOUT_THE_EXIT = ("TerminationDate", "TerminationReasonCode", "TerminationReasonDescription")
+_ABOUT_THE_EXIT = (
+    "TerminationDate",
+    "TerminationReasonCode",
+    "TerminationReasonDescription",
+    "voluntary",
+)
 # The marts count by these, so a blank in them changes a figure.
 _COUNTED_BY = (
     *("AssociateID", *DATES, "TerminationReasonCode"),
@@ -177,8 +182,8 @@ def _emptied(pair: Pair, headers: Mapping[str, str]) -> Iterator[_Measure]:
         kind: Kind = "correction" if name in _COUNTED_BY else "upheaval"
         yield _Measure(
             Change(f"{headers[name]} is empty", among, cause, kind),
-            could=should_have & baseline(f"has {name}"),
-            does=~pl.col(f"has {name}"),
+            could=should_have & baseline(f"{name} is filled"),
+            does=~pl.col(f"{name} is filled"),
         )
 
 

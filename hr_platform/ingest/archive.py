@@ -107,6 +107,8 @@ def _finish(
         repair_silver(installation, left if left and not left.awaited else Snapshot(day))
     if receipt.state == State.DELETING:
         Silver(lake).discard_last_copy(receipt)
+    if not (area.feed or receipt.state in GOOD or Silver(lake).has_last_copy(receipt)):
+        Silver(lake).discard_restricted(receipt)
 
     entry = area.locate(receipt)
     is_gone = receipt.state == State.DELETING or folder_of(receipt.path) == area.unprocessed

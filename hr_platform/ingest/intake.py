@@ -12,6 +12,7 @@ from datetime import UTC, date, datetime, timedelta
 from hr_platform.errors import explain
 from hr_platform.ingest.alerts import alert_late_parts, queue_notification, send_alert
 from hr_platform.ingest.archive import archive_files
+from hr_platform.ingest.attribute_changes import follow_attribute_settings
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.snapshots import repair_silver
 from hr_platform.ingest.status import status_of
@@ -144,10 +145,11 @@ def save_verdict(source: Source, old: Receipt | None, new: Receipt) -> Receipt:
 
 
 def prepare_for_planning(installation: Installation, *, search_all: bool = False) -> None:
-    """Create the tables, finish erasures, and make the feeds' records true for the plan.
+    """Create the tables, finish erasures, and make the receipts true for the plan.
 
     This comes before any plan, so a restored lake is cleared even while the plan refuses it.
     """
+    follow_attribute_settings(installation)
     installation.warehouse.prepare()
     if uncleared := finish_erasures(installation, search_all=search_all):
         title = "an erasure could not clear everything"
@@ -170,6 +172,7 @@ def _forget(source: Source, receipt: Receipt) -> None:
     silver = Silver(source.installation.lake)
     source.area.delete_error_file(receipt)
     silver.discard_staged(receipt)
+    silver.discard_restricted(receipt)
     forget_returns(source.installation, receipt)
     source.area.ledger.drop(receipt)
     if day := receipt.snapshot_date:

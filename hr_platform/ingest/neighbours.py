@@ -16,6 +16,7 @@ from hr_platform.lake.dates import Snapshot, snapshots_by_date
 from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import EXPORTS, GOOD, HELD_STATES, Receipt
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform.readers.numbers import DecimalMark
 
 _MOST_OF_ONE_SIZE = 10
 
@@ -46,7 +47,10 @@ class Neighbours:
         }
         self._days = sorted({*self._snapshots, *self._only_in_warehouse, *self._unread})
         self.options = ReadOptions.of(installation.config, plan.warehouse.capacity).model_copy(
-            update={"usual_date_order": self._proven_date_order()}
+            update={
+                "usual_date_order": self._proven_date_order(),
+                "usual_decimal_marks": usual_decimal_marks(self.others.values(), file),
+            }
         )
 
     def until(self, day: date, parts: Collection[str] = ()) -> Iterator[Neighbour]:
@@ -120,6 +124,18 @@ class Neighbours:
             if (order := each.contents.proven_date_order)
         ]
         return min(proofs)[1] if proofs else "month-first"
+
+
+def usual_decimal_marks(others: Iterable[Receipt], file: Receipt) -> dict[str, DecimalMark]:
+    """Each column's decimal mark in the nearest good file that has one."""
+    day = file.snapshot_date or date.max
+    marks = sorted(
+        (abs(each.snapshot_date - day), header, mark)
+        for each in others
+        if each.state in GOOD and each.snapshot_date and each.contents
+        for header, mark in each.contents.options.decimal_marks.items()
+    )
+    return {header: mark for _, header, mark in reversed(marks)}
 
 
 def _shared_columns(files: Iterable[Receipt]) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ from hr_platform.lake.receipts import (
     Receipt,
     digest_of,
 )
+from hr_platform.schema.attributes import as_declared, attributes_of
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,15 @@ def make_plan(
     decided = sum(each.corrections for each in exports.receipts)
     rules = digest_of(f"{config.validation_rules} {warehouse.capacity.model_dump_json()} {decided}")
     export_work, snapshots = _plan_exports(exports, warehouse, rules, backfill)
+    # Intake gives these files today's attributes before it plans, and then finds them reread.
+    attributes = attributes_of(config)
+    reopened = {each.id for group in export_work.reopen for each in group}
+    export_work.reopen += [
+        (each,)
+        for snapshot in snapshots.values()
+        for each in snapshot.files
+        if each.id not in reopened and as_declared(each.attributes, attributes) != each.attributes
+    ]
 
     work, feed_writes = {EXPORTS: export_work}, {}
     for name in config.feeds:

@@ -1,16 +1,21 @@
 """Reads an archived export again: as it was read at first, or under today's rules."""
 
+from dataclasses import replace
+
 import polars as pl
 
+from hr_platform.adp.attribute_headers import found_in
 from hr_platform.adp.export import Export, read_export
-from hr_platform.adp.headers import ReadOptions, header_key
+from hr_platform.adp.headers import CATEGORY_WORDS, Header, ReadOptions, header_key
 from hr_platform.config import Config
+from hr_platform.ingest.neighbours import usual_decimal_marks
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.snapshots import stage_rows
 from hr_platform.installation import Installation
-from hr_platform.lake.receipts import Contents, Receipt, decide
+from hr_platform.lake.receipts import EXPORTS, Contents, Receipt, decide
 from hr_platform.readers.faults import describe_faults
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform.schema.attributes import Attribute, attributes_of
 
 
 def read_again(
@@ -26,11 +31,13 @@ def read_again(
 
     options = old.options
     if todays_rules:
+        marks = usual_decimal_marks(plan.lake[EXPORTS].receipts, receipt)
         options = _updated(old, installation.config).model_copy(
-            update={"capacity": plan.warehouse.capacity}
+            update={"capacity": plan.warehouse.capacity, "usual_decimal_marks": marks}
         )
     export = read(options)
-    earlier = export if options == old.options else read(old.options)
+    contents = Contents.of(export, options, old.changes)
+    earlier = export if contents.options == old.options else read(old.options)
     if options.date_order != old.options.date_order:
         # A bad cell is loaded blank, which must not happen to dates that were readable.
         misfits = export.faults.filter(
@@ -43,7 +50,7 @@ def read_again(
         receipt = receipt.decided(decide("reread", f"today's rules change {changes}"))
     stage_rows(installation, receipt, export)
     kept = {"parts": old.parts, "expected_parts": old.expected_parts}
-    contents = Contents.of(export, options, old.changes).model_copy(
+    contents = contents.model_copy(
         update={**kept, "accepted_faults": describe_faults(export.faults)}
     )
     return receipt.changed(contents=contents)
@@ -53,9 +60,10 @@ def _changes(installation: Installation, old: Export, new: Export) -> str:
     """How two readings of a file differ, in counts. Empty if they give the same rows."""
     if not old.rows["PositionID"].equals(new.rows["PositionID"]):
         return f"its positions, of which there are now {new.rows.height:,}"
+    headers = installation.schema.headers
     counts = {
-        installation.schema.headers.get(each.name, each.name): each.ne_missing(other).sum()
-        for each, other in zip(old.rows, new.rows, strict=True)
+        headers.get(e.name, e.name): e.ne_missing(old.rows.get_column(e.name, default=None)).sum()
+        for e in new.rows
     }
     changed = ", ".join(f"{header} in {count:,}" for header, count in counts.items() if count)
     return changed and f"{changed} of {new.rows.height:,} rows"
@@ -63,7 +71,17 @@ def _changes(installation: Installation, old: Export, new: Export) -> str:
 
 def has_other_rules(receipt: Receipt, config: Config) -> bool:
     """Whether today's rules would read a file in another way than it was read."""
-    return bool(receipt.contents and _updated(receipt.contents, config) != receipt.contents.options)
+    if not (old := receipt.contents):
+        return False
+    new, own = _updated(old, config), old.options
+    header = [*old.columns, *old.ignored_columns, *(h for e in own.attributes for h in e.headers)]
+    found = {(each.name, each.headers) for each in found_in(header, new.attributes)}
+    lacks_codes = "Worker Category Code" not in old.columns and Header(header).find(CATEGORY_WORDS)
+    # These two change nothing in a file that lacks their columns.
+    others = {"attributes", *([] if lacks_codes else ["codes_categories"])}
+    return found != {(each.name, each.headers) for each in own.attributes} or (
+        new.model_dump(exclude=others) != own.model_dump(exclude=others)
+    )
 
 
 def _updated(old: Contents, config: Config) -> ReadOptions:
@@ -75,5 +93,20 @@ def _updated(old: Contents, config: Config) -> ReadOptions:
         for header, alias in config.columns.items()
         if header_key(alias) in unused or header_key(header) not in own
     }
-    given = ReadOptions.of(config).model_dump(exclude_defaults=True, exclude={"aliases"})
-    return old.options.model_copy(update={**given, "aliases": dict((own | todays).values())})
+    given = ReadOptions.of(config).model_dump(
+        exclude_defaults=True, exclude={"aliases", "attributes"}
+    )
+    aliases, attributes = dict((own | todays).values()), _attributes(old.options, config)
+    return old.options.model_copy(update={**given, "aliases": aliases, "attributes": attributes})
+
+
+def _attributes(old: ReadOptions, config: Config) -> tuple[Attribute, ...]:
+    """Today's attributes, which fall back on a file's own headers, and those that it alone has."""
+    own = {each.name: each for each in old.attributes}
+    for each in attributes_of(config):
+        earlier = own[each.name].headers if each.name in own else ()
+        # As with aliases, a header that the user gave then still goes before ADP's.
+        rule = config.attributes.get(each.name)
+        given = each.headers[:1] if rule and rule.header else ()
+        own[each.name] = replace(each, headers=(*given, *earlier, *each.headers))
+    return tuple(own.values())

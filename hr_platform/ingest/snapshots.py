@@ -22,7 +22,7 @@ from hr_platform.privacy.returns import not_returning
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.schema.members import Facts, observed_codes
-from hr_platform.schema.tables import Schema, dtypes_of
+from hr_platform.schema.tables import Schema, dtype_of, dtypes_of
 from hr_platform.warehouse.facts import Load, ShouldWrite
 
 log = logging.getLogger(__name__)
@@ -50,10 +50,13 @@ class ByDate(Mapping[date, T]):
 
 @dataclass(frozen=True)
 class SnapshotFrames(ByDate[pl.LazyFrame]):
-    """Each date's rows as a lazy frame."""
+    """Each date's rows as a lazy frame, without the restricted attributes."""
 
     schema: Schema
     _codes: dict[date, pl.DataFrame] = field(default_factory=dict)
+
+    def __getitem__(self, day: date) -> pl.LazyFrame:
+        return without_restricted(self.schema, self.make(self.snapshots[day]))
 
     def only(self, days: Collection[date]) -> "SnapshotFrames":
         return replace(
@@ -78,29 +81,40 @@ class SnapshotFrames(ByDate[pl.LazyFrame]):
         return self._codes[day]
 
 
+def without_restricted(schema: Schema, rows: pl.LazyFrame) -> pl.LazyFrame:
+    return rows.drop(schema.restricted_in(rows.collect_schema()))
+
+
 def read_silver_or_reparse(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
     """A snapshot's rows as intake parsed them, or else from its files, with the erased blanked."""
-    silver = Silver(installation.lake)
-    found = ((each, silver.scan(each)) for each in snapshot.files)
-    frames = [parse_file(installation, each) if rows is None else rows for each, rows in found]
+    frames = []
+    for file in snapshot.files:
+        rows = Silver(installation.lake).scan_whole(file)
+        is_whole = rows is not None and has_attributes_of(file, rows)
+        frames.append(rows if rows is not None and is_whole else _reparse(installation, file))
     return joined(installation, snapshot, frames)
+
+
+def has_attributes_of(file: Receipt, rows: pl.LazyFrame) -> bool:
+    """Whether stored rows have each attribute of their file, as they do until one changes type."""
+    dtypes = rows.collect_schema()
+    return all(dtypes.get(each.name) == dtype_of(each.kind) for each in file.attributes)
 
 
 def reparse_files(installation: Installation, snapshot: Snapshot) -> pl.LazyFrame:
-    """A snapshot's rows from its files, with the erased blanked.
+    """A snapshot's rows from its files, with the erased blanked."""
+    return joined(installation, snapshot, [_reparse(installation, e) for e in snapshot.files])
 
-    Where the archive has lost a file, as to a retention rule, the silver layer serves instead.
-    """
-    frames = []
-    for file in snapshot.files:
-        try:
-            frames.append(parse_file(installation, file))
-        except (LostFileError, UnreadableFile) as error:
-            if (stored := Silver(installation.lake).scan(file)) is None:
-                raise
-            log.warning("%s Its silver file is used instead.", error)
-            frames.append(stored)
-    return joined(installation, snapshot, frames)
+
+def _reparse(installation: Installation, file: Receipt) -> pl.LazyFrame:
+    """Where the archive has lost a file, as to a retention rule, the silver layer serves."""
+    try:
+        return parse_file(installation, file)
+    except (LostFileError, UnreadableFile) as error:
+        if (stored := Silver(installation.lake).scan_whole(file)) is None:
+            raise
+        log.warning("%s Its silver file is used instead.", error)
+        return stored
 
 
 def parse_file(installation: Installation, file: Receipt) -> pl.LazyFrame:
@@ -117,20 +131,29 @@ def joined(
     installation: Installation, snapshot: Snapshot, frames: Sequence[pl.LazyFrame]
 ) -> pl.LazyFrame:
     """The rows of a snapshot's files as one, with the erased blanked."""
-    table = installation.schema.snapshot
+    schema = installation.schema
     if not frames:
-        return pl.LazyFrame(schema=dtypes_of(table.columns))
+        return pl.LazyFrame(schema=dtypes_of(schema.snapshot.columns))
+    frames = [_without_other_types(schema, each) for each in frames]
     parts = list(zip((each.parts for each in snapshot.files), frames, strict=True))
     rows = join_parts(parts) if len(frames) > 1 else frames[0]
-    return blanked(table, rows, erased_people(installation.lake), snapshot.day)
+    return blanked(schema, rows, erased_people(installation.lake), snapshot.day)
+
+
+def _without_other_types(schema: Schema, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Leave out the attributes that were read as another type than they have today."""
+    todays = {each.name: dtype_of(each.kind) for each in schema.attributes}
+    stored = rows.collect_schema().items()
+    return rows.drop(name for name, dtype in stored if todays.get(name, dtype) != dtype)
 
 
 def stage_rows(installation: Installation, receipt: Receipt, export: Export) -> None:
     """Keep a file's rows, with the erased blanked, until its load publishes them."""
-    lake, table, rows = installation.lake, installation.schema.snapshot, export.rows.lazy()
+    lake, schema, rows = installation.lake, installation.schema, export.rows.lazy()
     # Its receipt may still say why it was held, but these rows are used only if it is accepted.
     erased = not_returning(lake, erased_people(lake), receipt.changed(state=State.ACCEPTED), rows)
-    Silver(lake).stage(receipt, blanked(table, rows, erased, receipt.snapshot_date).collect())
+    kept = blanked(schema, rows, erased, receipt.snapshot_date).collect()
+    Silver(lake).stage(receipt, kept, schema.restricted_in(kept.columns))
 
 
 def write_silver(installation: Installation, frames: SnapshotFrames) -> None:
@@ -157,7 +180,8 @@ def repair_silver(installation: Installation, winner: Snapshot) -> None:
     silver.remove(winner.day)
     if winner.files:
         with suppress(LostFileError, UnreadableFile):
-            silver.write(winner, reparse_files(installation, winner).collect())
+            rows = reparse_files(installation, winner)
+            silver.write(winner, without_restricted(installation.schema, rows).collect())
 
 
 def load_of(snapshot: Snapshot, facts: Facts | None, run_id: str) -> Load:

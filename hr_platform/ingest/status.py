@@ -67,6 +67,7 @@ class FileStatus:
             "headings and totals, left out": contents.skipped,
             "rows whose Associate ID is not one person's, counted by position": contents.shared_ids,
         }
+        counts |= {f"unreadable in {e}, left blank": n for e, n in contents.unreadable.items()}
         notes += [f"{what}: {count:,}" for what, count in counts.items() if count]
         return notes + self.warnings
 
@@ -75,7 +76,10 @@ class FileStatus:
         """The file's columns that are not loaded, and those of ours that it lacks."""
         contents = self.receipt.contents or Contents(rows=0)
         columns = {"ignored": contents.ignored_columns, "missing": contents.missing_columns}
-        return [f"{kind} columns: {', '.join(names)}" for kind, names in columns.items() if names]
+        notes = [f"{kind} columns: {', '.join(names)}" for kind, names in columns.items() if names]
+        if sections := ", ".join(f"[attributes.{name}]" for name in contents.offered_attributes):
+            notes.append(f"restricted, and not loaded unless hr.toml lists them: {sections}")
+        return notes
 
 
 def status_of(

@@ -46,6 +46,7 @@ class Lake:
         self.store = store
         self.settings = settings
         self.silver = f"{settings.silver_folder}/employee_snapshot"
+        self.restricted_silver = settings.restricted_twin(settings.silver_folder)
         self.exports = Area(store, settings)
         self._feed_areas: dict[tuple[str, str], Area] = {}
 
@@ -60,6 +61,7 @@ class Lake:
     def remove_leftovers(self, config: Config, before: datetime) -> None:
         """Delete what killed runs left before that time, since it holds personal details."""
         self.store.remove_unfinished(self.silver, before)
+        self.store.remove_unfinished(self.restricted_silver, before)
         for area in self.areas(config).values():
             area.remove_leftovers(before)
 

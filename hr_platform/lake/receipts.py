@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.config import DateOrder
 from hr_platform.errors import UsageError
+from hr_platform.schema.attributes import Attribute
 
 if TYPE_CHECKING:
     from hr_platform.adp.export import Export
@@ -125,6 +126,9 @@ class Contents(Record):
     columns: tuple[str, ...] = ()
     missing_columns: tuple[str, ...] = ()
     ignored_columns: tuple[str, ...] = ()
+    # The built-in attributes that it has and that were off, and by header the cells left blank.
+    offered_attributes: tuple[str, ...] = ()
+    unreadable: dict[str, int] = {}
     accepted_faults: str = ""
     changes: Changes | None = None
     proven_date_order: DateOrder | None = None
@@ -145,15 +149,23 @@ class Contents(Record):
 
     @classmethod
     def of(cls, export: "Export", options: ReadOptions, changes: Changes | None) -> "Contents":
+        decided = {
+            "date_order": export.date_order,
+            "attributes": export.attributes,
+            "decimal_marks": export.decimal_marks,
+            "usual_decimal_marks": {},
+        }
         return cls(
             rows=export.rows.height,
-            options=options.model_copy(update={"date_order": export.date_order}),
+            options=options.model_copy(update=decided),
             repeats=export.repeats,
             skipped=export.skipped,
             shared_ids=export.shared_ids,
             columns=export.columns,
             missing_columns=export.missing,
             ignored_columns=export.ignored,
+            offered_attributes=export.offered,
+            unreadable=export.unreadable,
             proven_date_order=export.proven_date_order,
             changes=changes,
         )
@@ -221,6 +233,11 @@ class Receipt(Record):
     def parts(self) -> tuple[str, ...]:
         """Its payroll companies. Empty for a file with the whole workforce."""
         return self.contents.parts if self.contents else ()
+
+    @property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """The attributes that the file was found to have."""
+        return self.contents.options.attributes if self.contents else ()
 
     @property
     def summary(self) -> str:

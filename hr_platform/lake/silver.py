@@ -1,7 +1,12 @@
-"""The silver layer: each date's cleaned rows as Parquet, marked with the file they came from."""
+"""The silver layer: each date's cleaned rows as Parquet, marked with the file they came from.
+
+Those files hold no restricted attribute. An export that has any gets a second file in the
+restricted folder, with all its columns, which stays under its receipt's ID.
+"""
 
 import io
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import date
 
@@ -24,6 +29,7 @@ class Silver:
         self._store = lake.store
         self._staging = lake.exports.parsed
         self._exports = lake.exports
+        self._restricted_folder = lake.restricted_silver
         self.folder = lake.silver
         # For the rows of a file that has lost both its date and its bytes in the archive.
         self.last_copies = f"{lake.settings.silver_folder}/last_copies"
@@ -39,9 +45,28 @@ class Silver:
         )
         return {date.fromisoformat(name[1]) for name in names if name}
 
-    def stage(self, receipt: Receipt, rows: pl.DataFrame) -> None:
-        content = _dated(rows, receipt.snapshot_date, receipt.id)
+    def restricted_path(self, receipt: Receipt) -> str:
+        return f"{self._restricted_folder}/{receipt.id}.parquet"
+
+    def stage(self, receipt: Receipt, rows: pl.DataFrame, restricted: Collection[str]) -> None:
+        """Keep a file's rows for its load. `restricted` names those of the columns that are."""
+        if restricted:
+            self._write_restricted(receipt, rows)
+        else:
+            self.discard_restricted(receipt)
+        content = _dated(rows.drop(restricted), receipt.snapshot_date, receipt.id)
         self._store.write(self._staged_path(receipt), content, replace=True)
+
+    def restrict(self, receipt: Receipt, columns: Collection[str]) -> None:
+        """Move some of a file's columns to its restricted file. Safe to repeat after a kill."""
+        if (rows := self.scan_whole(receipt)) is not None:
+            self._write_restricted(receipt, rows.collect())
+        for path in self._open_paths(receipt):
+            parquet, owner = self._read(path)
+            is_its = owner == receipt.id or (owner and receipt.parts)
+            if owner and is_its and set(columns).intersection(pl.read_parquet_schema(parquet)):
+                rest = pl.read_parquet(parquet).drop(columns, strict=False)
+                self._store.write(path, as_parquet(rest, owner), replace=True)
 
     def publish(self, snapshot: Snapshot) -> bool:
         """Make the staged rows of a date's one file its silver file. False if there are none."""
@@ -64,8 +89,15 @@ class Silver:
 
     def scan(self, receipt: Receipt) -> pl.LazyFrame | None:
         """The receipt's rows, if they are staged, published or spared, and readable."""
-        published = self.path(receipt.snapshot_date)
-        for path in (self._staged_path(receipt), published, self._last_copy(receipt.id)):
+        return self._scan(receipt, self._open_paths(receipt))
+
+    def scan_whole(self, receipt: Receipt) -> pl.LazyFrame | None:
+        """The same, with its restricted attributes."""
+        restricted = [self.restricted_path(receipt)] if receipt.attributes else []
+        return self._scan(receipt, [*restricted, *self._open_paths(receipt)])
+
+    def _scan(self, receipt: Receipt, paths: list[str]) -> pl.LazyFrame | None:
+        for path in paths:
             parquet, owner = self._read(path)
             rows = pl.scan_parquet(parquet)
             if owner == receipt.id and rows.select(pl.len()).collect().item() == receipt.rows:
@@ -94,6 +126,12 @@ class Silver:
     def discard_last_copy(self, receipt: Receipt) -> None:
         self._store.delete(self._last_copy(receipt.id))
 
+    def discard_restricted(self, receipt: Receipt) -> None:
+        self._store.delete(self.restricted_path(receipt))
+
+    def has_last_copy(self, receipt: Receipt) -> bool:
+        return self._store.stat(self._last_copy(receipt.id)) is not None
+
     def remove(self, day: date) -> None:
         self._spare_last_copy(day)
         self._store.delete(self.path(day))
@@ -107,6 +145,14 @@ class Silver:
                 self._exports.read_original(file)
             except LostFileError:
                 self._store.move(self.path(day), self._last_copy(file.id), replace=True)
+
+    def _write_restricted(self, receipt: Receipt, rows: pl.DataFrame) -> None:
+        content = _dated(rows, receipt.snapshot_date, receipt.id)
+        self._store.write(self.restricted_path(receipt), content, replace=True)
+
+    def _open_paths(self, receipt: Receipt) -> list[str]:
+        published = self.path(receipt.snapshot_date)
+        return [self._staged_path(receipt), published, self._last_copy(receipt.id)]
 
     def _last_copy(self, receipt_id: str) -> str:
         return f"{self.last_copies}/{receipt_id}.parquet"

@@ -23,7 +23,7 @@ from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.export_files import ExportFile, Role
 from hr_platform.privacy.feed_files import without_people
 from hr_platform.privacy.inventory import Places, StoredFile, known_places
-from hr_platform.privacy.people import erased_people, find_targets, without_targets
+from hr_platform.privacy.people import erased_people, find_targets, snapshot_without
 from hr_platform.privacy.returns import not_returning
 from hr_platform.readers.limits import EmptyFile, UnreadableFile, check_size
 from hr_platform.readers.signatures import ZIP
@@ -59,8 +59,10 @@ def reapply_erasures(
         return receipt
     places, files = known_places(installation), []
     # Another machine may have erased somebody since this one parsed the file.
-    if silver := area.store.stat(Silver(installation.lake).path(receipt.snapshot_date)):
-        files.append(StoredFile(area, silver, is_silver=True))
+    silver = Silver(installation.lake)
+    for path in (silver.path(receipt.snapshot_date), silver.restricted_path(receipt)):
+        if parquet := area.store.stat(path):
+            files.append(StoredFile(area, parquet, is_silver=True))
     if errors := area.store.stat(area.error_file_of(receipt)):
         files.append(StoredFile(area, errors, described_by=receipt, is_error_file=True))
     if entry := area.locate(receipt):
@@ -175,7 +177,7 @@ def _scrubbed_silver(installation: Installation, data: bytes, erased: Sequence[E
     rows = open_silver(installation, data)
     day = rows["SnapshotDate"][0] if rows.height else None
     targets = find_targets(rows.lazy(), erased, day)
-    new = without_targets(installation.schema.snapshot, rows.lazy(), targets).collect()
+    new = snapshot_without(installation.schema, rows.lazy(), targets).collect()
     if not new.equals(rows):
         data = as_parquet(new, pl.read_parquet_metadata(data).get(RECEIPT_KEY, ""))
     return Scrubbed(data, targets.people, new)

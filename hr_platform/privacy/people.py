@@ -27,7 +27,7 @@ from hr_platform.privacy.digests import (
 from hr_platform.privacy.erased import RECORD_FORMAT, Erased, latest_versions
 from hr_platform.readers.ids import has_id
 from hr_platform.schema.employment import HAS_DATED_EXIT, START, has_ended, has_leavers_status
-from hr_platform.schema.tables import Table
+from hr_platform.schema.tables import Schema, Table
 
 NAMES = ("FirstName", "PreferredFirstName", "LastName")
 CONTACTS = ("WorkEmail", "PersonalEmail", "WorkMobile", "PersonalMobile")
@@ -231,10 +231,17 @@ def find_targets(rows: pl.LazyFrame, erased: Sequence[Erased], day: date | None)
 
 
 def blanked(
-    table: Table, rows: pl.LazyFrame, erased: Sequence[Erased], day: date | None = None
+    schema: Schema, rows: pl.LazyFrame, erased: Sequence[Erased], day: date | None = None
 ) -> pl.LazyFrame:
-    """The rows of `table` without the erased people's details, or their names as managers."""
-    return without_targets(table, rows, find_targets(rows, erased, day)) if erased else rows
+    """A snapshot's rows without the erased people's details, or their names as managers."""
+    return snapshot_without(schema, rows, find_targets(rows, erased, day)) if erased else rows
+
+
+def snapshot_without(schema: Schema, rows: pl.LazyFrame, targets: Targets) -> pl.LazyFrame:
+    """Their restricted attributes go with their details. The open ones stay, as figures do."""
+    restricted = schema.restricted_in(rows.collect_schema())
+    kept = rows.with_columns(pl.when(~targets.is_own).then(name) for name in restricted)
+    return without_targets(schema.snapshot, kept, targets)
 
 
 def without_targets(table: Table, rows: pl.LazyFrame, targets: Targets) -> pl.LazyFrame:

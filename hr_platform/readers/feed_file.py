@@ -182,7 +182,8 @@ def _numbers(
         if each.kind in ("integer", "float")
     }
     earlier = {name: options.decimal_marks.get(column_key(name)) for name in digits}
-    return read_number_columns(texts, digits, earlier, cells, is_reread=options.is_reread)
+    decided = earlier if options.is_reread else {}
+    return read_number_columns(texts, digits, earlier, decided, cells.separator, cells.decimal_mark)
 
 
 def _malformed(cells: Cells) -> pl.DataFrame:

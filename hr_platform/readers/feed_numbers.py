@@ -1,11 +1,10 @@
-"""A feed's columns of numbers: their decimal marks, and whether each value fits its column."""
+"""A file's columns of numbers: their decimal marks, and whether each value fits its column."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
-from hr_platform.readers.formats import Cells
 from hr_platform.readers.numbers import (
     DecimalMark,
     is_unpadded,
@@ -18,6 +17,7 @@ AMBIGUOUS = (
     "its comma or point may mark thousands or decimals, and no other number shows which (write "
     "it like 1234.5; a release takes a point for decimals and a comma for thousands)"
 )
+OTHER_CURRENCY = "in another currency than the column's first"
 
 
 @dataclass(frozen=True)
@@ -37,45 +37,47 @@ class NumberColumn:
     # The cells that were read with a decimal point for want of any proof.
     is_guessed: pl.Series
     mark: DecimalMark | None
+    # The sign or the code beside each number, if any.
+    currencies: pl.Series
 
 
 def read_number_columns(
     texts: Mapping[str, pl.Series],
     digits: Mapping[str, Digits | None],
     earlier: Mapping[str, DecimalMark | None],
-    cells: Cells,
-    *,
-    is_reread: bool,
+    decided: Mapping[str, DecimalMark | None],
+    separator: str | None,
+    stated: DecimalMark | None = None,
 ) -> dict[str, NumberColumn]:
     """Read the columns that `digits` names, where None stands for a float.
 
     A column's mark is the one that it proves, or else the one on which the file's other columns
-    and that column in `earlier` files agree. For a file that is read again, `earlier` has its own
-    marks, which stand even if an erasure has taken the proof.
+    and that column in `earlier` files agree, with any that its format has `stated`. The marks
+    that were `decided` when the file was first read stand, even if an erasure has taken the proof.
     """
     proven = {name: proven_mark(texts[name]) for name in digits}
     columns = {}
     for name, mark in proven.items():
-        shown = {*proven.values(), earlier.get(name), cells.decimal_mark} - {None}
+        shown = {*proven.values(), earlier.get(name), stated} - {None}
         agreed = shown.pop() if len(shown) == 1 else None
-        decided = earlier.get(name) if is_reread else None
-        columns[name] = _read_column(texts[name], digits[name], decided or mark or agreed, cells)
+        chosen = decided.get(name) or mark or agreed
+        columns[name] = _read_column(texts[name], digits[name], chosen, separator)
     return columns
 
 
 def _read_column(
-    texts: pl.Series, digits: Digits | None, mark: DecimalMark | None, cells: Cells
+    texts: pl.Series, digits: Digits | None, mark: DecimalMark | None, separator: str | None
 ) -> NumberColumn:
     read = read_numbers(texts, mark)
     numbers, is_guessed = read["number"], read["is_ambiguous"] & (mark is None)
-    if cells.separator in (None, ",") and is_unpadded(texts.filter(is_guessed)).all():
+    if separator in (None, ",") and is_unpadded(texts.filter(is_guessed)).all():
         is_guessed &= False
     currencies = read["currency"].drop_nulls()
     problems = {
         "written with another decimal mark than other numbers": read["is_other_mark"]
         # Where cells have types, 1.125 may be a number among texts such as 1.234,50.
-        | (mark == "," and cells.separator is None and is_unpadded(texts)),
-        "in another currency than the column's first": read["currency"].is_not_null()
+        | (mark == "," and separator is None and is_unpadded(texts)),
+        OTHER_CURRENCY: read["currency"].is_not_null()
         & read["currency"].ne_missing(currencies.first()),
     }
     if digits is None:
@@ -103,4 +105,6 @@ def _read_column(
     for reason, is_bad in problems.items():
         problems[reason] = is_bad.fill_null(False) & is_open
         is_open &= ~problems[reason]
-    return NumberColumn(values, problems, is_guessed, "." if is_guessed.any() else mark)
+    return NumberColumn(
+        values, problems, is_guessed, "." if is_guessed.any() else mark, read["currency"]
+    )

@@ -137,5 +137,10 @@ def _grid_cells(grid: Grid) -> Cells:
         has_titles=any(any(cells) for cells in grid.titles),
         is_header_a_guess=True,
         epoch=grid.epoch,
-        separator=grid.grammar.separator if isinstance(grid, DelimitedGrid) else None,
+        separator=separator_of(grid),
     )
+
+
+def separator_of(grid: Grid) -> str | None:
+    """What stands between the cells of a text file. A workbook has none."""
+    return grid.grammar.separator if isinstance(grid, DelimitedGrid) else None

@@ -11,7 +11,7 @@ from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED
 from hr_platform.readers.file_names import MONTH_NUMBERS, MONTHS
 
 # A two-digit year is at most this far after the snapshot; otherwise it is of the century before.
-_YEARS_AHEAD = 20
+YEARS_AHEAD = 20
 _EARLIEST_YEAR = 1900
 
 _DATE = (
@@ -214,7 +214,7 @@ def read_dates(
 
 def _full_year(written: pl.Expr, snapshot_date: date) -> pl.Expr:
     number = written.cast(pl.Int32, strict=False)
-    latest = snapshot_date.year + _YEARS_AHEAD
+    latest = snapshot_date.year + YEARS_AHEAD
     return (
         pl.when(written.str.len_bytes() == 2)
         .then(latest - (latest - number) % 100)

@@ -64,6 +64,8 @@ class Facts:
     codes: pl.DataFrame
     # How each payroll company describes each department, which no table of the star can hold.
     departments: pl.DataFrame
+    # The date key, PositionID, and each attribute that the snapshot has.
+    attributes: pl.LazyFrame
 
 
 def observed_codes(schema: Schema, snapshot: pl.LazyFrame, day: date) -> pl.DataFrame:
@@ -122,8 +124,9 @@ def require_keys(codes: pl.DataFrame, members: Members) -> pl.DataFrame:
 def join_keys(schema: Schema, snapshot: pl.LazyFrame, date_key: int, codes: pl.DataFrame) -> Facts:
     """Turn a snapshot's rows into FactEmployee's. `codes` has the Key of every code in them."""
     by_subject = codes.partition_by("Dimension", as_dict=True)
+    key = pl.lit(date_key, pl.Int64).alias(DATE_KEY.name)
     rows = snapshot.select(
-        pl.lit(date_key, pl.Int64).alias(DATE_KEY.name),
+        key,
         *(
             pl.col(each.code.name)
             .replace_strict(by_subject[each.subject,]["Code"], by_subject[each.subject,]["Key"])
@@ -132,7 +135,11 @@ def join_keys(schema: Schema, snapshot: pl.LazyFrame, date_key: int, codes: pl.D
         ),
         *(column.name for column in schema.position_columns),
     )
-    return Facts(date_key, rows, codes, _company_departments(snapshot, by_subject["Department",]))
+    departments = _company_departments(snapshot, by_subject["Department",])
+    attributes = snapshot.select(
+        key, "PositionID", *schema.attributes_in(snapshot.collect_schema())
+    )
+    return Facts(date_key, rows, codes, departments, attributes)
 
 
 def _company_departments(snapshot: pl.LazyFrame, codes: pl.DataFrame) -> pl.DataFrame:

@@ -10,11 +10,15 @@ from pydantic import BaseModel, ConfigDict
 
 from hr_platform.config import Config, Feed, Kind
 from hr_platform.errors import UsageError
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE, Attribute, attributes_of
 
 if TYPE_CHECKING:
     import polars as pl
 
 TEXT_LENGTH = 255
+DECIMAL_DIGITS, DECIMAL_SCALE = 24, 6
+DECIMAL_TYPE = f"DECIMAL({DECIMAL_DIGITS},{DECIMAL_SCALE})"
+LARGEST_DECIMAL: int = 10 ** (DECIMAL_DIGITS - DECIMAL_SCALE) - 1
 UNDEFINED_KEY = 0
 UNDEFINED_CODE = "UNDF"
 _LONGEST_CHARACTER_BYTES = 4
@@ -79,6 +83,7 @@ class Dimension:
 
 
 DATE_KEY = Column("DateAutoID", "integer")
+ATTRIBUTE_KEYS = (DATE_KEY, Column("PositionID"))
 DIM_DATE = Table(
     "DimDate",
     "One row for each snapshot date. Keys are given in order of arrival, not of date.",
@@ -142,6 +147,8 @@ class Schema:
     position_columns: tuple[Column, ...]
     # The feeds' tables. They declare no columns, since their files decide those.
     feeds: tuple[Table, ...] = ()
+    # Those that are on. A snapshot's frame has a further column for each that its file had.
+    attributes: tuple[Attribute, ...] = ()
 
     @cached_property
     def facts(self) -> Table:
@@ -172,6 +179,25 @@ class Schema:
     @property
     def star(self) -> tuple[Table, ...]:
         return (DIM_DATE, *(each.table for each in self.dimensions), self.facts)
+
+    @property
+    def open_attributes(self) -> list[Attribute]:
+        return [each for each in self.attributes if not each.restricted]
+
+    def attribute_table(self, restricted: bool) -> Table:
+        own = (Column(e.name, e.kind) for e in self.attributes if e.restricted == restricted)
+        grain = "At most one row for each position on each snapshot date."
+        return Table(ATTRIBUTE_TABLE, grain, (*ATTRIBUTE_KEYS, *own))
+
+    def attributes_in(self, columns: Iterable[str]) -> list[str]:
+        """Those of the columns of a snapshot's frame that are attributes."""
+        own = {"SnapshotDate", *self.snapshot.column_names}
+        return [name for name in columns if name not in own]
+
+    def restricted_in(self, columns: Iterable[str]) -> list[str]:
+        """The same, less the open ones. One that is no longer listed may have been restricted."""
+        open_names = {each.name for each in self.open_attributes}
+        return [name for name in self.attributes_in(columns) if name not in open_names]
 
 
 def build_schema(config: Config) -> Schema:
@@ -212,6 +238,7 @@ def build_schema(config: Config) -> Schema:
             Column("FLSADescription", header="FLSA Description"),
         ),
         feeds=tuple(_feed_table(name, feed) for name, feed in config.feeds.items()),
+        attributes=attributes_of(config),
     )
     _check_feed_names(schema)
     return schema
@@ -230,7 +257,9 @@ def _check_feed_names(schema: Schema) -> None:
         table.name for table in (*schema.star, schema.snapshot, LOAD_LOG, LOAD_PARTS, FEED_LOG)
     ]
     taken += ["platform.*", "(stage|stg|int|fct|mart)_.*", "dim_snapshot", "dim_position_history"]
-    taken += ["export_intake", "archived_exports", "workforce_report"]
+    taken += ["export_intake", "archived_exports", "workforce_report", "published_marts"]
+    taken += ["dim_(month|department|location|payroll_company|cost_center|job_function)"]
+    taken += [ATTRIBUTE_TABLE, "bridge_reporting_line", "restricted_.*"]
     for table in schema.feeds:
         if re.fullmatch("|".join(taken), table.name, re.IGNORECASE):
             raise UsageError(
@@ -247,6 +276,7 @@ def dtype_of(kind: Kind) -> "pl.DataType":
         "text": pl.String(),
         "integer": pl.Int64(),
         "float": pl.Float64(),
+        "decimal": pl.Decimal(DECIMAL_DIGITS, DECIMAL_SCALE),
         "date": pl.Date(),
         "timestamp": pl.Datetime("us"),
         "boolean": pl.Boolean(),

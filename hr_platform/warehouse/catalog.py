@@ -78,7 +78,11 @@ def with_scales(database: Database, table: StoredTable) -> StoredTable:
 
 
 def declared(
-    dialect: Dialect, name: str, columns: Iterable[Column], required: Collection[str] = ()
+    dialect: Dialect,
+    name: str,
+    columns: Iterable[Column],
+    required: Collection[str] = (),
+    schema: str | None = None,
 ) -> StoredTable:
     """The table that we would create, with NOT NULL on the `required` columns."""
     stored = [
@@ -91,7 +95,7 @@ def declared(
         )
         for column in columns
     ]
-    return _table(dialect, dialect.schema, dialect.spell(name), stored)
+    return _table(dialect, schema or dialect.schema, dialect.spell(name), stored)
 
 
 def create_sql(dialect: Dialect, table: StoredTable, verb: str = "CREATE TABLE") -> str:
@@ -108,7 +112,7 @@ def create_table(database: Database, table: StoredTable) -> None:
     try:
         database.define(create_sql(database.dialect, table))
     except WarehouseError:
-        if table.name.lower() not in read_tables(database):
+        if table.name.lower() not in read_tables(database, table.schema):
             raise
 
 
@@ -117,20 +121,22 @@ def has_schema(database: Database, schema: str) -> bool:
     return database.number(dialect.schema_count_sql, [dialect.spell(schema)]) > 0
 
 
-def create_schema(database: Database) -> None:
-    """Create the schema if it is missing. Where it is not, the account may lack the right to."""
+def create_schema(database: Database, schema: str | None = None) -> None:
+    """Create a schema if it is missing. Where it is not, the account may lack the right to."""
     dialect = database.dialect
-    if has_schema(database, dialect.schema):
+    schema = schema or dialect.schema
+    if has_schema(database, schema):
         return
     try:
-        database.define(dialect.create_schema_sql())
+        database.define(dialect.create_schema_sql(schema))
     except WarehouseError:
         # "If not exists" still fails when two loaders say it at the same moment.
-        database.define(dialect.create_schema_sql())
+        database.define(dialect.create_schema_sql(schema))
 
 
 def _table(dialect: Dialect, schema: str, name: str, columns: list[StoredColumn]) -> StoredTable:
     return StoredTable(
+        schema,
         name,
         dialect.qualify(schema, name),
         {column.name.lower(): column for column in columns},

@@ -12,6 +12,7 @@ from pydantic import SecretStr
 from hr_platform.config import Kind
 from hr_platform.errors import UsageError, WarehouseError
 from hr_platform.lake.store import Store
+from hr_platform.schema.attributes import restricted_schema
 from hr_platform.settings import Settings
 from hr_platform.warehouse.stored import StoredTable
 
@@ -84,6 +85,15 @@ class Dialect(ABC):
         self.database: str | None = prefix[1] and prefix[1].strip('[]"')
         self.schema: str = prefix[2].strip('[]"')
 
+    @property
+    def restricted_schema(self) -> str:
+        return restricted_schema(self.schema)
+
+    def staging_folder(self, schema: str) -> str:
+        """The lake's folder for the files of a bulk load into this schema."""
+        folder = self.settings.staging_folder
+        return self.settings.restricted_twin(folder) if schema == self.restricted_schema else folder
+
     @abstractmethod
     def connect(self, *, write: bool) -> None: ...
 
@@ -138,7 +148,7 @@ class Dialect(ABC):
     def bulk_load(self, table: StoredTable, frames: Iterable[pl.DataFrame], scratch: Path) -> None:
         """Fill an empty staging table, outside any transaction. The caller counts the rows.
 
-        The caller also removes the folder `scratch`, and the files in the lake's staging folder
+        The caller also removes the folder `scratch`, and the files in the table's `staging_folder`
         whose names start with `table.name`, even after a crash.
         """
         self.insert(table, frames)
@@ -163,5 +173,5 @@ class Dialect(ABC):
     def qualify(self, schema: str, table: str) -> str:
         return f"{self.qualify_schema(schema)}.{self.quote(table)}"
 
-    def create_schema_sql(self) -> str:
-        return f"CREATE SCHEMA IF NOT EXISTS {self.qualify_schema(self.schema)}"
+    def create_schema_sql(self, schema: str | None = None) -> str:
+        return f"CREATE SCHEMA IF NOT EXISTS {self.qualify_schema(schema or self.schema)}"

@@ -1,9 +1,9 @@
-"""Replaces one date's facts in one transaction, and records that in LoadLog."""
+"""Replaces one date's facts and attributes in one transaction, and records that in LoadLog."""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 
@@ -13,7 +13,8 @@ from hr_platform.errors import WarehouseError
 from hr_platform.lake.silver import ROW_GROUP
 from hr_platform.schema.members import Facts
 from hr_platform.schema.tables import DATE_KEY, LOAD_LOG, LOAD_PARTS, TEXT_LENGTH, Column, dtypes_of
-from hr_platform.warehouse.database import date_sql, one_of
+from hr_platform.warehouse.attribute_tables import rows_for
+from hr_platform.warehouse.database import Database, date_sql, one_of
 from hr_platform.warehouse.descriptions import replace_company_departments, update_descriptions
 from hr_platform.warehouse.keys import read_date_keys, read_members
 from hr_platform.warehouse.layout import Layout
@@ -53,6 +54,8 @@ def replace_date(
     Returns False, and changes nothing, if `should_write` declines.
     """
     database, table, day = layout.database, layout[layout.schema.facts], load.snapshot_date
+    attributes = list(rows_for(layout.attribute_tables, facts.attributes)) if facts else []
+    stages: dict[str, StoredTable] = {}
     sent_load_ids: set[int] = set()
 
     def write() -> bool:
@@ -64,7 +67,8 @@ def replace_date(
         if not should_write(current_loads(entries).get(day)):
             return False
         own_keys = read_date_keys(layout).own(day)
-        database.execute(f"DELETE FROM {table} WHERE {one_of(table[DATE_KEY.name], own_keys)}")
+        for each in (table, *layout.attribute_tables.values()):
+            database.execute(f"DELETE FROM {each} WHERE {one_of(each[DATE_KEY.name], own_keys)}")
         members = read_members(layout).rows
         codes = facts.codes if facts else members.clear().with_columns(SnapshotDate=day)
         if facts:
@@ -74,14 +78,19 @@ def replace_date(
                     f"A key for {day} has gone since it was given, so the date stays as it was. "
                     "Run `hr-platform load`."
                 )
-            _insert(layout, load, facts, stage)
+            _insert(layout, load, facts, stages.get(str(table)))
+        for each, rows in attributes:
+            _insert_attributes(database, each, rows, stages.get(str(each)))
         update_descriptions(layout, day, codes, members)
         replace_company_departments(layout, day, facts.departments if facts else None)
         sent_load_ids.add(_append_to_log(layout, load))
         return True
 
-    stages_first = database.dialect.stages_first
-    with _staged(layout, facts.rows) if facts and stages_first else nullcontext() as stage:
+    with ExitStack() as stack:
+        if facts and database.dialect.stages_first:
+            stages[str(table)] = stack.enter_context(_staged(layout, facts.rows))
+            for each, rows in attributes:
+                stages[str(each)] = stack.enter_context(_staged_attributes(database, each, rows))
         return layout.transact(write)
 
 
@@ -104,6 +113,26 @@ def _insert(layout: Layout, load: Load, facts: Facts, stage: StoredTable | None)
             f"{table.name} would hold {stored:,} rows for {load.snapshot_date}, but {load.rows:,} "
             "were accepted, so the date stays as it was. Run `hr-platform doctor`."
         )
+
+
+def _insert_attributes(
+    database: Database, table: StoredTable, rows: pl.LazyFrame, stage: StoredTable | None
+) -> None:
+    if stage:
+        names = list(stage.columns)
+        database.execute(
+            f"INSERT INTO {table} ({table.listed(names)}) SELECT {stage.listed(names)} FROM {stage}"
+        )
+    else:
+        database.insert(table, _batches(rows))
+
+
+def _staged_attributes(
+    database: Database, table: StoredTable, rows: pl.LazyFrame
+) -> AbstractContextManager[StoredTable]:
+    columns = [Column(name, table.column(name).kind or "text") for name in rows.collect_schema()]
+    restricted = table.schema == database.dialect.restricted_schema
+    return staged(database, columns, lambda: _batches(rows), [DATE_KEY.name], restricted=restricted)
 
 
 def _staged(layout: Layout, rows: pl.LazyFrame) -> AbstractContextManager[StoredTable]:

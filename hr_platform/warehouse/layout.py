@@ -9,6 +9,7 @@ import polars as pl
 
 from hr_platform.config import Kind
 from hr_platform.errors import WarehouseError
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE
 from hr_platform.schema.tables import (
     COMPANY_DEPARTMENTS,
     LOAD_LOG,
@@ -21,6 +22,11 @@ from hr_platform.schema.tables import (
     Width,
 )
 from hr_platform.warehouse import catalog
+from hr_platform.warehouse.attribute_tables import (
+    AttributeTables,
+    find_attribute_tables,
+    fit_to_settings,
+)
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.legacy import by_position
 from hr_platform.warehouse.stored import StoredColumn, StoredTable
@@ -66,10 +72,11 @@ class Layout:
     tables: dict[str, StoredTable]
     # The names of those that we created. The rest are taken over, and are only added to.
     ours: frozenset[str]
-    # Every other table in HR_SCHEMA.
+    # Every other table in HR_SCHEMA and in the restricted schema.
     others: tuple[StoredTable, ...]
     # The format version in each row of the lock table. There should be exactly one.
     formats: tuple[int, ...]
+    attribute_tables: AttributeTables
 
     def __getitem__(self, table: Table) -> StoredTable:
         return self.tables[table.name]
@@ -140,7 +147,12 @@ def inspect(database: Database, schema: Schema) -> Layout:
         for table, each in stored.items()
         if each
     }
-    return Layout(database, schema, tables, ours, tuple(found.values()), formats)
+    # Whatever today's settings list, since a date's restricted rows must go with its facts.
+    restricted = catalog.read_tables(database, database.dialect.restricted_schema)
+    attribute_tables = find_attribute_tables(found, restricted)
+    found.pop(ATTRIBUTE_TABLE.lower(), None)
+    others = (*found.values(), *restricted.values())
+    return Layout(database, schema, tables, ours, others, formats, attribute_tables)
 
 
 def extra_columns(table: Table, stored: StoredTable) -> list[StoredColumn]:
@@ -153,8 +165,9 @@ def prepare(database: Database, schema: Schema) -> Layout:
     """Create what is missing. Any step may be cut short, or run by several loaders at once."""
     # Connect for writing from the start, rather than twice.
     layout = database.attempt(lambda: inspect(database, schema))
-    if layout.missing or layout.formats != (FORMAT_VERSION,):
+    if is_incomplete := bool(layout.missing or layout.formats != (FORMAT_VERSION,)):
         _create_missing(layout)
+    if fit_to_settings(database, schema, layout.attribute_tables) or is_incomplete:
         layout = inspect(database, schema)
     return layout
 

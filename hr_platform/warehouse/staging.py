@@ -15,6 +15,7 @@ from hr_platform.errors import PlatformError, WarehouseError
 from hr_platform.schema.tables import Column
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
+from hr_platform.warehouse.dialect import Dialect
 from hr_platform.warehouse.stored import StoredTable
 
 # Called again for each attempt.
@@ -23,17 +24,25 @@ Frames = Callable[[], Iterable[pl.DataFrame]]
 # Whether another machine's loader is alive cannot be seen from here, so its staging gets this long.
 LONGEST_LOAD = timedelta(hours=6)
 _STAMP = "%Y%m%d%H%M%S"
-_NAME = re.compile(r"stage_(\d{14})_[0-9a-f]{12}", re.IGNORECASE)
+# Ends the name of a staging table in the restricted schema.
+_RESTRICTED = "_restricted"
+_NAME = re.compile(rf"stage_(\d{{14}})_[0-9a-f]{{12}}(?:{_RESTRICTED})?", re.IGNORECASE)
 
 
 @contextmanager
 def staged(
-    database: Database, columns: Sequence[Column], frames: Frames, required: Collection[str] = ()
+    database: Database,
+    columns: Sequence[Column],
+    frames: Frames,
+    required: Collection[str] = (),
+    *,
+    restricted: bool = False,
 ) -> Iterator[StoredTable]:
     """A table that holds all the frames' rows until the block ends. Blank text may be NULL."""
     dialect = database.dialect
     name = f"Stage_{datetime.now(UTC):{_STAMP}}_{secrets.token_hex(6)}"
-    table = catalog.declared(dialect, name, columns, required)
+    name += _RESTRICTED if restricted else ""
+    table = catalog.declared(dialect, name, columns, required, _schema_of(dialect, name))
 
     def fill() -> None:
         sent = 0
@@ -78,7 +87,7 @@ def staged(
 
 
 def clear_abandoned(
-    database: Database, tables: Iterable[StoredTable], older_than: timedelta = LONGEST_LOAD
+    database: Database, tables: Collection[StoredTable], older_than: timedelta = LONGEST_LOAD
 ) -> None:
     """Remove what dead loaders left: at once if they ran here, or else once it is old."""
     dialect = database.dialect
@@ -87,12 +96,13 @@ def clear_abandoned(
             _discard(database, marker.stem)
             marker.unlink(missing_ok=True)
     cutoff = datetime.now(UTC) - older_than
-    folder = dialect.settings.staging_folder
-    files = [file.name for file in dialect.staging.files(folder)]
+    folders = set(map(dialect.staging_folder, [dialect.schema, *(e.schema for e in tables)]))
+    files = [file.name for folder in folders for file in dialect.staging.files(folder)]
     found = [*(_NAME.fullmatch(table.name) for table in tables), *map(_NAME.match, files)]
     for name in {each[0] for each in found if each and each[1] <= f"{cutoff:{_STAMP}}"}:
         _discard(database, name)
-    dialect.staging.remove_unfinished(folder, cutoff)
+    for folder in folders:
+        dialect.staging.remove_unfinished(folder, cutoff)
 
 
 @contextmanager
@@ -111,10 +121,15 @@ def _claimed(marker: Path) -> Iterator[None]:
 def _discard(database: Database, name: str) -> None:
     dialect = database.dialect
     shutil.rmtree(_scratch(database) / name, ignore_errors=True)
-    for file in dialect.staging.files(dialect.settings.staging_folder):
+    schema = _schema_of(dialect, name)
+    for file in dialect.staging.files(dialect.staging_folder(schema)):
         if file.name.startswith(name):
             dialect.staging.delete(file.path)
-    database.define(f"DROP TABLE IF EXISTS {dialect.qualify(dialect.schema, name)}")
+    database.define(f"DROP TABLE IF EXISTS {dialect.qualify(schema, name)}")
+
+
+def _schema_of(dialect: Dialect, name: str) -> str:
+    return dialect.restricted_schema if name.lower().endswith(_RESTRICTED) else dialect.schema
 
 
 def _scratch(database: Database) -> Path:

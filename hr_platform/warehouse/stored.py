@@ -53,6 +53,7 @@ class StoredTable:
     In SQL text, `f"{table}"` is its full name and `table["Column"]` a column's, both quoted.
     """
 
+    schema: str
     name: str
     quoted: str
     # In the table's order, under our names for them in lower case.

@@ -27,6 +27,7 @@ from hr_platform.warehouse.facts import (
     replace_date,
 )
 from hr_platform.warehouse.layout import Layout, inspect, prepare
+from hr_platform.warehouse.stored import StoredTable
 
 T = TypeVar("T")
 # DuckDB caches all that a connection has touched, so a long run takes a new one this often.
@@ -168,6 +169,22 @@ class Warehouse:
                 f"SELECT {stored.listed(list(kinds))} FROM {stored}{where}", kinds
             )
 
+    def read_attributes(self, day: date, *, restricted: bool) -> pl.DataFrame:
+        """PositionID, and those of the attributes that are on and have their column, for a date."""
+        _, position, *declared = self.schema.attribute_table(restricted).columns
+        with self.inspected() as layout:
+            if not (table := layout.attribute_tables.get(restricted)):
+                return pl.DataFrame(schema=dtypes_of([position]))
+            stored = {name: each.kind for name, each in table.columns.items()}
+            kinds = {position.name: position.kind}
+            kinds |= {
+                each.name: each.kind for each in declared if stored.get(each.name) == each.kind
+            }
+            on_day = self._on_days(layout, [day], table)
+            return self.database.query(
+                f"SELECT {table.listed(list(kinds))} FROM {table} WHERE {on_day}", kinds
+            )
+
     def find_table(self, name: str, *, in_marts: bool = False) -> pl.DataFrame | None:
         """All of a feed's table or a mart, or None if it is not there."""
         with self:
@@ -238,8 +255,10 @@ class Warehouse:
     def dbt_output(self) -> DbtOutput:
         return self.dialect.dbt_output()
 
-    def _on_days(self, layout: Layout, days: Collection[date]) -> str:
-        """The condition that a fact belongs to one of `days`."""
+    def _on_days(
+        self, layout: Layout, days: Collection[date], table: StoredTable | None = None
+    ) -> str:
+        """The condition that a fact, or a row of `table`, belongs to one of `days`."""
         date_keys = keys.read_date_keys(layout)
         wanted = (key for day in days for key in date_keys.to_read(day))
-        return one_of(layout[self.schema.facts][DATE_KEY.name], wanted)
+        return one_of((table or layout[self.schema.facts])[DATE_KEY.name], wanted)

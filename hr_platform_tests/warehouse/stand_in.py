@@ -78,7 +78,9 @@ class CopyingStandIn(StandIn):
     def __init__(self, settings, staging):
         super().__init__(settings, staging)
         self.stages_first = True
-        self._copy_source = settings.staging_folder
+
+    def _copy_source(self, folder):
+        return folder
 
     def bulk_load(self, table, frames, scratch):
         self._target = table

@@ -109,7 +109,9 @@ def fact_asset(schema: Schema) -> dg.AssetsDefinition:
 
         def facts(snapshot: Snapshot) -> Facts:
             day = snapshot.day
-            return join_keys(schema, employee_snapshot[day], date_keys[day], codes[day])
+            # With the restricted attributes, which only the IO manager gets to see.
+            rows = employee_snapshot.make(snapshot)
+            return join_keys(schema, rows, date_keys[day], codes[day])
 
         show_rows(context, employee_snapshot)
         # The IO manager commits during this yield, so the checks read what it stored.

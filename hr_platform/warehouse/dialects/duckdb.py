@@ -19,6 +19,7 @@ from hr_platform.config import Kind
 from hr_platform.environment import DUCKDB_OFFLINE
 from hr_platform.errors import TransientError, WarehouseError
 from hr_platform.lake.store import Store
+from hr_platform.schema.tables import DECIMAL_TYPE
 from hr_platform.settings import EnvSettings, Settings
 from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters, literal
 from hr_platform.warehouse.stored import StoredTable
@@ -40,6 +41,7 @@ class DuckDB(Dialect):
         "text": "VARCHAR",
         "integer": "BIGINT",
         "float": "DOUBLE",
+        "decimal": DECIMAL_TYPE,
         "date": "DATE",
         "timestamp": "TIMESTAMP",
         "boolean": "BOOLEAN",

@@ -15,7 +15,7 @@ from pyexasol.data_types import convert_python_to_websocket
 from hr_platform.config import Kind
 from hr_platform.errors import TransientError, UsageError, WarehouseError
 from hr_platform.lake.store import Store
-from hr_platform.schema.tables import TEXT_LENGTH
+from hr_platform.schema.tables import DECIMAL_TYPE, TEXT_LENGTH
 from hr_platform.settings import EnvSettings, Settings
 from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters
 from hr_platform.warehouse.stored import StoredTable
@@ -74,6 +74,7 @@ class Exasol(Dialect):
         "text": f"VARCHAR({TEXT_LENGTH})",
         "integer": "DECIMAL(19,0)",
         "float": "DOUBLE",
+        "decimal": DECIMAL_TYPE,
         "date": "DATE",
         "timestamp": "TIMESTAMP(6)",
         "boolean": "BOOLEAN",
@@ -167,7 +168,7 @@ class Exasol(Dialect):
             for frame in frames:
                 self.connection.import_from_polars(
                     _in_order(table, frame),
-                    (self.spell(self.schema), table.name),
+                    (self.spell(table.schema), table.name),
                     callback_params=dict(CSV),
                     import_params={"encoding": "UTF-8", "row_separator": "LF"},
                 )
@@ -233,7 +234,7 @@ class Exasol(Dialect):
     def _import_from_blobs(
         self, table: StoredTable, frames: Iterable[pl.DataFrame], scratch: Path, connection: str
     ) -> None:
-        folder, local = self.settings.staging_folder, scratch / "part.csv"
+        folder, local = self.staging_folder(table.schema), scratch / "part.csv"
         for number, frame in enumerate(frames):
             _in_order(table, frame).write_csv(local, include_header=False, **CSV)
             self.staging.write(f"{folder}/{table.name}_{number:05}.csv", local)
@@ -270,7 +271,8 @@ def _bound(value: Any, data_type: dict[str, Any]) -> Any:
 def _parsed(values: pl.Series, data_type: dict[str, Any]) -> pl.Series:
     match data_type["type"]:
         case "DECIMAL":
-            return values.cast(pl.Float64 if data_type["scale"] else pl.Int64)
+            digits, scale = data_type["precision"], data_type["scale"]
+            return values.cast(pl.Decimal(digits, scale) if scale else pl.Int64)
         case "DATE":
             return values.str.to_date("%Y-%m-%d")
         case "TIMESTAMP":

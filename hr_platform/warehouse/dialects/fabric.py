@@ -24,6 +24,7 @@ from hr_platform.entra import NetworkSettings
 from hr_platform.errors import DriverError, TransientError, UsageError, WarehouseError
 from hr_platform.lake.azure_settings import GUID
 from hr_platform.lake.store import Store
+from hr_platform.schema.tables import DECIMAL_TYPE
 from hr_platform.settings import EnvSettings, Settings
 from hr_platform.warehouse.dialect import DbtOutput, hide_secrets, literal
 from hr_platform.warehouse.dialects.odbc import OdbcDialect, load_pyodbc
@@ -76,6 +77,7 @@ class Fabric(OdbcDialect):
         "text": "varchar(1020)",
         "integer": "bigint",
         "float": "float",
+        "decimal": DECIMAL_TYPE.lower(),
         "date": "date",
         "timestamp": "datetime2(6)",
         "boolean": "bit",
@@ -111,10 +113,9 @@ class Fabric(OdbcDialect):
         self.database = self.database or self.options.fabric_database
         if not self.database:
             raise UsageError("HR_FABRIC_DATABASE: set it to the warehouse's name, in .env.")
-        self._folder_url = staging.url(settings.staging_folder)
-        self.stages_first = (
-            self._folder_url.startswith("https://") and self.options.fabric_copy_as != "none"
-        )
+        is_in_azure = staging.url(settings.staging_folder).startswith("https://")
+        self.stages_first = is_in_azure and self.options.fabric_copy_as != "none"
+        self._copy_sources: dict[str, str] = {}
 
     def connection_string(self) -> str:
         """The ODBC string, without a user or a method: the driver refuses those with a token."""
@@ -145,9 +146,10 @@ class Fabric(OdbcDialect):
     def quote(self, name: str) -> str:
         return "[" + name.replace("]", "]]") + "]"
 
-    def create_schema_sql(self) -> str:
-        create = f"CREATE SCHEMA {self.quote(self.schema)}"
-        return f"IF SCHEMA_ID({literal(self.schema)}) IS NULL EXEC({literal(create)})"
+    def create_schema_sql(self, schema: str | None = None) -> str:
+        schema = schema or self.schema
+        create = f"CREATE SCHEMA {self.quote(schema)}"
+        return f"IF SCHEMA_ID({literal(schema)}) IS NULL EXEC({literal(create)})"
 
     def json_rows_sql(self, fields: dict[str, StoredColumn]) -> str:
         columns = ", ".join(f"{name} {self._json_type(column)}" for name, column in fields.items())
@@ -177,11 +179,12 @@ class Fabric(OdbcDialect):
         with pq.ParquetWriter(file, first.schema, compression="snappy") as writer:
             for batch in itertools.chain([first], batches):
                 writer.write_table(batch)
-        self.staging.write(f"{self.settings.staging_folder}/{file.name}", file, replace=True)
+        folder = self.staging_folder(table.schema)
+        self.staging.write(f"{folder}/{file.name}", file, replace=True)
         options = "FILE_TYPE = 'PARQUET'"
         if self.options.fabric_copy_as == "workspace":
             options += ", CREDENTIAL = (IDENTITY = 'Workspace Identity')"
-        source = literal(f"{self._copy_source}/{file.name}")
+        source = literal(f"{self._copy_source(folder)}/{file.name}")
         self.execute(f"COPY INTO {table} FROM {source} WITH ({options})")
 
     def explain_state(self, state: str, text: str) -> WarehouseError:
@@ -207,9 +210,11 @@ class Fabric(OdbcDialect):
     def _credential(self) -> TokenCredential:
         return entra.credential(self.sign_in)
 
-    @cached_property
-    def _copy_source(self) -> str:
-        return FabricApi(self._credential, self.sign_in).copy_source(self._folder_url)
+    def _copy_source(self, folder: str) -> str:
+        if folder not in self._copy_sources:
+            api = FabricApi(self._credential, self.sign_in)
+            self._copy_sources[folder] = api.copy_source(self.staging.url(folder))
+        return self._copy_sources[folder]
 
     def _json_type(self, column: StoredColumn) -> str:
         """The type that OPENJSON reads a column as. It must not be narrower, or text is cut."""

@@ -20,7 +20,7 @@ from hr_platform.config import Kind
 from hr_platform.entra import NetworkSettings
 from hr_platform.errors import TransientError, UsageError, WarehouseError
 from hr_platform.lake.store import Store
-from hr_platform.schema.tables import TEXT_LENGTH
+from hr_platform.schema.tables import DECIMAL_TYPE, TEXT_LENGTH
 from hr_platform.settings import AbsolutePath, Settings
 from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters
 from hr_platform.warehouse.stored import StoredTable
@@ -57,7 +57,7 @@ _WRONG_ADDRESS = (errors.HttpError, errors.ForbiddenError)
 _ADVICE = {
     606: "Set HR_SNOWFLAKE_WAREHOUSE to a warehouse that the role may use",
     2003: "The role cannot see a database, schema or table. Check HR_SNOWFLAKE_ROLE's grants",
-    3001: "The role lacks a privilege. It needs CREATE SCHEMA, or to own our two schemas",
+    3001: "The role lacks a privilege. It needs CREATE SCHEMA, or to own our schemas",
     90105: "Set HR_SNOWFLAKE_DATABASE to a database that the role may use",
 }
 _DTYPES = {
@@ -116,6 +116,7 @@ class Snowflake(Dialect):
         "text": f"VARCHAR({TEXT_LENGTH})",
         "integer": "BIGINT",
         "float": "FLOAT",
+        "decimal": DECIMAL_TYPE,
         "date": "DATE",
         "timestamp": "TIMESTAMP_NTZ",
         "boolean": "BOOLEAN",
@@ -175,7 +176,7 @@ class Snowflake(Dialect):
 
     def bulk_load(self, table: StoredTable, frames: Iterable[pl.DataFrame], scratch: Path) -> None:
         # Temporary, so that its files go with the connection if we fail.
-        stage = self.qualify(self.schema, f"{table.name}_FILES")
+        stage = self.qualify(table.schema, f"{table.name}_FILES")
         self.execute(f"CREATE OR REPLACE TEMPORARY STAGE {stage}")
         for number, frame in enumerate(frames):
             parquet = io.BytesIO()
@@ -258,5 +259,5 @@ class Snowflake(Dialect):
 def _dtype(column: Any) -> Any:
     name = FIELD_ID_TO_NAME[column.type_code]
     if name == "FIXED":
-        return pl.Float64 if column.scale else pl.Int64
+        return pl.Decimal(column.precision, column.scale) if column.scale else pl.Int64
     return _DTYPES.get(name)

@@ -1,0 +1,117 @@
+"""The two tables of attributes: the open one beside the facts, and the restricted one."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from hr_platform.errors import WarehouseError
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE
+from hr_platform.schema.tables import (
+    ATTRIBUTE_KEYS,
+    DATE_KEY,
+    LARGEST_DECIMAL,
+    Schema,
+    Width,
+    dtype_of,
+)
+from hr_platform.warehouse import catalog
+from hr_platform.warehouse.database import Database
+from hr_platform.warehouse.derived import drop_marts_with
+from hr_platform.warehouse.stored import StoredColumn, StoredTable
+
+# Those that exist, by whether they are restricted.
+AttributeTables = Mapping[bool, StoredTable]
+
+
+def find_attribute_tables(
+    star: Mapping[str, StoredTable], restricted: Mapping[str, StoredTable]
+) -> AttributeTables:
+    """Pick the two out of the tables of their schemas."""
+    found = {
+        False: star.get(ATTRIBUTE_TABLE.lower()),
+        True: restricted.get(ATTRIBUTE_TABLE.lower()),
+    }
+    return {
+        is_restricted: replace(table, columns={n: _typed(c) for n, c in table.columns.items()})
+        for is_restricted, table in found.items()
+        if table
+    }
+
+
+def value_columns(table: StoredTable) -> list[str]:
+    """The attributes that a table has, whether or not they are on."""
+    keys = [each.name.lower() for each in ATTRIBUTE_KEYS]
+    return [name for name in table.columns if name not in keys]
+
+
+def fit_to_settings(database: Database, schema: Schema, tables: AttributeTables) -> bool:
+    """Give each attribute that is on a column of its type in its table, and none in the other.
+
+    Returns whether that changed anything. The planner has the dates loaded again to fill a column
+    that was replaced.
+    """
+    dialect, has_changed = database.dialect, False
+    for is_restricted in (False, True):
+        declared, table = schema.attribute_table(is_restricted), tables.get(is_restricted)
+        if table is None and len(declared.columns) == len(ATTRIBUTE_KEYS):
+            continue
+        place = dialect.restricted_schema if is_restricted else dialect.schema
+        wanted = catalog.declared(dialect, declared.name, declared.columns, [DATE_KEY.name], place)
+        if table is None:
+            catalog.create_schema(database, place)
+            catalog.create_table(database, wanted)
+            has_changed = True
+            continue
+        for name in (each.name for each in schema.attributes):
+            old, new = table.columns.get(name), wanted.columns.get(name)
+            if old and new and old.kind == new.kind:
+                continue
+            if old:
+                _drop_column(database, table, old, is_secret=not (is_restricted or new))
+            if new and new.kind:
+                add = f"ALTER TABLE {table} ADD {new.quoted} {dialect.types[new.kind]}"
+                _alter(database, add, table, name, adds=True)
+            has_changed |= bool(old or new)
+    return has_changed
+
+
+def rows_for(
+    tables: AttributeTables, attributes: pl.LazyFrame
+) -> Iterator[tuple[StoredTable, pl.LazyFrame]]:
+    """Each table that has a column for some of a date's attributes, with its rows."""
+    dtypes = attributes.collect_schema()
+    for table in tables.values():
+        kinds = ((name, table.column(name).kind) for name in value_columns(table))
+        if names := [name for name, kind in kinds if kind and dtypes.get(name) == dtype_of(kind)]:
+            yield table, attributes.select(*(each.name for each in ATTRIBUTE_KEYS), *names)
+
+
+def _typed(column: StoredColumn) -> StoredColumn:
+    """The catalog calls every number an integer, and knows no width of some texts."""
+    if column.kind == "integer" and column.scale != 0 and column.largest == LARGEST_DECIMAL:
+        return replace(column, kind="decimal")
+    return replace(column, width=Width()) if column.kind == "text" else column
+
+
+def _drop_column(
+    database: Database, table: StoredTable, column: StoredColumn, *, is_secret: bool
+) -> None:
+    """A secret one is emptied and purged first, so that a kill leaves the work to be seen."""
+    if is_secret:
+        # Some warehouses only hide a column that is dropped.
+        database.execute(f"UPDATE {table} SET {column.quoted} = NULL")
+        drop_marts_with(database, column.name)
+        database.purge()
+    drop = f"ALTER TABLE {table} DROP COLUMN {column.quoted}"
+    _alter(database, drop, table, column.name.lower(), adds=False)
+
+
+def _alter(database: Database, sql: str, table: StoredTable, name: str, *, adds: bool) -> None:
+    """Add or drop a column, unless another loader gets there first."""
+    try:
+        database.define(sql)
+    except WarehouseError:
+        now = catalog.read_tables(database, table.schema)[table.name.lower()]
+        if (name in now.columns) != adds:
+            raise
