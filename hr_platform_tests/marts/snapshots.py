@@ -11,9 +11,15 @@ import polars as pl
 from hr_platform.config import Config, Metrics
 from hr_platform.lake.local import LocalStore
 from hr_platform.marts.project import prepare_project
-from hr_platform.schema.attributes import ATTRIBUTE_TABLE, attributes_of
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE
 from hr_platform.schema.members import join_keys
-from hr_platform.schema.tables import COMPANY_DEPARTMENTS, DIM_DATE, LOAD_LOG, dtypes_of
+from hr_platform.schema.tables import (
+    COMPANY_DEPARTMENTS,
+    DIM_DATE,
+    LOAD_LOG,
+    build_schema,
+    dtypes_of,
+)
 from hr_platform.settings import Settings
 from hr_platform.warehouse.facts import Load
 from hr_platform.warehouse.warehouse import open_warehouse
@@ -45,13 +51,7 @@ LISTED = {
     "reviewed": {"header": "Reviewed", "type": "date", "restricted": False},
     "rating": {"header": "Rating", "type": "number"},
 }
-ATTRIBUTE_TYPES = {
-    "text": pl.String,
-    "decimal": pl.Decimal(24, 6),
-    "integer": pl.Int64,
-    "date": pl.Date,
-    "boolean": pl.Boolean,
-}
+WITH_ATTRIBUTES = build_schema(Config(attributes=LISTED))
 RATES = ("turnover_rate", "retention_rate")
 BLANK_ROW = {c.name: "" if c.kind == "text" else None for c in SCHEMA.snapshot.columns}
 
@@ -77,8 +77,8 @@ def people(size, **values):
     return [row(f"A{number}", **values) for number in range(size)]
 
 
-def as_frame(rows):
-    return pl.DataFrame(rows, dtypes_of(SCHEMA.snapshot.columns))
+def as_frame(rows, schema=SCHEMA):
+    return pl.DataFrame(rows, dtypes_of([*schema.snapshot.columns, *schema.attributes]))
 
 
 class Installation:
@@ -86,17 +86,18 @@ class Installation:
 
     def __init__(self, home, metrics=None, schema="hr", attributes=None):
         self.settings = Settings(home=home, warehouse="duckdb", HR_SCHEMA=schema, _env_file=None)
-        self.warehouse = open_warehouse(self.settings, SCHEMA, LocalStore(home / "lake"))
-        output, _ = self.warehouse.dbt_output()
-        self.project = prepare_project(
-            self.settings, Config(metrics=metrics or Metrics(), attributes=attributes or {}), output
+        config = Config(metrics=metrics or Metrics(), attributes=attributes or {})
+        self.warehouse = open_warehouse(
+            self.settings, build_schema(config), LocalStore(home / "lake")
         )
+        output, _ = self.warehouse.dbt_output()
+        self.project = prepare_project(self.settings, config, output)
 
     def load(self, snapshots):
         with self.warehouse:
             for when, rows in snapshots.items():
                 entry = Load(day(when), "run", "r", f"export_{when}.csv", f"sum-{when}", len(rows))
-                facts = keyed(self.warehouse, day(when), as_frame(rows))
+                facts = keyed(self.warehouse, day(when), as_frame(rows, self.warehouse.schema))
                 self.warehouse.replace_date(entry, facts, always)
 
     def execute(self, sql):
@@ -191,15 +192,12 @@ def star_tables(snapshots, undescribed):
 
 
 def attribute_table(snapshots, restricted):
-    on = attributes_of(Config(attributes=LISTED))
-    types = {each.name: ATTRIBUTE_TYPES[each.kind] for each in on if each.restricted == restricted}
     rows = [
         each | {"DateAutoID": 99 - key}
         for key, snapshot in enumerate(snapshots.values())
         for each in snapshot
-        if any(each.get(name) is not None for name in types)
     ]
-    return pl.DataFrame(rows, {"DateAutoID": pl.Int64, "PositionID": pl.String} | types)
+    return pl.DataFrame(rows, dtypes_of(WITH_ATTRIBUTES.attribute_table(restricted).columns))
 
 
 def run_compiled(nodes, snapshots, undescribed=()):
