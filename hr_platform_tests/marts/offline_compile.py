@@ -18,13 +18,15 @@ from hr_platform.config import Config, Metrics
 from hr_platform.marts.project import prepare_project
 from hr_platform.settings import Settings
 from hr_platform.warehouse.layout import declared_tables
-from hr_platform_tests.marts.snapshots import compiled_nodes
+from hr_platform_tests.marts.snapshots import LISTED, compiled_nodes
 from hr_platform_tests.roster import SCHEMA
 
 
 def compile_offline(home, output, metrics=None):
     settings = Settings(home=home, _env_file=None)
-    project = prepare_project(settings, Config(metrics=metrics or Metrics()), output)
+    project = prepare_project(
+        settings, Config(metrics=metrics or Metrics(), attributes=LISTED), output
+    )
     result = subprocess.run(
         [sys.executable, "-m", __name__, output["type"]],
         env=os.environ | project.environment | {"PYTHONPATH": os.pathsep.join(sys.path)},

@@ -57,7 +57,7 @@ class Worker:
 
 
 class Organisation:
-    def __init__(self, seed, size=70):
+    def __init__(self, seed, size=70, exports=30):
         self.dice = dice = random.Random(seed)
         self.numbers = count(1)
         self.workers, self.positions, self.files = [], [], {}
@@ -65,7 +65,7 @@ class Organisation:
         self.employees, self.managers, self.events = {}, {}, defaultdict(list)
         self.stories = Counter()
         span = [FIRST_EXPORT + days(n) for n in range((LAST_EXPORT - FIRST_EXPORT).days + 1)]
-        export_days = {FIRST_EXPORT, LAST_EXPORT, *dice.sample(span, 30), date(2025, 7, 1)}
+        export_days = {FIRST_EXPORT, LAST_EXPORT, *dice.sample(span, exports), date(2025, 7, 1)}
         for _ in range(size):
             self.day = date(2024, 10, 1) - days(dice.randrange(4400))
             self.hire()

@@ -9,6 +9,7 @@ from sqlglot.optimizer.qualify import qualify
 
 from hr_platform.config import Metrics
 from hr_platform_tests.marts.offline_compile import compile_offline, stored_tables
+from hr_platform_tests.marts.snapshots import WITH_ATTRIBUTES
 
 OUTPUT = {
     "type": "fabric",
@@ -56,14 +57,19 @@ def nodes(tmp_path_factory):
 def test_every_name_is_spelt_as_the_warehouse_has_it(nodes):
     """Fabric's names are case-sensitive, and so are sqlglot's for it."""
     star = {table: dict.fromkeys(columns, "int") for table, columns in stored_tables().items()}
-    marts = {}
+    # Only we create the attribute tables, so they are spelt as we declare them.
+    schemas = {"hr": star, "hr_restricted": {}}
+    for schema in schemas:
+        table = WITH_ATTRIBUTES.attribute_table(restricted=schema != "hr")
+        schemas[schema][table.name] = dict.fromkeys(table.column_names, "int")
     for node in nodes:
         tree = sqlglot.parse_one(node["compiled_code"], read="fabric")
-        assert {each.name for each in tree.find_all(exp.Table) if each.db} <= {*star, *marts}
-        schemas = {"hr": star} | ({"hr_marts": marts} if marts else {})
+        assert all(each.name in schemas[each.db] for each in tree.find_all(exp.Table) if each.db)
         # This raises for a column that no table has.
         qualify(tree, schema={"Company": schemas}, dialect="fabric")
-        marts[node["name"]] = dict.fromkeys(tree.named_selects, "int")
+        if node["resource_type"] == "model":
+            columns = dict.fromkeys(tree.named_selects, "int")
+            schemas.setdefault(node["schema"], {})[node["alias"]] = columns
 
 
 def test_models_and_tests_hold_nothing_that_fabric_refuses(nodes, compiled):

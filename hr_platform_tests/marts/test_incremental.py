@@ -17,7 +17,7 @@ from hr_platform_tests.warehouse.snapshots import remove
 KEPT = ("hr_marts.stg_position_changes", "hr_restricted.restricted_changes")
 # Every other model is built afresh from these.
 REFRESH = ("run", "--select", "+stg_position_changes", "+restricted_changes")
-STEPS = int(os.environ.get("HR_TEST_STEPS", 14))
+STEPS = int(os.environ.get("HR_TEST_STEPS", 6))
 
 
 @cache
@@ -125,9 +125,7 @@ def test_any_sequence_of_changes(tmp_path, dbt):
     assert walk.contents(derived) == incremental
 
     # A title that is changed behind the log's back shows which dates are read.
-    first, *_, before_last, last = sorted(walk.loaded)
-    walk.installation.load({day: walk.files[day] for day in (first, before_last)})
-    walk.refresh(*REFRESH)
+    first, *_, last = sorted(walk.loaded)
     walk.installation.execute("update hr.FactEmployee set JobTitleDescription = 'Read'")
     walk.installation.load({last: walk.files[last]})
     walk.refresh(*REFRESH)

@@ -1,44 +1,73 @@
 """The real dbt, with the real adapters and our profiles, on the stand-ins."""
 
-import json
+from datetime import date
 
+import polars as pl
 import pytest
 import sqlglot
 
-from hr_platform.config import Config, Metrics
+from hr_platform.config import Config
 from hr_platform.marts.project import prepare_project
+from hr_platform.warehouse import catalog
+from hr_platform.warehouse.warehouse import Warehouse
 from hr_platform_tests.leaks import files_holding
-from hr_platform_tests.marts.simulation import company, files_of
-from hr_platform_tests.marts.snapshots import Marts, as_frame
-from hr_platform_tests.marts.test_simulation import SNAPSHOTS, assert_true_to_history
+from hr_platform_tests.marts.conftest import METRICS
+from hr_platform_tests.marts.organisation import Organisation
+from hr_platform_tests.marts.snapshots import (
+    LISTED,
+    WITH_ATTRIBUTES,
+    as_frame,
+    compiled_nodes,
+)
+from hr_platform_tests.marts.test_cuts import assert_true_to_organisation, true_rows
 from hr_platform_tests.services.exasol import PASSWORD
 from hr_platform_tests.services.snowflake import PASSPHRASE
-from hr_platform_tests.warehouse.conftest import connect
 from hr_platform_tests.warehouse.snapshots import load
+
+
+def reader_of(warehouse):
+    def read(name):
+        if name != "restricted_person_month":
+            return warehouse.read_mart(name)
+        tables = catalog.read_tables(warehouse.database, f"{warehouse.dialect.schema}_restricted")
+        return warehouse.database.query(f"SELECT * FROM {tables['fct_person_month']}")
+
+    return lambda name: read(name).rename(str.lower)
 
 
 @pytest.mark.parametrize("backend", ["snowflake", "exasol"], indirect=True)
 def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse):
-    people = company(5, SNAPSHOTS)
-    metrics = Metrics(voluntary_reasons=("QUIT",), involuntary_reasons=("FIRED",))
+    organisation = Organisation(5, size=40, exports=6)
+    warehouse = Warehouse(warehouse.dialect, WITH_ATTRIBUTES)
     output, variables = warehouse.dbt_output()
-    project = prepare_project(
-        warehouse.dialect.settings, Config(metrics=metrics), output, variables
-    )
+    config = Config(metrics=METRICS, attributes=LISTED)
+    project = prepare_project(warehouse.dialect.settings, config, output, variables)
+    days = list(organisation.files)
+    late = days.pop(4)
+
+    # The first leaves changes behind, which the second must partly replace.
+    for batch, command in [
+        (days, "run --select +stg_position_changes +restricted_changes"),
+        ([late], "build"),
+    ]:
+        with warehouse:
+            for when in batch:
+                load(warehouse, when, as_frame(organisation.files[when], WITH_ATTRIBUTES))
+        result = project.run(*command.split())
+        assert result.returncode == 0, result.stdout
+
     with warehouse:
-        for when, rows in files_of(people, SNAPSHOTS).items():
-            load(warehouse, when, as_frame(rows))
-
-    build = project.run("build")
-
-    assert build.returncode == 0, build.stdout
-    with connect() as reader:
-        assert_true_to_history(Marts(reader.read_mart), people, SNAPSHOTS)
+        assert_true_to_organisation(reader_of(warehouse), organisation)
+        year = warehouse.read_mart("fct_turnover").filter(
+            month_start=date(2025, 12, 1), period_type="year_to_date"
+        )
+    truth = true_rows(organisation).filter(pl.col("month_start").dt.year() == 2025)
+    rate = float(truth["separations"].sum() * 365 / truth["person_days"].sum())
+    assert year["turnover_rate"].item() == pytest.approx(rate) != 0
     secret = {"snowflake": PASSPHRASE, "exasol": PASSWORD}[backend]
     assert secret in variables.values()
     assert files_holding(project.profiles_dir, secret) == []
-    manifest = json.loads((project.target_path / "manifest.json").read_text(encoding="utf-8"))
-    models = [node for node in manifest["nodes"].values() if node["resource_type"] == "model"]
-    assert models
-    for model in models:
-        assert isinstance(sqlglot.parse_one(model["compiled_code"], backend), sqlglot.exp.Query)
+    nodes = compiled_nodes(project)
+    assert nodes
+    for node in nodes:
+        assert isinstance(sqlglot.parse_one(node["compiled_code"], backend), sqlglot.exp.Query)

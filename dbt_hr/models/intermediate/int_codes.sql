@@ -10,7 +10,7 @@ with used as (
     {%- endfor %}
 ),
 
-names as (
+all_names as (
     select member_type, member_code, member_name from {{ ref("stg_members") }}
 
     union all
@@ -27,5 +27,5 @@ select
     u.member_code,
     coalesce(max(n.member_name), nullif(u.member_code, 'UNDF'), 'Not given') as member_name
 from used as u
-left join names as n on n.member_type = u.member_type and n.member_code = u.member_code
+left join all_names as n on n.member_type = u.member_type and n.member_code = u.member_code
 group by u.member_type, u.member_code
