@@ -17,14 +17,18 @@ SUITES = {
 }
 
 parser = argparse.ArgumentParser(
-    "python -m benchmarks", description="Needs about 10 GB of disk. Close other programs first."
+    "python -m benchmarks", description="Needs about 20 GB of disk. Close other programs first."
 )
 parser.add_argument("--only", nargs="+", choices=SUITES, default=list(SUITES))
 parser.add_argument("--repeats", type=int, default=3)
+parser.add_argument(
+    "--folder", type=Path, help="Keeps the installations of `marts` there, and uses them again."
+)
 arguments = parser.parse_args()
 
 memory = psutil.virtual_memory().total / 2**30
 print(f"{platform.system()} on {platform.machine()}, {psutil.cpu_count()} cores, {memory:.0f} GiB")
 with tempfile.TemporaryDirectory() as scratch:
     for name in arguments.only:
-        SUITES[name].run(Path(scratch), arguments.repeats)
+        kept = arguments.folder if name == "marts" else None
+        SUITES[name].run(Path(kept or scratch).resolve(), arguments.repeats)

@@ -1,43 +1,76 @@
-"""How the marts' build grows with the number of snapshots."""
+"""The default command, marts included, on one more daily file after a short and a long history."""
 
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from benchmarks.measuring import in_turn, measure, platform, target
-from hr_platform.config import Config
-from hr_platform.lake.lake import open_lake
-from hr_platform.marts.project import MartsProject, prepare_project
+from benchmarks.measuring import Measured, fresh, in_turn, platform, target
 from hr_platform.sample.exports import write_exports
-from hr_platform.schema.tables import build_schema
-from hr_platform.settings import Settings
-from hr_platform.warehouse.warehouse import open_warehouse
 
-POSITIONS = 5_000
-FEW, MANY = 12, 365
+SMALL, LARGE = 10_000, 40_000
+FEW, MANY = 30, 730
+# Files are written, loaded and deleted this many at a time, to bound the disk that they take.
+BATCH = 100
 
 
 def run(folder: Path, repeats: int) -> None:
-    """Times whole `dbt build` processes. Loading is not timed."""
-    projects = {count: _install(folder / f"marts-{count}", count) for count in (FEW, MANY)}
+    """Each repeat loads the next day's file, so that no installation has to be copied."""
+    short, long = (_installed(folder, SMALL, days, 2 * repeats) for days in (FEW, MANY))
     sides = {
-        f"{count} snapshots": partial(
-            measure, folder, each.dbt_executable, "build", "--quiet", **each.environment
-        )
-        for count, each in projects.items()
+        f"after {FEW} files, --no-marts": partial(_load_without_marts, short),
+        f"after {FEW} files": partial(_load_next, short),
+        f"after {MANY} files, --no-marts": partial(_load_without_marts, long),
+        f"after {MANY} files": partial(_load_next, long),
     }
-    few, many = in_turn(
-        "The marts, for daily snapshots of 5,000 positions", sides, repeats
-    ).values()
-    target("365 snapshots, times 12", many.seconds / few.seconds, 5)
-    target("MB", many.megabytes, 2000)
+    bare, early, _, late = in_turn(f"One more file of {SMALL:,} people", sides, repeats).values()
+    target("with the marts, times --no-marts", early.seconds / bare.seconds, 4)
+    target(f"after {MANY} files, times after {FEW}", late.seconds / early.seconds, 1.3)
+
+    sides = {
+        f"after {days} files": partial(_load_next, _installed(folder, LARGE, days, repeats))
+        for days in (FEW, MANY)
+    }
+    early, late = in_turn(f"One more file of {LARGE:,} people", sides, repeats).values()
+    target(f"after {MANY} files, times after {FEW}", late.seconds / early.seconds, 2)
+    target("MB", late.megabytes, 2000)
 
 
-def _install(folder: Path, snapshots: int) -> MartsProject:
-    files = write_exports(
-        folder / "files", people=POSITIONS, snapshots=snapshots, seed=1, daily=True
-    )
-    platform(folder, "load", "--no-marts", *files)
-    settings = Settings(home=folder / "hr_data", warehouse="duckdb", lake="local", _env_file=None)
-    config = Config()
-    warehouse = open_warehouse(settings, build_schema(config), open_lake(settings).store)
-    return prepare_project(settings, config, *warehouse.dbt_output())
+def _installed(folder: Path, people: int, days: int, needed: int) -> Path:
+    """An installation with fresh marts, and at least `needed` files to come.
+
+    One from an earlier run serves until its history has grown by a tenth.
+    """
+    place = folder / f"marts-{people}-{days}"
+    if len(_coming(place)) < needed:
+        print(f"Preparing {days} daily files of {people:,} people", flush=True)
+        written = fresh(place) / "written"
+        snapshots = days + max(needed, days // 10)
+        files = write_exports(written, people=people, snapshots=snapshots, seed=1, daily=True)
+        history = islice(files, days)
+        while batch := list(islice(history, BATCH)):
+            platform(place, "load", "--no-marts", *batch)
+            for each in batch:
+                each.unlink()
+        list(files)
+        # Renamed last, so that a set-up that was interrupted is never taken for a whole one.
+        written.rename(place / "coming")
+    platform(place, "load")
+    return place
+
+
+def _coming(place: Path) -> list[Path]:
+    return sorted(place.glob("coming/*.csv"))
+
+
+def _load_next(place: Path, *options: str) -> Measured:
+    file = _coming(place)[0]
+    measured = platform(place, "load", *options, file)
+    file.unlink()
+    return measured
+
+
+def _load_without_marts(place: Path) -> Measured:
+    measured = _load_next(place, "--no-marts")
+    # Not timed. The next refresh would otherwise have two new dates.
+    platform(place, "load")
+    return measured

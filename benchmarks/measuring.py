@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from statistics import median
 
@@ -31,24 +32,34 @@ class Measured:
 
 
 def measure(folder: Path, *command: object, **variables: str) -> Measured:
-    """Run a command in `folder`, away from the user's settings."""
+    """Run a command in `folder`, away from the user's settings. Its memory includes dbt's."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(PREFIXES)}
     environment = inherited | {"PYTHONPATH": str(REPOSITORY)} | variables
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         started, peak = time.perf_counter(), 0
         process = psutil.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=output)
-        while process.poll() is None:
+        for tick in count():
+            if process.poll() is not None:
+                break
             with suppress(psutil.NoSuchProcess):
-                # On Windows a script's .exe only launches the process that does the work.
-                family = [process, *(process.children(recursive=True) if os.name == "nt" else ())]
-                peak = max(peak, sum(each.memory_info().rss for each in family))
+                # Finding the children takes long enough to slow what is measured.
+                if tick % 20 == 0:
+                    family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(map(_resident_bytes, family)))
             time.sleep(0.01)
         seconds = time.perf_counter() - started
         output.seek(0)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args, output.read())
         return Measured(seconds, peak / 1e6, output.read())
+
+
+def _resident_bytes(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.NoSuchProcess:
+        return 0
 
 
 def python(folder: Path, *arguments: object, **variables: str) -> Measured:

@@ -40,6 +40,7 @@ class Lease:
         self._holder = f"{self._machine} {uuid.uuid4().hex}"
         self._renewed_at = 0.0
         self.is_lost = False
+        self.has_waited = False
 
     def acquire(self) -> None:
         """Wait until the lease is free or has expired, and take it."""
@@ -51,7 +52,8 @@ class Lease:
                 # We have this machine's writer lock, so an earlier holder here is dead.
                 if version is None or has_expired or holder.startswith(self._machine):
                     return self._write(version)
-                if seen is None:
+                if not self.has_waited:
+                    self.has_waited = True
                     progress.notice("Waiting for another machine to finish with the marts.")
                 if version != seen:
                     seen, seen_at = version, monotonic()

@@ -30,7 +30,10 @@ class Manifest:
     @classmethod
     def read(cls, file: Path) -> Self:
         content = json.loads(file.read_bytes())
-        return cls(content["nodes"] | content["sources"], content["metadata"]["adapter_type"])
+        # The tests of a disabled model stay among the nodes.
+        every = content["nodes"] | content["sources"]
+        enabled = {key: each for key, each in every.items() if each["config"]["enabled"]}
+        return cls(enabled, content["metadata"]["adapter_type"])
 
     @property
     def models(self) -> list[Node]:

@@ -24,14 +24,17 @@ class BuiltMarts(Protocol):
 
 def publish(
     lake: Lake, lease: Lease, built: BuiltMarts, marts: Iterable[Mart], build_mark: str
-) -> Refresh | None:
+) -> Refresh:
     """Make the marts the current gold, and delete all other gold.
 
-    Returns None, and publishes nothing, unless they are a whole build with that mark.
+    Raises, and publishes nothing, unless they are a whole build with that mark.
     """
     gold, built_from = Gold(lake), built.built_from()
     if not built_from or built_from[1] != build_mark:
-        return None
+        raise PlatformError(
+            "Nothing was published, since the marts are not one whole build under today's "
+            "settings. `hr-platform load` builds them."
+        )
     pointer, refresh_id = lake.store.stat(gold.pointer), uuid.uuid4().hex
     scratch = lake.settings.make_home() / "scratch" / "gold"
     scratch.mkdir(parents=True, exist_ok=True)

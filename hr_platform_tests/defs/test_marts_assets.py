@@ -3,6 +3,7 @@
 import keyword
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import dagster as dg
@@ -11,6 +12,9 @@ from hr_platform.config import Config
 from hr_platform.defs.assets.dbt import workforce_report
 from hr_platform.defs.runs import failure_of
 from hr_platform.errors import UsageError
+from hr_platform.installation import Installation
+from hr_platform.lake.gold import Gold
+from hr_platform.marts.lease import Lease
 from hr_platform.schema.tables import build_schema
 from hr_platform_tests.roster import roster
 
@@ -27,7 +31,7 @@ def is_accepted(feed):
     return True
 
 
-def test_any_accepted_feed_name_works_and_a_failed_build_names_its_log(site, daemon):
+def test_any_accepted_feed_name_works_and_a_failed_build_names_its_log(site, daemon, monkeypatch):
     """One test, since each would wait for dbt to parse the project."""
     site.load(site.export("0131", roster(5)))
     ours = load_definitions()
@@ -52,6 +56,39 @@ def test_any_accepted_feed_name_works_and_a_failed_build_names_its_log(site, dae
     )
     log = re.search(r"log in (.+) says why", str(failure_of(daemon.instance, result.run_id)))[1]
     assert "Catalog Error" in Path(log).read_text(encoding="utf-8")
+
+    # A run that has waited for another machine's refresh does not repeat it.
+    assert daemon.run("refresh_marts").success
+    acquire = Lease.acquire
+    monkeypatch.setattr(Lease, "acquire", lambda it: acquire(it) or setattr(it, "has_waited", True))
+    result = ours.resolve_job_def("refresh_marts").execute_in_process(instance=daemon.instance)
+    assert result.get_asset_materialization_events() == []
+
+
+def test_missing_or_damaged_gold_is_found_by_verify_and_published_again_by_the_sensor(site, daemon):
+    site.load(site.export("0131", roster(5)))
+    assert "refresh_marts" in daemon.work()
+    (file,) = (site.lake / "gold").glob("*.parquet")
+
+    file.write_bytes(bytes(file.stat().st_size))
+    assert "mart_refresh is not as it was published" in site.run("verify", expect=1).output
+    assert daemon.tick(after=600) == ["refresh_marts"]
+    assert site.steps() == []
+
+    shutil.rmtree(site.lake / "gold")
+    assert "await a refresh" in site.run("verify").output
+    assert daemon.tick(after=600) == ["refresh_marts"]
+    assert site.steps() == []
+
+
+def test_only_a_backfill_of_all_dates_has_the_marts_built_from_nothing(site):
+    site.load(site.export("0131", roster(5)))
+    gold = Gold(Installation.from_settings().lake)
+
+    site.change("backfill", "--from", "2025-01-31")
+    assert not gold.rebuild_request()
+    site.change("backfill")
+    assert gold.rebuild_request()
 
 
 def test_no_report_is_made_from_a_part_of_the_dates_or_from_marts_that_are_behind(site, daemon):

@@ -157,7 +157,8 @@ def test_marts_that_change_on_the_way_or_have_other_settings_are_not_published(l
     )
 
     with hold_lease(lake) as lease, built._warehouse:
-        assert publish(lake, lease, built, MARTS, "another mark") is None
+        with pytest.raises(PlatformError, match="not one whole build"):
+            publish(lake, lease, built, MARTS, "another mark")
         with pytest.raises(PlatformError, match="changed while"):
             publish(lake, lease, built, MARTS, "mark")
 

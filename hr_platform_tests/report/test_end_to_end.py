@@ -5,11 +5,14 @@ from datetime import date
 from io import BytesIO
 from zipfile import ZipFile
 
+import dagster as dg
 import openpyxl
 import polars as pl
 
+from hr_platform.defs.instance import open_instance
 from hr_platform.installation import Installation
-from hr_platform.operations.reporting import month_figures
+from hr_platform.marts.project import PROJECT_DIR
+from hr_platform.operations.reporting import ask_marts, month_figures
 from hr_platform.report.page import render_page
 from hr_platform.report.workbook import render_workbook
 from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
@@ -30,6 +33,18 @@ def employed_at_year_end(export):
     return employed["Associate ID"].n_unique()
 
 
+def assert_dagster_and_gold_have_every_mart(installation):
+    marts = {each.stem for each in (PROJECT_DIR / "models" / "marts").rglob("*.sql")}
+    assert set(ask_marts(installation, lambda published: published.names)) == marts
+    with open_instance(installation.settings) as instance:
+        for name in (*marts, "published_marts", "workforce_report"):
+            assert instance.get_latest_materialization_event(dg.AssetKey(name)), name
+        (run,) = instance.get_runs(dg.RunsFilter(job_name="refresh_marts"))
+        events = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+    checks = [each.dagster_event.event_specific_data for each in events]
+    assert {each.check_name for each in checks if each.passed} >= {"bridge_closes", "groups_add_up"}
+
+
 def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser, site, tmp_path):
     paths = list(write_exports(tmp_path / "exports", people=300, snapshots=4, seed=5))
     for path in paths:
@@ -43,7 +58,9 @@ def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser,
     )
     # Not in this process, whose event loop belongs to the browser.
     site.spawn("load", *paths).communicate()
-    figures = month_figures(Installation.from_settings())
+    installation = Installation.from_settings()
+    figures = month_figures(installation)
+    assert_dagster_and_gold_have_every_mart(installation)
     source, workbook = render_page(figures), render_workbook(figures)
 
     (tmp_path / "report.html").write_text(source, encoding="utf-8")

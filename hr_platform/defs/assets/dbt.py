@@ -73,6 +73,10 @@ def _models(manifest: Manifest) -> dg.AssetsDefinition:
         chosen += [manifest.nodes[key] for key, check in checks.items() if check.key in check_keys]
         is_whole = len(chosen) == len(manifest.models) + len(checks)
         with redact_errors():
+            # Or else two machines' sensors would answer each other's builds for ever.
+            if marts_lease.has_waited and not current_plan(installation).stale_marts:
+                context.log.info("Another machine has just refreshed the marts.")
+                return
             # Waits for a locked warehouse, and says who holds it, better than dbt would.
             installation.warehouse.prepare()
             # dbt is another process, and DuckDB admits one at a time.
@@ -129,23 +133,17 @@ def _gold(marts: list[Mart]) -> dg.AssetsDefinition:
         group_name="report",
         kinds={"parquet"},
         description="Gold: all marts of one tested build, as Parquet files in the lake.",
-        output_required=False,
     )
     def published_marts(
-        context: dg.AssetExecutionContext,
-        installation: dg.ResourceParam[Installation],
-        marts_lease: dg.ResourceParam[Lease],
-    ) -> Iterator[dg.MaterializeResult]:
+        installation: dg.ResourceParam[Installation], marts_lease: dg.ResourceParam[Lease]
+    ) -> dg.MaterializeResult:
         lake, built = installation.lake, MartTables(installation.warehouse)
         with redact_errors():
             # The settings may have changed since the definitions were loaded.
             today = Manifest.read(prepared_project(installation).manifest_path).marts
             refresh = publish(lake, marts_lease, built, today, build_mark(installation.config))
-        if refresh is None:
-            context.log.warning(f"Nothing was published. {STALE_MARTS}")
-            return
         pointer = dg.MetadataValue.path(lake.store.url(Gold(lake).pointer))
-        yield dg.MaterializeResult(metadata={"refresh": refresh.id, "pointer": pointer})
+        return dg.MaterializeResult(metadata={"refresh": refresh.id, "pointer": pointer})
 
     return published_marts
 
