@@ -57,8 +57,20 @@ def test_any_accepted_feed_name_works_and_a_failed_build_names_its_log(site, dae
     log = re.search(r"log in (.+) says why", str(failure_of(daemon.instance, result.run_id)))[1]
     assert "Catalog Error" in Path(log).read_text(encoding="utf-8")
 
-    # A run that has waited for another machine's refresh does not repeat it.
+    @dg.asset
+    def users_own(mart_refresh):
+        return mart_refresh["last_load_id"].to_list()
+
     assert daemon.run("refresh_marts").success
+    result = dg.materialize(
+        [*ours.assets, users_own],
+        selection=[users_own],
+        resources=ours.resources,
+        instance=daemon.instance,
+    )
+    assert result.output_for_node("users_own") == [1]
+
+    # A run that has waited for another machine's refresh does not repeat it.
     acquire = Lease.acquire
     monkeypatch.setattr(Lease, "acquire", lambda it: acquire(it) or setattr(it, "has_waited", True))
     result = ours.resolve_job_def("refresh_marts").execute_in_process(instance=daemon.instance)
