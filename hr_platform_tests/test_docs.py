@@ -11,7 +11,7 @@ import typer.main
 
 import hr_platform
 from hr_platform.cli.app import app
-from hr_platform.config import Config, Feed, load_config
+from hr_platform.config import AttributeRule, Config, Feed, load_config
 from hr_platform.settings import VARIABLES, EnvSettings
 
 ROOT = Path(__file__).parents[1]
@@ -44,10 +44,11 @@ def test_init_writes_the_defaults_and_shows_every_key(site):
     text = re.sub(r'^# (?=\[|[\w" ]+ = )', "", written.read_text("utf-8"), flags=re.MULTILINE)
     shown = tomllib.loads(text)
     Config.model_validate(shown)
-    defaults = Config().model_dump(exclude={"columns", "feeds"})
+    defaults = Config().model_dump(exclude={"columns", "attributes", "feeds"})
     assert {name: set(shown[name]) for name in defaults} == {
         name: set(keys) for name, keys in defaults.items()
     }
+    assert set(shown["attributes"]["cost_pool"]) == set(AttributeRule.model_fields)
     assert set(shown["feeds"]["Contact"]) == set(Feed.model_fields) - {"keep"}
 
 

@@ -56,8 +56,8 @@ class FileStyle:
 
 
 def unmasked(cells: pl.Series) -> pl.Series:
-    """Blank the cells that are masked, or that say NULL."""
-    return cells.set(cells.str.contains(f"{_MASK}|^(?i:null)$"), "")
+    """Blank the cells that are masked, or have only a dash or NULL."""
+    return cells.set(cells.str.contains(f"{_MASK}|^(?i:null|[-–])$"), "")
 
 
 def read_values(attribute: Attribute, cells: pl.Series, header: str, style: FileStyle) -> Values:

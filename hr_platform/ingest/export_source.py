@@ -226,8 +226,15 @@ class Validator:
         """Remember the faults that a release accepts, since ADP repeats a bad cell every day."""
         parquet = io.BytesIO()
         _digests(faults).unique().to_frame().write_parquet(parquet)
-        path = self._installation.lake.record_path(f"waivers/{receipt.id}.parquet")
-        self._area.store.write(path, parquet.getvalue(), replace=True)
+        open_folder, restricted_folder = self._waiver_folders
+        # A malformed row's digest is of all its cells, from which a salary could be guessed.
+        folder = restricted_folder if (faults["column"] == "").any() else open_folder
+        self._area.store.write(f"{folder}/{receipt.id}.parquet", parquet.getvalue(), replace=True)
+
+    @property
+    def _waiver_folders(self) -> tuple[str, str]:
+        folder = self._installation.lake.record_path("waivers")
+        return folder, self._installation.settings.restricted_twin(folder)
 
     def _without_waived(self, faults: pl.DataFrame) -> pl.DataFrame:
         """The faults that no release of a file which is still good has accepted."""
@@ -237,7 +244,8 @@ class Validator:
         standing = {f"{each.id}.parquet" for each in self._known.values() if each.state in GOOD}
         waived = [
             pl.read_parquet(store.read(entry.path))["digest"]
-            for entry in store.files(self._installation.lake.record_path("waivers"))
+            for folder in self._waiver_folders
+            for entry in store.files(folder)
             if entry.name in standing
         ]
         if not waived:

@@ -4,6 +4,7 @@ It changes nothing, and its findings name files, dates and counts, never a perso
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
@@ -14,7 +15,7 @@ from hr_platform.ingest.legacy_archive import unplaced_files
 from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import WAYS_ON, lake_lacks
-from hr_platform.ingest.snapshots import joined
+from hr_platform.ingest.snapshots import joined, without_restricted
 from hr_platform.ingest.verify_feeds import feed_findings
 from hr_platform.ingest.verify_marts import mart_findings
 from hr_platform.ingest.views import view_lake, view_warehouse
@@ -41,7 +42,7 @@ from hr_platform.schema.members import (
     observed_codes,
     pick_code_and_description,
 )
-from hr_platform.schema.tables import DATE_KEY, UNDEFINED_KEY
+from hr_platform.schema.tables import DATE_KEY, UNDEFINED_KEY, dtype_of
 from hr_platform.warehouse.stored import as_parsed
 
 _LOAD = "Run `hr-platform load`."
@@ -145,10 +146,20 @@ def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
             text = f"{snapshot.name} was read under other rules, which `backfill --reread` replaces"
             yield Finding("rules", text)
         in_file, in_silver = _parsed(installation, snapshot), silver.published_rows(snapshot)
-        if in_silver is None or (in_file is not None and _count_differing(in_file, in_silver)):
+        if in_silver is None or (
+            in_file is not None and _differs(installation, in_file, in_silver)
+        ):
             cure = reload_date(day) if in_file is not None else "Restore its file, named above."
             yield Finding("silver", f"{silver.path(day)} is missing, damaged or edited", cure)
-        rows = in_silver if in_file is None else in_file
+        stored_whole = _in_restricted_silver(installation, snapshot)
+        if (
+            in_file is not None
+            and schema.restricted_in(in_file.columns)
+            and (stored_whole is None or _count_differing(in_file, stored_whole))
+        ):
+            paths = ", ".join(map(silver.restricted_path, snapshot.files))
+            yield Finding("silver", f"{paths} is missing, damaged or edited", reload_date(day))
+        rows = next((each for each in (in_file, stored_whole, in_silver) if each is not None), None)
         if rows is None or plan.warehouse.loads.get(day) != snapshot.ids:
             continue
         codes.append(look_up_keys(observed_codes(schema, rows.lazy(), day), members))
@@ -157,6 +168,7 @@ def _snapshots(installation: Installation, plan: Plan) -> Iterator[Finding]:
         if differing := _count_differing(expected, stored):
             text = f"{differing:,} rows of {day} differ from {snapshot.name}"
             yield Finding("facts", text, reload_date(day))
+        yield from _attributes(installation, snapshot, rows)
 
     for day, snapshot in snapshots_by_date(plan.lake[EXPORTS].receipts).items():
         if snapshot.awaited:
@@ -188,6 +200,50 @@ def _parsed(installation: Installation, snapshot: Snapshot) -> pl.DataFrame | No
     except (LostFileError, UnreadableFile):
         return None
     return joined(installation, snapshot, [each.rows.lazy() for each in exports]).collect()
+
+
+def _differs(installation: Installation, in_file: pl.DataFrame, in_silver: pl.DataFrame) -> bool:
+    """An attribute that was open until it was unlisted may be in the silver file, or not."""
+    schema = installation.schema
+    unlisted = set(schema.attributes_in(in_silver.columns)) - {e.name for e in schema.attributes}
+    expected = without_restricted(schema, in_file.lazy()).collect()
+    return _count_differing(expected, in_silver.drop(unlisted)) > 0
+
+
+def _in_restricted_silver(installation: Installation, snapshot: Snapshot) -> pl.DataFrame | None:
+    """The rows that the silver layer gives for a date which has restricted attributes."""
+    names = (each.name for file in snapshot.files for each in file.attributes)
+    if not installation.schema.restricted_in(names):
+        return None
+    frames = [Silver(installation.lake).scan_whole(each) for each in snapshot.files]
+    found = [each for each in frames if each is not None]
+    with suppress(pl.exceptions.PolarsError):
+        return (
+            joined(installation, snapshot, found).collect() if len(found) == len(frames) else None
+        )
+    return None
+
+
+def _attributes(
+    installation: Installation, snapshot: Snapshot, rows: pl.DataFrame
+) -> Iterator[Finding]:
+    """A date's attributes that are on, against both tables. A row without a value says nothing."""
+    for restricted in (False, True):
+        _, position, *columns = installation.schema.attribute_table(restricted).columns
+        if not columns:
+            continue
+        stored = installation.warehouse.read_attributes(snapshot.day, restricted=restricted)
+        blanks = {each.name: pl.lit(None, dtype_of(each.kind)) for each in columns}
+        expected, found = (
+            each.select(
+                position.name, **(blanks | {n: pl.col(n) for n in blanks if n in each})
+            ).filter(pl.any_horizontal(pl.col(list(blanks)).is_not_null()))
+            for each in (rows, stored)
+        )
+        if differing := _count_differing(expected, found):
+            kind = "restricted" if restricted else "open"
+            text = f"{differing:,} {kind} rows of {snapshot.day} differ from {snapshot.name}"
+            yield Finding("attributes", text, reload_date(snapshot.day))
 
 
 def _count_differing(expected: pl.DataFrame, stored: pl.DataFrame) -> int:

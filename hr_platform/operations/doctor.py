@@ -31,6 +31,8 @@ _FIXES = {
     "Warehouse rollback": _WRITE,
     "Warehouse commit": _WRITE,
     "Warehouse rights": _WRITE,
+    "Restricted schema": "Let the account create the restricted schema and tables in it, and read "
+    "the staging folder inside the lake's restricted folder. docs/attributes.md has the grants.",
     "Warehouse clean-up": "Let the account drop the tables and schemas that it creates.",
     "dbt model": "Let the account create the marts' schema, and create and rename tables in it.",
 }
@@ -86,6 +88,8 @@ def check_warehouse(warehouse: Warehouse) -> Iterator[Finding]:
                 "Warehouse rollback": trial.rollback,
                 "Warehouse commit": trial.commit,
             } | ({"Warehouse rights": trial.rights} if layout.tables else {})
+            if any(each.restricted for each in warehouse.schema.attributes):
+                steps["Restricted schema"] = trial.restricted_schema
             for name, step in steps.items():
                 yield (finding := _tried(name, step))
                 if finding.outcome == "failed":
@@ -162,6 +166,7 @@ def _try_lake(installation: Installation) -> str:
     store, area = lake.store, lake.exports
     name = f"doctor-{uuid.uuid4().hex}.tmp"
     path = f"{area.unprocessed}/{name}"
+    is_restricted = any(each.restricted for each in installation.schema.attributes)
     store.write(path, b"trial")
     try:
         store.read(path)
@@ -171,6 +176,7 @@ def _try_lake(installation: Installation) -> str:
             settings.silver_folder,
             settings.receipts_folder,
             settings.staging_folder,
+            *([lake.restricted_silver] if is_restricted else []),
         ):
             store.move(path, f"{folder}/{name}")
             path = f"{folder}/{name}"

@@ -43,7 +43,8 @@ class ErasureReport:
             f"manager on other rows. Rows of feeds: {self.feed_rows:,}.",
             f"Files: {len(self.files):,}",
             *(f"  {path}" for path in self.files),
-            "IDs, dates and codes stay, so no figure moves. The marts hold nothing else.",
+            "IDs, dates, codes and open attributes stay, so no open figure moves. Restricted "
+            "attributes go, and the marts that hold them are built again.",
             *self.notes,
             *(f"Not cleared: {place}" for place in self.uncleared),
             *(["Then erase again, to check."] if self.uncleared else []),

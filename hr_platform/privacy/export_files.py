@@ -10,8 +10,16 @@ from typing import Literal
 import polars as pl
 
 from hr_platform.adp.associates import find_shared_ids, name_mapping
+from hr_platform.adp.attribute_headers import indexes_of
 from hr_platform.adp.export import read_export
-from hr_platform.adp.headers import HeaderMatcher, ReadOptions, header_key, whole_name_indexes
+from hr_platform.adp.headers import (
+    CATEGORY_WORDS,
+    Header,
+    HeaderMatcher,
+    ReadOptions,
+    header_key,
+    whole_name_indexes,
+)
 from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
 from hr_platform.privacy.digests import Digests, knows, marked_words, words_of
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
@@ -25,6 +33,7 @@ from hr_platform.readers.ids import has_id
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.packing import unpack
 from hr_platform.readers.values import read_dates
+from hr_platform.schema.attributes import BUILT_IN
 from hr_platform.schema.tables import Schema
 
 Role = Literal["accepted", "undecided", "error file"]
@@ -58,7 +67,7 @@ class ExportFile:
         self, schema: Schema, data: bytes, options: ReadOptions, day: date, role: Role
     ) -> None:
         """Raises UnreadableFile where the file has no header to go by."""
-        matcher = HeaderMatcher(schema, options.aliases)
+        matcher = HeaderMatcher(schema, options.aliases, options.codes_categories)
         self._schema = schema
         self._data = data
         self._file = unpack(data)
@@ -94,14 +103,14 @@ class ExportFile:
         raise UnreadableFile("blanking it would change how its rows are read")
 
     def _gives_the_same_facts(self, new: bytes) -> bool:
-        details = details_in(self._schema.snapshot)
-        before, after = (
-            read_export(self._schema, data, self._options, self._day).rows.drop(
-                *details, "ManagerName"
-            )
-            for data in (self._file.content, new)
-        )
-        return before.equals(after)
+        schema = self._schema
+
+        def facts(data: bytes) -> pl.DataFrame:
+            rows = read_export(schema, data, self._options, self._day).rows
+            restricted = schema.restricted_in(rows.columns)
+            return rows.drop(*details_in(schema.snapshot), "ManagerName", *restricted)
+
+        return facts(self._file.content).equals(facts(new))
 
 
 class _Table:
@@ -111,6 +120,7 @@ class _Table:
         self, matcher: HeaderMatcher, grid: Grid, options: ReadOptions, day: date, role: Role
     ) -> None:
         snapshot = matcher.schema.snapshot
+        self._schema = matcher.schema
         self._options = options
         self._grid = grid
         self._role = role
@@ -220,15 +230,27 @@ class _Table:
         also_kept = {header_key(self._options.timestamp_column or "")} - {""}
         if self._role == "error file":
             also_kept.update(FAULT_SCHEMA)
-        details = self._indexes(*self._details)
+        open_cells, restricted_cells = self._attribute_indexes()
+        details = self._indexes(*self._details) | (restricted_cells - open_cells - self._loaded)
         return Columns(
             loaded=self._loaded,
             details=details,
-            kept=(self._loaded - details) | self._unloaded(also_kept.__contains__),
+            kept=(self._loaded | open_cells) - details | self._unloaded(also_kept.__contains__),
             manager=self._indexes("ManagerName") | self._unloaded(_DIRECT_MANAGERS_DETAIL.search),
             about_managers=self._about_managers,
             associate=self._indexes("AssociateID"),
             may_have_slid=self._role != "accepted",
+        )
+
+    def _attribute_indexes(self) -> tuple[set[int], set[int]]:
+        """The columns that open figures come from, now or after a reread, and the restricted."""
+        header, schema = self._grid.header, self._schema
+        known = [*BUILT_IN.values(), *schema.attributes, *self._options.attributes]
+        restricted = schema.restricted_in(each.name for each in known)
+        return (
+            indexes_of(header, (each for each in known if each.name not in restricted))
+            | set(Header(header).find(CATEGORY_WORDS)),
+            indexes_of(header, (each for each in known if each.name in restricted)),
         )
 
     def _indexes(self, *names: str) -> set[int]:
@@ -250,7 +272,7 @@ class RowEdits:
     filler: str
 
     def own(self, cells: list[str]) -> list[str]:
-        """Their own row keeps its IDs, dates and codes, and nothing else."""
+        """Their own row keeps its IDs, dates, codes and open attributes, and nothing else."""
         columns, ids = self.columns, self.targets.ids | self.targets.positions
         named = named_in(cells, self.targets.marks) if columns.may_have_slid else set()
 

@@ -193,12 +193,13 @@ def _in_todays_format(installation: Installation, person: Erased) -> Erased | No
 
 
 def _fingerprint(people: Sequence[Erased], config: Config) -> str:
-    """It changes with each erasure, and when a feed gets a person column."""
+    """It changes with each erasure, a feed's person column, and which attributes are open."""
     erasures = [(each.key, each.format, each.due.isoformat()) for each in people]
     columns = sorted(
         (name, feeds[0].person_column) for name, feeds in Places.of(config).feeds.items()
     )
-    return digest_of(json.dumps([erasures, columns]))
+    open_names = sorted(name for name, e in config.attributes.items() if e.restricted is False)
+    return digest_of(json.dumps([erasures, columns, *open_names]))
 
 
 def _lake_mark(lake: Lake) -> _Mark:

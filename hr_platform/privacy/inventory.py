@@ -118,6 +118,7 @@ class Inventory:
     def __init__(self, installation: Installation, places: Places) -> None:
         self._installation = installation
         self._store, settings = installation.lake.store, installation.settings
+        self._silver_folders = (settings.silver_folder, installation.lake.restricted_silver)
         self.unreadable: list[str] = []
         self._copies = self._read_copies()
         self._declared = {name.lower(): area for name, area in installation.areas.items()}
@@ -160,7 +161,7 @@ class Inventory:
         }
         with_errors = {self._area_of(e.feed).error_file_of(e): e for e in at_path.values()}
         roots = [settings.unprocessed_folder, settings.staging_folder, settings.held_folder]
-        roots += [settings.processed_folder, settings.silver_folder]
+        roots += [settings.processed_folder, *self._silver_folders]
         # One of these folders may lie inside another.
         for entry in {e.path: e for root in roots for e in self._store.walk(root)}.values():
             if entry.path.startswith(f"{settings.receipts_folder}/"):
@@ -243,7 +244,7 @@ class Inventory:
 
     def _placed(self, entry: Entry) -> StoredFile:
         """The file in the area whose folder is nearest above it."""
-        settings, exports = self._installation.settings, self._declared[EXPORTS]
+        exports = self._declared[EXPORTS]
         above = [
             (folder, area)
             for area in self._areas
@@ -251,7 +252,9 @@ class Inventory:
             if entry.path.startswith(f"{folder}/")
         ]
         folder, area = max(above, key=lambda each: len(each[0]), default=("", exports))
-        is_ours = entry.path.startswith((f"{settings.silver_folder}/", f"{exports.parsed}/"))
+        is_ours = any(
+            entry.path.startswith(f"{e}/") for e in (*self._silver_folders, exports.parsed)
+        )
         is_looked_at = folder == folder_of(entry.path) and area in self._declared.values()
         is_silver = is_ours and entry.name.endswith(".parquet")
         return StoredFile(area, entry, is_stray=not is_looked_at, is_silver=is_silver)

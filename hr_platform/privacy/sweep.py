@@ -23,6 +23,7 @@ from hr_platform.privacy.search import Search, lines_of
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.warehouse import staging
+from hr_platform.warehouse.derived import drop_restricted_marts, mark_marts_stale
 from hr_platform.warehouse.warehouse import Warehouse, open_warehouse
 
 _DECLARE = "If it is a feed's, give that feed a `person_column` in hr.toml"
@@ -50,6 +51,7 @@ class Sweep:
         self.installation = installation
         self.places = places
         self._write = write
+        self._gold = installation.settings.restricted_twin("gold")
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -121,6 +123,8 @@ class Sweep:
             shutil.rmtree(installation.feed_scratch, ignore_errors=True)
             with suppress(LakeError):
                 installation.lake.remove_leftovers(installation.config, before=datetime.now(UTC))
+        if self._write and (only is None or self._gold in only):
+            self._delete_restricted_gold(swept)
         swept.uncleared += inventory.unreadable
         leaves_new = before_intake and not inventory.is_lake_older
         files = [
@@ -137,6 +141,18 @@ class Sweep:
                 swept.uncleared.append(f"{file.entry.path}: {why}. {_way_on(file)}.")
                 swept.to_retry += [file.entry.path] if isinstance(error, LakeError) else []
 
+    def _delete_restricted_gold(self, swept: Swept) -> None:
+        """Delete it all, since the next refresh publishes it again without them."""
+        lake, folder = self.installation.lake, self._gold
+        try:
+            if entries := lake.store.walk(folder):
+                mark_marts_stale(self.installation.warehouse.database)
+            for entry in entries:
+                lake.store.delete(entry.path)
+        except LakeError as error:
+            swept.uncleared.append(f"{folder}: {error} Or delete that folder.")
+            swept.to_retry.append(folder)
+
     def _schema(
         self, warehouse: Warehouse, people: Sequence[Erased], search: Search, swept: Swept
     ) -> None:
@@ -145,7 +161,9 @@ class Sweep:
         swept.fact_rows += found.fact_rows
         swept.feed_rows += found.feed_rows
         if found.changes:
-            swept.schemas[schema] = found.fact_rows + found.manager_rows + found.feed_rows
+            swept.schemas[schema] = sum(
+                (found.fact_rows, found.manager_rows, found.feed_rows, found.attribute_rows)
+            )
         if self._write:
             with warehouse.inspected() as layout:
                 staging.clear_abandoned(warehouse.database, layout.others, timedelta(0))
@@ -161,6 +179,8 @@ class Sweep:
                 f"{schema}.{each.table.name}: {each.rows.height:,} rows did not change."
                 for each in found.changes
             ]
+        if self._write:
+            drop_restricted_marts(warehouse.database)
         swept.uncleared += [
             f"{schema}.{table}: a search finds them in {count:,} rows. {_DECLARE}, or else "
             "correct the rows."

@@ -22,8 +22,17 @@ from hr_platform.progress import tracked
 from hr_platform.readers.feed_file import LOADED_AT
 from hr_platform.readers.grid import column_key
 from hr_platform.readers.ids import has_id
-from hr_platform.schema.tables import DATE_KEY, DIM_DATE, FEED_LOG, LOAD_LOG, Column, dtypes_of
+from hr_platform.schema.tables import (
+    ATTRIBUTE_KEYS,
+    DATE_KEY,
+    DIM_DATE,
+    FEED_LOG,
+    LOAD_LOG,
+    Column,
+    dtypes_of,
+)
 from hr_platform.warehouse import catalog
+from hr_platform.warehouse.attribute_tables import value_columns
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.feed_tables import find_feed_table, read_feed_log
 from hr_platform.warehouse.keys import read_date_keys
@@ -51,10 +60,11 @@ class Survey:
     """What one schema holds of the erased people."""
 
     changes: list[Change] = field(default_factory=list)
-    # The rows that the changes are for: their own facts, their reports' facts, and feeds' rows.
+    # The rows that the changes are for: their own facts, their reports', and so on.
     fact_rows: int = 0
     manager_rows: int = 0
     feed_rows: int = 0
+    attribute_rows: int = 0
     vacated: list[Vacated] = field(default_factory=list)
     # By table: the rows in which a search would still find them afterwards.
     traces: dict[str, int] = field(default_factory=dict)
@@ -156,17 +166,19 @@ def _survey_facts(layout: Layout, people: Sequence[Erased], search: Search, foun
     kinds = {each.name: each.kind for each in declared.select(names)}
     dates_of, key = read_date_keys(layout).dates_of, facts[DATE_KEY.name]
     keys = database.query(f"SELECT DISTINCT {key} FROM {facts}", {"key": "integer"})["key"]
-    own, reports, traces = [], [], 0
+    own, reports, positions, traces = [], [], [], 0
     for each in tracked(keys.to_list(), "Searching the facts"):
         on_day = f"{key} IS NULL" if each is None else f"{key} = {each:d}"
         stored = database.query(f"SELECT {facts.listed(names)} FROM {facts} WHERE {on_day}", kinds)
         rows = as_parsed(stored)
         targets = find_targets(rows.lazy(), people, max(dates_of.get(each, ()), default=date.min))
         has_details = pl.any_horizontal(pl.col(details) != "")
-        is_own, is_report = rows.select(
+        is_theirs, is_own, is_report = rows.select(
+            theirs=targets.is_own,
             own=targets.is_own & has_details,
             report=targets.names_as_manager & (pl.col("ManagerName") != ""),
         )
+        positions.append(stored.filter(is_theirs).select(each.name for each in ATTRIBUTE_KEYS))
         own.append(stored.filter(is_own).select(_OWN_KEY))
         reports.append(stored.filter(is_report).select(_MANAGER_KEY))
         left = without_targets(declared, rows.lazy(), targets).drop(DATE_KEY.name).collect()
@@ -181,6 +193,34 @@ def _survey_facts(layout: Layout, people: Sequence[Erased], search: Search, foun
                 for name in columns
             )
             found.changes.append(Change(facts, f"UPDATE {facts} SET {blanks}", pl.concat(parts)))
+    for table in layout.attribute_tables.values():
+        if change := _attribute_change(layout, table, positions):
+            found.changes.append(change)
+            found.attribute_rows += change.rows.height
+
+
+def _attribute_change(
+    layout: Layout, table: StoredTable, positions: Sequence[pl.DataFrame]
+) -> Change | None:
+    """The change that blanks all but the open attributes of each date's `positions`."""
+    names = value_columns(table)
+    if table.schema != layout.database.dialect.restricted_schema:
+        names = layout.schema.restricted_in(names)
+    keys = {each.name: each.kind for each in ATTRIBUTE_KEYS}
+    has_value = " OR ".join(f"{table[name]} IS NOT NULL" for name in names)
+    found = [
+        layout.database.query(
+            f"SELECT {table.listed(list(keys))} FROM {table} "
+            f"WHERE {table[DATE_KEY.name]} = {theirs[DATE_KEY.name][0]:d} AND ({has_value})",
+            keys,
+        ).join(theirs, list(keys), "semi")
+        for theirs in (positions if names else [])
+        if theirs[DATE_KEY.name].count()
+    ]
+    if not any(each.height for each in found):
+        return None
+    blanks = ", ".join(f"{table[name]} = NULL" for name in names)
+    return Change(table, f"UPDATE {table} SET {blanks}", pl.concat(found))
 
 
 def _feed_tables(database: Database, places: Places) -> Iterator[tuple[str, StoredTable]]:

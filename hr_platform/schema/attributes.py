@@ -1,9 +1,9 @@
 """What is kept of a position beside FactEmployee's 31 columns: built in, or the user's own."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Literal
 
 from hr_platform.config import AttributeRule, Config
@@ -83,7 +83,8 @@ def attributes_of(config: Config) -> tuple[Attribute, ...]:
     return (*built_in, *own)
 
 
-def as_declared(own: Iterable[Attribute], on: Iterable[Attribute]) -> tuple[Attribute, ...]:
+@lru_cache(maxsize=64)
+def as_declared(own: tuple[Attribute, ...], on: tuple[Attribute, ...]) -> tuple[Attribute, ...]:
     """A file's `own` attributes, with the type and the restriction of those that are `on` today."""
     todays = {each.name: each for each in on}
     pairs = ((each, todays.get(each.name, each)) for each in own)

@@ -4,11 +4,12 @@ import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date, datetime
+from decimal import Decimal
 
 import polars as pl
 
 from hr_platform.errors import WarehouseError
-from hr_platform.schema.tables import TEXT_LENGTH, Column, dtypes_of
+from hr_platform.schema.tables import TEXT_LENGTH, Column, dtype_of, dtypes_of
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.layout import Layout, declared_tables
@@ -22,14 +23,18 @@ _COLUMNS = (
     Column("TrialDate", "date"),
     Column("TrialTime", "timestamp"),
     Column("TrialFlag", "boolean"),
+    Column("TrialAmount", "decimal"),
 )
 _TWO_ROWS = pl.DataFrame(
     [
         (1, 0, 'Zoë 李 "O\'Neil", 0\\07', date(1969, 7, 20), datetime(2025, 3, 31, 6, 0, 1), True),
         (2, 0, "é" * TEXT_LENGTH, None, None, False),
     ],
-    dtypes_of(_COLUMNS),
+    dtypes_of(_COLUMNS[:-1]),
     orient="row",
+).with_columns(
+    # More digits than a float holds.
+    TrialAmount=pl.Series([Decimal("-123456789012345.678901"), None], dtype=dtype_of("decimal"))
 )
 # More than one statement of VALUES holds, so that the largest that a load sends is tried.
 _MANY_ROWS = pl.concat([_TWO_ROWS] * 170).with_columns(TrialID=pl.int_range(pl.len()) + 3)
@@ -48,10 +53,17 @@ def trial_schema(database: Database, schema: str) -> Iterator[None]:
             dialect.schema = schema
         else:
             dialect.schema = f"{schema}_trial_{secrets.token_hex(4)}"
-            catalog.create_schema(database)
-            drop = f"DROP SCHEMA IF EXISTS {dialect.qualify_schema(dialect.schema)}"
-            cleanup.callback(database.define, drop)
+            cleanup.enter_context(_scratch_schema(database, dialect.schema))
         yield
+
+
+@contextmanager
+def _scratch_schema(database: Database, schema: str) -> Iterator[None]:
+    catalog.create_schema(database, schema)
+    try:
+        yield
+    finally:
+        database.define(f"DROP SCHEMA IF EXISTS {database.dialect.qualify_schema(schema)}")
 
 
 class LoadTrial:
@@ -61,6 +73,7 @@ class LoadTrial:
         self._layout = layout
         self._database = layout.database
         self._cleanup = cleanup
+        self._star_schema = layout.database.dialect.schema
 
     def bulk_load(self) -> str:
         database = self._database
@@ -98,6 +111,19 @@ class LoadTrial:
                 "this passes; check that every connection reaches the same database."
             )
         return "A new connection found the rows that were committed."
+
+    def restricted_schema(self) -> str:
+        """Send rows to the restricted schema or, before it exists, to a scratch one."""
+        database, dialect = self._database, self._database.dialect
+        with ExitStack() as cleanup:
+            cleanup.callback(setattr, dialect, "schema", dialect.schema)
+            dialect.schema = self._star_schema
+            name = dialect.restricted_schema
+            if not catalog.has_schema(database, name):
+                dialect.schema = f"{dialect.schema}_trial_{secrets.token_hex(4)}"
+                cleanup.enter_context(_scratch_schema(database, dialect.restricted_schema))
+            cleanup.enter_context(staged(database, _COLUMNS, lambda: [_TWO_ROWS], restricted=True))
+        return f"The account may create {name} or tables in it, and load them."
 
     def rights(self) -> str:
         """Write no row to each real table, which takes the same right as writing many."""
