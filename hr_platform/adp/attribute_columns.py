@@ -9,15 +9,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from hr_platform.adp.attribute_headers import attribute_header
 from hr_platform.adp.attribute_values import (
     FileStyle,
     Values,
     read_amounts,
     read_values,
     unmasked,
-    with_signs,
+    with_currency,
 )
-from hr_platform.adp.headers import Header, ReadOptions, header_key
+from hr_platform.adp.headers import ReadOptions, header_key
 from hr_platform.readers.feed_numbers import Digits, NumberColumn, read_number_columns
 from hr_platform.readers.numbers import DecimalMark
 from hr_platform.schema.attributes import Attribute
@@ -56,7 +57,7 @@ def read_attributes(
     written: WrittenAttributes, options: ReadOptions, style: FileStyle
 ) -> AttributeColumns:
     by_name = {each.name: each for each in written.attributes}
-    header = Header(written.header)
+    header = attribute_header(written.header)
     indexes = {name: header.find(each.headers[0]) for name, each in by_name.items() if each.headers}
     headers = {name: " ".join(written.header[each[0]].split()) for name, each in indexes.items()}
     cells = {name: unmasked(written.cells[str(each[0])]) for name, each in indexes.items()}
@@ -68,7 +69,9 @@ def read_attributes(
         for name, each in cells.items()
     }
     if "annual_pay" in read:
-        read["currency"] = with_signs(read.get("currency"), numbers["annual_pay"].currencies)
+        read["annual_pay"], read["currency"] = with_currency(
+            read["annual_pay"], read.get("currency"), numbers["annual_pay"].currencies
+        )
         headers.setdefault("currency", headers["annual_pay"])
 
     columns, faults, unreadable = [], [], {}

@@ -14,14 +14,20 @@ _A_NAME = re.compile(
     "|manager|supervisor|reportsto)s?name"
 )
 _A_PRIVATE_DETAIL = re.compile(
-    "email|phone|mobile$|addressline|(home|street)address|^address|ssn|socialsecurity|^taxid"
+    "email|phone|mobile$|addressline|(home|street)address|^address|^ssn|ssn$|socialsecurity|^taxid"
     "|nationalinsurance|socialinsurance|birthdate|dateofbirth|^dob$"
 )
+# A section of ADP's field list, which for these may name a part: (Employment Profile - Pay Rates).
+_SECTION = re.compile(r"\([^()]*\b(?:profile|information|info)\b[^()]*\)\s*$", re.IGNORECASE)
+
+
+def attribute_header(cells: Sequence[str]) -> Header:
+    return Header(cells, _SECTION)
 
 
 def found_in(header: Sequence[str], attributes: Iterable[Attribute]) -> tuple[Attribute, ...]:
     """The attributes that a file has, each with only the header that fills it."""
-    columns = Header(header)
+    columns = attribute_header(header)
     found = {
         each.name: replace(each, headers=(best,))
         for each in attributes
@@ -41,7 +47,7 @@ def offered_in(header: Sequence[str], on: Iterable[Attribute]) -> tuple[str, ...
 
 def indexes_of(header: Sequence[str], attributes: Iterable[Attribute]) -> set[int]:
     """The columns that could fill one of the attributes."""
-    columns = Header(header)
+    columns = attribute_header(header)
     return {index for each in attributes for one in each.headers for index in columns.find(one)}
 
 

@@ -98,14 +98,17 @@ def read_amounts(attribute: Attribute, cells: pl.Series, numbers: NumberColumn) 
     return Values(read.values, read.reasons.set(is_guessed, AMBIGUOUS))
 
 
-def with_signs(stated: Values | None, signs: pl.Series) -> Values:
-    """The currencies, from the `signs` beside the pay where their own column does not say."""
+def with_currency(pay: Values, stated: Values | None, signs: pl.Series) -> tuple[Values, Values]:
+    """The pay and its currency, which its `signs` give where no column has `stated` it."""
     signed = signs.replace(_CURRENCIES)
     if stated is None:
-        return _checked(signed, {})
+        return pay, _checked(signed, {})
     is_other = signed.str.contains("^[A-Z]{3}$") & (signed != stated.values)
-    reasons = stated.reasons.set(is_other.fill_null(False), "not the currency beside the pay")
-    return Values(stated.values.fill_null(signed), reasons)
+    agreed = _checked(pay.values, {"in another currency than its row states": is_other})
+    return (
+        Values(agreed.values, agreed.reasons.fill_null(pay.reasons)),
+        Values(stated.values.fill_null(signed), stated.reasons),
+    )
 
 
 def _checked(values: pl.Series, problems: Mapping[str, pl.Series]) -> Values:

@@ -170,18 +170,14 @@ class HeaderMatcher:
 class Header:
     """A file's header, in which a column is found however its name is spelled."""
 
-    def __init__(self, cells: Sequence[str]) -> None:
+    def __init__(self, cells: Sequence[str], section: re.Pattern[str] = _SECTION) -> None:
         self._exact = [header_key(cell) for cell in cells]
-        self._bare = [_bare_key(cell) for cell in cells]
+        self._bare = [header_key(section.sub("", cell)) for cell in cells]
 
     def find(self, wanted: str) -> tuple[int, ...]:
         """The columns with this header, as it is or else with the name of a section."""
         key = header_key(wanted)
         return _find(key, self._exact) or _find(key, self._bare)
-
-
-def _bare_key(header: str) -> str:
-    return header_key(_SECTION.sub("", header))
 
 
 def _find(key: str, keys: list[str]) -> tuple[int, ...]:

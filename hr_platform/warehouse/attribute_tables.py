@@ -6,11 +6,10 @@ from dataclasses import replace
 import polars as pl
 
 from hr_platform.errors import WarehouseError
-from hr_platform.schema.attributes import ATTRIBUTE_TABLE
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE, BUILT_IN
 from hr_platform.schema.tables import (
     ATTRIBUTE_KEYS,
     DATE_KEY,
-    LARGEST_DECIMAL,
     Schema,
     Width,
     dtype_of,
@@ -18,10 +17,12 @@ from hr_platform.schema.tables import (
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.derived import drop_marts_with
-from hr_platform.warehouse.stored import StoredColumn, StoredTable
+from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTable
 
 # Those that exist, by whether they are restricted.
 AttributeTables = Mapping[bool, StoredTable]
+# A number of the user's own is always a decimal.
+_INTEGERS = {e.name.lower() for e in (DATE_KEY, *BUILT_IN.values()) if e.kind == "integer"}
 
 
 def find_attribute_tables(
@@ -89,8 +90,8 @@ def rows_for(
 
 def _typed(column: StoredColumn) -> StoredColumn:
     """The catalog calls every number an integer, and knows no width of some texts."""
-    if column.kind == "integer" and column.scale != 0 and column.largest == LARGEST_DECIMAL:
-        return replace(column, kind="decimal")
+    if column.kind == "integer" and column.name.lower() not in _INTEGERS:
+        return replace(column, kind="decimal", largest=LARGEST_INTEGER)
     return replace(column, width=Width()) if column.kind == "text" else column
 
 

@@ -151,8 +151,9 @@ def test_pay_keeps_its_currency():
 
     codes = ["cad", "", "USD", "CHF"]
     export = read([r | {"Currency Code": c} for r, c in zip(rows, codes, strict=True)], PAY)
-    assert export.rows["currency"].to_list() == ["CAD", "EUR", None, "CHF"]
-    assert describe_faults(export.faults).startswith("line 4, Currency Code: not the currency")
+    assert export.rows["currency"].to_list() == ["CAD", "EUR", "USD", "CHF"]
+    assert export.rows["annual_pay"].to_list() == [5, 6, None, 8]
+    assert describe_faults(export.faults).startswith("line 4, Annual Salary: in another currency")
 
 
 def test_of_rows_that_differ_only_in_an_attribute_the_readable_one_wins_unless_it_is_listed():

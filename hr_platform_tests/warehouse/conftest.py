@@ -57,7 +57,7 @@ def backend(request, monkeypatch, tmp_path):
     )
     yield name
     if name in LIVE:
-        _drop_schemas(scratch, f"{scratch}_marts")
+        _drop_schemas(scratch, f"{scratch}_marts", f"{scratch}_restricted")
 
 
 def connect():
