@@ -101,6 +101,10 @@ class FrontHandler(Handler):
         if sql.startswith("DROP STAGE"):
             # fakesnow cannot parse it.
             request["sqlText"] = "SELECT 1"
+        for binding in request.get("bindings", {}).values():
+            # fakesnow takes every bound number for a whole one.
+            if binding["type"] == "FIXED" and "." in binding["value"]:
+                binding["type"] = "TEXT"
         snowflake.enter(session, sql)
         answer = self.forward(self.path, json.dumps(request))
         if sql.upper() in ("COMMIT", "ROLLBACK"):

@@ -8,9 +8,11 @@ import pytest
 
 from hr_platform.config import parse_config
 from hr_platform.errors import WarehouseError
+from hr_platform.operations.doctor import check_warehouse
 from hr_platform.schema.tables import build_schema
 from hr_platform.warehouse import catalog, facts
 from hr_platform.warehouse.warehouse import Warehouse
+from hr_platform_tests.warehouse.conftest import connect
 from hr_platform_tests.warehouse.snapshots import FEBRUARY, JANUARY, load, remove, snapshot
 
 RULES = """
@@ -75,6 +77,24 @@ def test_attributes_come_and_go_with_their_dates_facts(warehouse, monkeypatch):
     # Under settings that no longer list any.
     remove(warehouse, JANUARY)
     assert (stored(listing).height, stored(listing, "_restricted").height) == (0, 0)
+
+
+def test_doctor_tries_the_restricted_schema_once_it_is_needed(monkeypatch):
+    listing = under(connect(), RULES.format("date", "true"))
+
+    def outcome(warehouse):
+        return [e.outcome for e in check_warehouse(warehouse) if e.subject == "Restricted schema"]
+
+    assert (outcome(connect()), outcome(listing)) == ([], ["ok"])
+    with listing:
+        schemas = listing.database.query("SELECT schema_name FROM duckdb_schemas()")
+    assert not schemas.to_series().str.starts_with("hr").any()
+
+    create = listing.dialect.create_schema_sql
+    monkeypatch.setattr(
+        listing.dialect, "create_schema_sql", lambda e: "DENIED" if "restricted" in e else create(e)
+    )
+    assert outcome(listing) == ["failed"]
 
 
 def test_the_tables_follow_the_settings(warehouse):
