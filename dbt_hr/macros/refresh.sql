@@ -48,6 +48,17 @@
 {% macro node_ids(resource_types) %}
     {{ return(
         graph.nodes.values() | selectattr("resource_type", "in", resource_types)
-        | map(attribute="unique_id") | list
+        | selectattr("config.enabled") | map(attribute="unique_id") | list
     ) }}
 {% endmacro %}
+
+{# dbt's own `table` takes several statements for each model, which is a tenth of a refresh. #}
+{% materialization replaced_table, adapter="duckdb" %}
+    {% set table = this.incorporate(type="table") %}
+    {% call statement("main", auto_begin=false) %}
+        create or replace table {{ table }} as (
+            {{ sql }}
+        )
+    {% endcall %}
+    {{ return({"relations": [table]}) }}
+{% endmaterialization %}

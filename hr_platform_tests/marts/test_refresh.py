@@ -35,7 +35,6 @@ def test_full_build_records_its_digest_after_every_model_and_test(installation, 
     digest = "0123" * 16
     monkeypatch.setitem(installation.project.environment, "HR_DBT_BUILT_WITH", digest)
 
-    # This is how dagster-dbt selects everything.
     refresh = refresh_after(installation, "build", "--select", "fqn:*")
 
     assert refresh == [(day("01-31"), 1, 1, digest)]
