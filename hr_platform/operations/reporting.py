@@ -9,14 +9,15 @@ from hr_platform.ingest.completeness import why_incomplete
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.marts.queries import GoldReader, PublishedMarts
-from hr_platform.report.figures import Figures, gather_figures
+from hr_platform.report.figures import Figures, Setting, gather_figures
 
 T = TypeVar("T")
 
 
 def month_figures(installation: Installation, month: date | None = None) -> Figures:
     """The figures of a month, by default the newest complete one."""
-    return ask_marts(installation, lambda marts: gather_figures(marts.read, month))
+    setting = Setting.of(installation.lake, installation.config.metrics)
+    return ask_marts(installation, lambda marts: gather_figures(marts, month, setting=setting))
 
 
 def ask_marts(

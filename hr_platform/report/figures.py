@@ -1,66 +1,63 @@
-"""Reads the marts and picks out the figures that one month's report may show.
+"""Asks gold for the figures that one month's report may show.
 
-It defines no metric, so that every number comes from the dbt project.
+Small groups are folded here, and no ID or name is read, so neither can reach a page or a pack.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from typing import Any
 
 import polars as pl
 
+from hr_platform.config import Metrics
 from hr_platform.errors import PlatformError
+from hr_platform.lake.lake import Lake
+from hr_platform.lake.receipts import State
+from hr_platform.marts.cuts import Cut, measure
+from hr_platform.marts.queries import PublishedMarts
+from hr_platform.report.groups import group_figures, protected_months
+from hr_platform.report.protection import SMALLEST_GROUP, fold_table, pool_cohorts
+from hr_platform.report.reasons import Reasons, gather_reasons
 
-# Returns the mart of a given name.
-ReadMart = Callable[[str], pl.DataFrame]
-
-# A reason for leaving is shown only for at least this many people.
-SMALLEST_GROUP = 5
 # The columns that lead from a month's opening headcount to its closing one.
 BRIDGE = ("opening_headcount", "hires", "appeared", "separations", "vanished", "closing_headcount")
 
 _MONTH = pl.col("month_start")
-_COUNTS = " ".join(BRIDGE)
-_RATES = "average_headcount turnover_rate"
-_MONTHLY: dict[type[pl.DataType], str] = {pl.Date: "month_start"}
+# By the fewest direct reports in each.
+_SPANS = {1: "1 to 3", 4: "4 to 6", 7: "7 to 9", 10: "10 to 14", 15: "15 or more"}
+_CLASSIFY = (
+    "No exit is classed as voluntary or involuntary. To split them, list ADP's reason codes as "
+    "voluntary_reasons and involuntary_reasons under [metrics] in hr.toml."
+)
 
-# The columns that are read from each mart, by type. No ID, name or contact detail is among
-# them, so none can reach a report.
-_COLUMNS: dict[str, dict[type[pl.DataType], str]] = {
-    "fct_workforce_month": _MONTHLY
-    | {
-        pl.Int64: f"{_COUNTS} rehires first_reported_headcount",
-        pl.Float64: f"{_RATES} retention_rate",
-        pl.Boolean: "is_complete is_reconstructed exits_known",
-    },
-    "fct_workforce_group_month": _MONTHLY
-    | {
-        pl.String: "group_type group_code group_name",
-        pl.Int64: f"{_COUNTS} moves_in moves_out",
-        pl.Float64: _RATES,
-    },
-    "fct_turnover": {
-        pl.Date: "month_start period_start",
-        pl.String: "period_type",
-        pl.Int64: "months_covered exits",
-        pl.Float64: f"{_RATES} voluntary_rate involuntary_rate",
-        pl.Boolean: "is_full_period",
-    },
-    "fct_exit_reason_month": _MONTHLY
-    | {pl.String: "exit_type reason_name reason_class", pl.Int64: "exits leavers"},
-    "fct_tenure_month": _MONTHLY | {pl.String: "tenure_band", pl.Int64: "band_order headcount"},
-    "fct_early_attrition_month": _MONTHLY
-    | {pl.Int64: "hires_observed early_exits", pl.Float64: "early_attrition_rate"},
-    "fct_span_of_control_month": _MONTHLY | {pl.Int64: "direct_reports managers"},
-    "fct_restatement_month": _MONTHLY | {pl.String: "cause", pl.Int64: "people headcount_change"},
-    "fct_fix_count": {pl.String: "problem", pl.Int64: "positions"},
-    "dim_snapshot": {
-        pl.Date: "snapshot_date",
-        pl.String: "file_name checksum",
-        pl.Int64: "position_rows",
-    },
-}
+
+@dataclass(frozen=True)
+class Setting:
+    """What a report states that gold does not know."""
+
+    metrics: Metrics
+    # The snapshot dates of the exports that are held.
+    held_dates: Collection[date] = ()
+    # Set where the marts were built from the snapshots up to this day alone.
+    as_of: date | None = None
+
+    @classmethod
+    def of(cls, lake: Lake, metrics: Metrics, as_of: date | None = None) -> "Setting":
+        held = (each for each in lake.exports.ledger.read().values() if each.state == State.HELD)
+        return cls(metrics, [each.snapshot_date for each in held if each.snapshot_date], as_of)
+
+
+@dataclass(frozen=True)
+class CompanyFigures:
+    """What only the whole company's report has. A leader's could be subtracted from it."""
+
+    # None unless the month closes a fiscal quarter.
+    reasons: Reasons | None
+    cohorts: pl.DataFrame
+    spans: pl.DataFrame
+    restatements: pl.DataFrame
+    problems: pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -71,21 +68,18 @@ class Figures:
     """
 
     month: date
+    setting: Setting
+    # In a leader's report, `company` is None, and this is their job title if they have one.
+    leader_title: str | None
+    company: CompanyFigures | None
     months: pl.DataFrame
-    groups: pl.DataFrame
-    # By period type. The split into voluntary and involuntary is in `reasons` alone.
+    # By fct_turnover's period type. The voluntary split is in the company's `reasons` alone.
     turnover: dict[str, dict[str, Any]]
-    # The quarter's separations with small groups folded, if this month closes it. No other
-    # report has them, because subtracting two would reveal the few leavers in only one.
-    reasons: pl.DataFrame | None
+    groups: dict[str, pl.DataFrame]
     tenure: pl.DataFrame
-    early_attrition: pl.DataFrame
-    spans: pl.DataFrame
-    restatements: pl.DataFrame
-    problems: pl.DataFrame
     snapshots: pl.DataFrame
-    # Whether every snapshot is of the sample company.
-    is_invented: bool
+    # For whoever runs the report, and not for its readers.
+    advice: list[str]
 
     @property
     def current(self) -> dict[str, Any]:
@@ -93,8 +87,25 @@ class Figures:
         return self.months.row(-1, named=True)
 
     @property
+    def is_complete(self) -> bool:
+        return self.current["is_complete"]
+
+    @property
+    def is_invented(self) -> bool:
+        """Whether every snapshot is of the sample company."""
+        return self.snapshots["file_name"].fill_null("").str.starts_with("InventedEmployees").all()
+
+    @property
     def newest_snapshot(self) -> date:
         return self.snapshots["snapshot_date"][-1]
+
+    @property
+    def own_snapshot(self) -> dict[str, Any]:
+        """The snapshot that first reported the month or, while it is incomplete, the newest."""
+        closing = _closing_snapshots(self.snapshots, self.current["month_end"])
+        in_month = closing.filter(pl.col("snapshot_date") <= self.current["month_end"])
+        choices = pl.concat([in_month.tail(1), closing.head(1), self.snapshots.tail(1)])
+        return choices.row(0, named=True)
 
     @property
     def months_without_snapshot(self) -> list[date]:
@@ -117,68 +128,51 @@ class Figures:
         return {name: number for name, number in numbers.items() if number is not None}
 
 
-def gather_figures(read_mart: ReadMart, month: date | None = None) -> Figures:
-    """The figures for `month`: by default the newest complete month, or else the newest."""
-    marts = _read_marts(read_mart)
-    marts |= _without_unknown_zeros(marts)
-    month = _choose_month(marts["fct_workforce_month"], month)
+def gather_figures(
+    marts: PublishedMarts, month: date | None = None, *, leader: str | None = None, setting: Setting
+) -> Figures:
+    """The figures for `month`: by default the newest complete month, or else the newest.
 
-    def in_month(mart: str) -> pl.DataFrame:
-        return marts[mart].filter(month_start=month)
-
-    def up_to_month(mart: str) -> pl.DataFrame:
-        return marts[mart].filter(month >= _MONTH).sort(_MONTH)
-
-    periods = in_month("fct_turnover")
-    quarter = periods.row(by_predicate=pl.col("period_type") == "quarter_to_date", named=True)
-    closes_quarter = month.month % 3 == 0 and in_month("fct_workforce_month")["is_complete"].item()
-    snapshots = marts["dim_snapshot"].sort("snapshot_date")
+    With the person_id of a `leader`, they are of that person's whole organisation.
+    """
+    calendar = marts.read("dim_month").sort(_MONTH)
+    month = _choose_month(calendar, month)
+    months = _months(marts, calendar, Cut(calendar["month_start"][0], month, leader=leader))
+    now = months.row(-1, named=True)
+    turnover = _turnover(marts, Cut(months["month_start"][0], month, leader=leader))
+    year = Cut(turnover["rolling_12_months"]["period_start"], month, leader=leader)
+    groups = protected_months(marts, year)
+    snapshots = marts.query(
+        "SELECT snapshot_date, position_rows, file_name FROM dim_snapshot ORDER BY snapshot_date"
+    )
+    company = None
+    if leader is None:
+        company = CompanyFigures(
+            _reasons(marts, now, turnover["quarter_to_date"], snapshots, groups["department"]),
+            _cohorts(marts.read("fct_early_attrition_month").filter(month >= _MONTH)),
+            _spans(marts.read("fct_span_of_control_month").filter(month_start=month)),
+            marts.read("fct_restatement_month"),
+            marts.read("fct_fix_count"),
+        )
+    is_unclassified = months["separations"].sum() and not calendar["voluntary_exits_known"].any()
     return Figures(
         month=month,
-        months=up_to_month("fct_workforce_month"),
-        groups=in_month("fct_workforce_group_month"),
-        turnover=periods.drop("voluntary_rate", "involuntary_rate").rows_by_key(
-            "period_type", named=True, unique=True
-        ),
-        reasons=_separations_by_reason(up_to_month("fct_exit_reason_month"), quarter)
-        if closes_quarter
-        else None,
-        tenure=in_month("fct_tenure_month").sort("band_order"),
-        early_attrition=up_to_month("fct_early_attrition_month"),
-        spans=in_month("fct_span_of_control_month"),
-        restatements=up_to_month("fct_restatement_month"),
-        problems=marts["fct_fix_count"].filter(pl.col("positions") > 0),
-        # File names are left out, because one may name a person.
-        snapshots=snapshots.drop("file_name"),
-        is_invented=snapshots["file_name"].fill_null("").str.starts_with("InventedEmployees").all(),
+        setting=setting,
+        leader_title=leader and _job_title(marts, leader, now["closing_day"]),
+        company=company,
+        months=months,
+        turnover=turnover,
+        groups={
+            kind: group_figures(rows, year.first_month, month) for kind, rows in groups.items()
+        },
+        tenure=_tenure(marts, replace(year, first_month=month)),
+        snapshots=snapshots,
+        advice=[_CLASSIFY] if is_unclassified else [],
     )
 
 
-def _read_marts(read_mart: ReadMart) -> dict[str, pl.DataFrame]:
-    return {name: _cast_columns(read_mart(name), types) for name, types in _COLUMNS.items()}
-
-
-def _cast_columns(mart: pl.DataFrame, types: dict[type[pl.DataType], str]) -> pl.DataFrame:
-    """Select the listed columns in the listed types, because each warehouse returns its own."""
-    return mart.select(pl.col(names.split()).cast(dtype) for dtype, names in types.items())
-
-
-def _without_unknown_zeros(marts: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
-    """The marts that count exits, with no count where a month's are unknown and none was seen.
-
-    The marts themselves keep a 0 there, so that their bridges add up.
-    """
-    unknown = marts["fct_workforce_month"].filter(~pl.col("exits_known"))["month_start"]
-    counts = pl.col("^(separations|vanished|exits)$")
-    is_shown = (counts > 0) | ~_MONTH.is_in(unknown.implode())
-    return {
-        name: marts[name].with_columns(pl.when(is_shown).then(counts))
-        for name in ("fct_workforce_month", "fct_workforce_group_month", "fct_turnover")
-    }
-
-
 def _choose_month(months: pl.DataFrame, wanted: date | None) -> date:
-    known = months["month_start"].sort().to_list()
+    known = months["month_start"].to_list()
     if not known:
         raise PlatformError("There is nothing to report yet. Load an export: `hr-platform load`.")
     if wanted is None:
@@ -191,43 +185,117 @@ def _choose_month(months: pl.DataFrame, wanted: date | None) -> date:
     return wanted.replace(day=1)
 
 
-def _separations_by_reason(exits: pl.DataFrame, period: dict[str, Any]) -> pl.DataFrame:
-    # The vanished must not count towards a group's size, because a reader can subtract them.
-    separations = exits.filter(period["period_start"] <= _MONTH, exit_type="separation")
-    rates = {kind: period[f"{kind}_rate"] for kind in ("voluntary", "involuntary")}
-    return fold_reasons(separations).with_columns(
-        class_rate=pl.col("reason_class").replace_strict(
-            rates, default=None, return_dtype=pl.Float64
+def _unsplit(marts: PublishedMarts, cut: Cut) -> pl.DataFrame:
+    """A cut without its voluntary exits, which two overlapping periods would give away."""
+    return measure(marts, cut).drop("voluntary_exits", "voluntary_rate")
+
+
+def _months(marts: PublishedMarts, calendar: pl.DataFrame, history: Cut) -> pl.DataFrame:
+    of_company = pl.col("retention_rate", "first_reported_headcount")
+    with_fte = pl.col("closing_headcount") - pl.col("without_fte")
+    months = (
+        _unsplit(marts, replace(history, monthly=True))
+        .join(calendar, "month_start")
+        .join(
+            marts.read("fct_workforce_month").select(_MONTH, "is_reconstructed", of_company),
+            "month_start",
         )
+        .with_columns(pl.when(with_fte >= SMALLEST_GROUP).then("fte"))
+        .sort(_MONTH)
     )
+    if history.leader is None:
+        return months
+    opens_small = pl.col("opening_headcount").is_between(1, SMALLEST_GROUP - 1)
+    is_too_small = opens_small | (pl.col("closing_headcount") < SMALLEST_GROUP)
+    # The history begins after the last month in which the organisation was too small.
+    months = months.filter(is_too_small.cum_sum(reverse=True) == 0)
+    if months.is_empty():
+        raise PlatformError(
+            f"That leader's organisation has fewer than {SMALLEST_GROUP} people in "
+            f"{history.last_month:%B %Y}, so a report could not protect them. "
+            "Choose the leader above, or another month."
+        )
+    return months.with_columns(pl.when(False).then(of_company))
 
 
-def fold_reasons(separations: pl.DataFrame) -> pl.DataFrame:
-    """Add up exits by class and reason, hiding small groups so that no leaver can be identified.
+def _turnover(marts: PublishedMarts, history: Cut) -> dict[str, dict[str, Any]]:
+    """The periods of fct_turnover, cut short where a leader's history is shorter."""
+    periods = marts.query(
+        "SELECT period_type, period_start, is_full_period FROM fct_turnover WHERE month_start = ?",
+        [history.last_month],
+    )
+    turnover, last = {}, history.last_month
+    for kind, start, is_full in periods.iter_rows():
+        first = max(start, history.first_month)
+        totals = _unsplit(marts, replace(history, first_month=first)).row(0, named=True)
+        turnover[kind] = totals | {
+            "period_start": first,
+            "months_covered": 12 * (last.year - first.year) + last.month - first.month + 1,
+            "is_full_period": is_full and first == start,
+        }
+    return turnover
 
-    A hidden label is null. Every row, and every class's total, has at least `SMALLEST_GROUP`
-    people; if the whole has fewer, one row without labels is left. The rows add up to the whole,
-    so subtraction reveals nothing.
+
+def _closing_snapshots(snapshots: pl.DataFrame, month_end: date) -> pl.DataFrame:
+    last_weekday = month_end - timedelta(days=max(0, month_end.isoweekday() - 5))
+    return snapshots.filter(pl.col("snapshot_date") >= last_weekday)
+
+
+def _reasons(
+    marts: PublishedMarts,
+    month: dict[str, Any],
+    quarter: dict[str, Any],
+    snapshots: pl.DataFrame,
+    departments: pl.DataFrame,
+) -> Reasons | None:
+    if month["fiscal_month"] % 3 or not month["is_complete"]:
+        return None
+    first, last = quarter["period_start"], month["month_end"]
+    closed_on = _closing_snapshots(snapshots, last)["snapshot_date"][0]
+    return gather_reasons(marts, first, last, closed_on, departments.filter(first <= _MONTH))
+
+
+def _tenure(marts: PublishedMarts, month: Cut) -> pl.DataFrame:
+    order = marts.read("fct_tenure_month").select("tenure_band", "band_order").unique()
+    bands = measure(marts, replace(month, by=["tenure_band"])).join(order, "tenure_band")
+    in_use = bands.filter(pl.col("closing_headcount") > 0).sort("band_order")
+    return fold_table(in_use, "tenure_band", "closing_headcount")
+
+
+def _spans(teams: pl.DataFrame) -> pl.DataFrame:
+    reports = pl.col("direct_reports")
+    band = pl.coalesce(
+        pl.when(reports >= least).then(pl.lit(label)) for least, label in reversed(_SPANS.items())
+    )
+    return fold_table(teams.sort(reports).with_columns(band=band), "band", "managers")
+
+
+def _cohorts(months: pl.DataFrame) -> pl.DataFrame:
+    """Each month's hires, with the next month's where they are too few.
+
+    Early exits are null until all of a cohort have had their 90 days, since two counts of a part
+    of it would differ by a few people.
     """
-    by_reason = separations.group_by("reason_class", "reason_name").agg(pl.sum("exits", "leavers"))
-    classes = by_reason.group_by("reason_class").agg(pl.sum("exits", "leavers"))
-    shown = classes.sort("leavers", "reason_class").filter(_is_large_enough())["reason_class"]
-    kind = pl.col("reason_class")
+    months = months.filter(pl.col("hires") > 0).sort(_MONTH)
+    pools = pl.Series("pool", pool_cohorts(months["hires"]), pl.Int64)
+    is_observed = pl.sum("hires_observed") == pl.sum("hires")
     return (
-        by_reason.with_columns(pl.when(kind.is_in(shown.implode())).then(kind))
-        .sort("leavers", "reason_name")
-        .with_columns(pl.when(_is_large_enough().over(kind)).then("reason_name"))
-        .group_by(kind, "reason_name")
-        .agg(pl.sum("exits"))
+        months.with_columns(pools)
+        .drop_nulls("pool")
+        .group_by("pool", maintain_order=True)
+        .agg(
+            first=_MONTH.min(),
+            last=_MONTH.max(),
+            hires=pl.sum("hires"),
+            early_exits=pl.when(is_observed).then(pl.sum("early_exits")),
+        )
+        .with_columns(share=pl.col("early_exits") / pl.col("hires"))
     )
 
 
-def _is_large_enough() -> pl.Expr:
-    """Whether each group, sorted by size, keeps its own label.
-
-    While the small groups together are still too few, the next largest is folded in with them.
-    """
-    people = pl.col("leavers")
-    smaller = people.cum_sum() - people
-    is_smallest = pl.int_range(pl.len()) == 0
-    return (people >= SMALLEST_GROUP) & (is_smallest | (smaller >= SMALLEST_GROUP))
+def _job_title(marts: PublishedMarts, leader: str, day: date) -> str | None:
+    return marts.query(
+        "SELECT arg_max(job_title, valid_from) FROM fct_assignment "
+        "WHERE person_id = ? AND valid_from <= ?",
+        [leader, day],
+    ).item()

@@ -16,7 +16,8 @@ UNKNOWN = "–"
 
 TERMS = {
     "Headcount": "People employed when the day ends, those on leave included. Someone with two "
-    "positions counts once, in the one held longest.",
+    "positions counts once, in the primary one or else the one held longest.",
+    "FTE": "Full-time equivalents: the sum of the FTE that ADP gives for each position.",
     "Hires and separations": "Employments that start, and that end by a termination. A transfer "
     "between payroll companies is neither.",
     "Appeared and vanished": "People who entered or left ADP's export with no hire or termination "
@@ -71,12 +72,12 @@ class Column(NamedTuple):
     key: str
     label: str
     kind: Kind = "count"
-    # Left out on a narrow screen.
-    minor: bool = False
+    # In the workbook only.
+    detail: bool = False
     # Drawn with a bar on the page.
     bar: bool = False
-    # Left off the page where it is zero throughout.
-    hide_if_zero: bool = False
+    # Left out where it is zero or empty throughout.
+    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,15 @@ class Table:
     columns: list[Column]
     # A row whose `indented` is true is a part of the unindented row above it.
     rows: list[Row]
-    when_empty: str = "Nobody was employed."
+    when_empty: str = ""
     total: Row | None = None
 
     @property
     def columns_in_use(self) -> list[Column]:
-        """The columns that the page shows."""
         return [
             column
             for column in self.columns
-            if not column.hide_if_zero or any(row[column.key] for row in self.rows)
+            if not column.optional or any(row[column.key] for row in self.rows)
         ]
 
 

@@ -2,56 +2,70 @@
 
 import polars as pl
 
-from hr_platform.report.figures import SMALLEST_GROUP, Figures
+from hr_platform.report.figures import CompanyFigures, Figures
 from hr_platform.report.presentation import (
     PROBLEMS,
     RESTATEMENT_CAUSES,
     Column,
     Row,
     Table,
+    format_count,
     format_months,
     format_value,
 )
+from hr_platform.report.protection import SMALLEST_GROUP
+from hr_platform.report.reasons import Reasons
 
-# The title of each type of group's table, and the label of its first column.
-_GROUP_TYPES = {
+# The title of each kind of group's table, and the label of its first column.
+_GROUP_TITLES = {
     "department": ("Departments", "Department"),
+    "business_unit": ("Business units", "Business unit"),
     "location": ("Locations", "Location"),
     "payroll_company": ("Payroll companies", "Payroll company"),
 }
+_TOO_FEW = "Too few people to divide without showing someone."
 
 _MONTH = Column("month_start", "Month", "month")
-_ENTRIES = [
-    Column("opening_headcount", "Opening", minor=True),
-    Column("hires", "Hires", minor=True),
-    Column("appeared", "Appeared", minor=True, hide_if_zero=True),
-]
-_EXITS = [
-    Column("separations", "Separations", minor=True),
-    Column("vanished", "Vanished", minor=True, hide_if_zero=True),
-]
-_AVERAGE = Column("average_headcount", "Average headcount", "decimal", minor=True)
+_OPENING = Column("opening_headcount", "Opening", detail=True)
+_HIRES = Column("hires", "Hires")
+_APPEARED = Column("appeared", "Appeared", optional=True)
+_EXITS = Column("exits", "Exits")
+_AVERAGE = Column("average_headcount", "Average headcount", "decimal", detail=True)
 _TURNOVER = Column("turnover_rate", "Turnover", "percent")
+_PROMOTIONS = Column("promotions", "Promotions", detail=True, optional=True)
+_NOTE = Column("note", "Note", "text", optional=True)
 
 
 def build_tables(figures: Figures) -> dict[str, Table]:
     """Every table, in the order of the workbook's sheets, by the key that the page uses."""
-    return {
+    company = figures.company
+    tables = {
         "months": _months(figures),
         "turnover": _turnover(figures),
-        "reasons": _reasons(figures),
-        **{group_type: _groups(figures, group_type) for group_type in _GROUP_TYPES},
+        "reasons": company and _reasons(figures, company.reasons),
+        "voluntary": company and company.reasons and _voluntary(figures, company.reasons),
+        **{kind: _groups(figures, kind) for kind in _GROUP_TITLES},
         "tenure": _tenure(figures),
-        "early_attrition": _early_attrition(figures),
-        "spans": _spans(figures),
-        "restatements": _restatements(figures),
-        "problems": _problems(figures),
+        "early_attrition": company and _early_attrition(company),
+        "spans": company and _spans(company),
+        "restatements": company and _restatements(figures, company),
+        "problems": company and _problems(figures, company),
         "snapshots": _snapshots(figures),
     }
+    return {key: table for key, table in tables.items() if table}
+
+
+def _fte(rows: pl.DataFrame) -> list[Column]:
+    """FTE never goes without the number of people who lack one."""
+    columns = [
+        Column("fte", "FTE", "decimal", detail=True),
+        Column("without_fte", "Without an FTE", detail=True),
+    ]
+    return columns if rows["fte"].count() else []
 
 
 def _months(figures: Figures) -> Table:
-    basis = (
+    note = (
         pl.when("is_reconstructed")
         .then(pl.lit("Reconstructed"))
         .when(~pl.col("exits_known"))
@@ -61,30 +75,33 @@ def _months(figures: Figures) -> Table:
         .when(pl.col("month_start").is_in(figures.months_without_snapshot))
         .then(pl.lit("No snapshot"))
     )
-    months = figures.months.with_columns(basis=basis)
-    notes = [Column("basis", "Note", "text")] if months["basis"].count() else []
     return Table(
         "Month by month",
-        "As now known. Opening + hires + appeared − separations − vanished = closing.",
+        "As now known. Exits are separations and those who vanished.",
         [
-            _MONTH,
-            *_ENTRIES,
-            *_EXITS,
+            *(_MONTH, _OPENING, _HIRES, _APPEARED),
+            Column("separations", "Separations", detail=True),
+            Column("vanished", "Vanished", detail=True),
+            _EXITS,
             Column("closing_headcount", "Closing"),
-            _AVERAGE,
-            _TURNOVER,
-            Column("retention_rate", "Retention", "percent", minor=True),
-            *notes,
+            *_fte(figures.months),
+            *(_PROMOTIONS, _AVERAGE, _TURNOVER),
+            *([Column("retention_rate", "Retention", "percent", True)] if figures.company else []),
+            _NOTE,
         ],
-        months.reverse().to_dicts(),
+        figures.months.with_columns(note=note).reverse().to_dicts(),
     )
 
 
 def _turnover(figures: Figures) -> Table:
     def row(period: Row) -> Row:
-        return period | {"period": format_months(period["period_start"], figures.month)}
+        return period | {"note": format_months(period["period_start"], figures.month)}
 
-    labels = {"month": "Month", "year_to_date": "Year to date", "rolling_12_months": "12 months"}
+    labels = {
+        "month": "Month",
+        "year_to_date": "Fiscal year to date",
+        "rolling_12_months": "12 months",
+    }
     rows = [row(figures.turnover[key]) | {"label": label} for key, label in labels.items()]
     if rows[-1]["months_covered"] < 12:
         rows[-1]["label"] = "All on record"
@@ -98,31 +115,28 @@ def _turnover(figures: Figures) -> Table:
         "Turnover by period",
         note,
         [
-            Column("label", "Period", "text"),
-            Column("period", "Covers", "text", minor=True),
-            Column("exits", "Exits"),
-            _AVERAGE._replace(minor=False),
-            _TURNOVER,
+            *(Column("label", "Period", "text"), _EXITS, _AVERAGE._replace(detail=False)),
+            *(_TURNOVER, _PROMOTIONS, _NOTE._replace(label="Covers")),
         ],
         rows,
     )
 
 
-def _reasons(figures: Figures) -> Table:
+def _quarter(figures: Figures) -> str:
+    months = format_months(figures.turnover["quarter_to_date"]["period_start"], figures.month)
+    return f"Fiscal quarter {figures.current['fiscal_quarter']}, {months}."
+
+
+def _reasons(figures: Figures, reasons: Reasons | None) -> Table:
     title = "Why people left"
-    columns = [
-        Column("label", "Reason", "text"),
-        Column("exits", "Exits", bar=True),
-        Column("rate", "Turnover", "percent"),
-    ]
-    if figures.reasons is None:
+    columns = [Column("label", "Reason", "text"), _EXITS._replace(bar=True), _TURNOVER]
+    if reasons is None:
         note = "Shown once a quarter, so that comparing two reports cannot reveal anyone's reason."
-        return Table(title, note, columns, [], "See the report of a quarter's last month.")
+        return Table(title, note, columns, [], "See the report of a fiscal quarter's last month.")
     period = figures.turnover["quarter_to_date"]
-    reasons = figures.reasons.sort(
-        pl.col("reason_name").is_null(), -pl.col("exits"), pl.col("reason_name")
-    )
-    is_split = reasons["reason_class"].is_not_null().any()
+    name = pl.col("reason_name")
+    separations = reasons.separations.sort(name.is_null(), -pl.col("exits"), name)
+    is_split = separations["reason_class"].is_not_null().any()
     labels = {
         "voluntary": "Voluntary",
         "involuntary": "Involuntary",
@@ -131,115 +145,158 @@ def _reasons(figures: Figures) -> Table:
     }
     rows: list[Row] = []
     for kind, label in labels.items():
-        parts = reasons.filter(pl.col("reason_class").eq_missing(kind))
+        parts = separations.filter(pl.col("reason_class").eq_missing(kind))
         if parts.is_empty():
             continue
-        rows.append({"label": label, "exits": parts["exits"].sum(), "rate": parts["class_rate"][0]})
+        rows.append({"label": label, "exits": (exits := parts["exits"].sum())})
+        if kind and period["turnover_rate"]:
+            rows[-1]["turnover_rate"] = exits / period["average_headcount"]
         if parts["reason_name"].is_not_null().any():
             rows += parts.select(
-                "exits", label=pl.col("reason_name").fill_null("Other reasons"), indented=True
+                "exits", label=name.fill_null("Other reasons"), indented=True
             ).to_dicts()
-    if vanished := figures.months.tail(period["months_covered"])["vanished"].sum():
-        rows.append({"label": "Vanished", "exits": vanished})
-    note = (
-        f"{format_months(period['period_start'], figures.month)}. Groups of fewer than "
-        f"{SMALLEST_GROUP} are folded in with others, to protect the people in them."
-    )
-    if set(reasons["reason_class"]) == {"unclassified"}:
-        note += " To split voluntary from involuntary, list the reason codes in hr.toml."
+    rest = {"Entered after the quarter": reasons.entered_late, "Vanished": period["vanished"]}
+    rows += [{"label": label, "exits": exits} for label, exits in rest.items() if exits]
     return Table(
         title,
-        note,
+        f"{_quarter(figures)} A reason is named only where that shows no one person's.",
         columns,
         rows,
         "Nobody left." if figures.current["exits_known"] else "The exports cannot show who left.",
-        {"label": "All exits", "exits": period["exits"], "rate": period["turnover_rate"]},
+        period | {"label": "All exits"},
     )
 
 
-def _groups(figures: Figures, group_type: str) -> Table:
-    title, label = _GROUP_TYPES[group_type]
-    name, code = pl.col("group_name"), pl.col("group_code")
-    change = (pl.col("closing_headcount") - pl.col("opening_headcount")).alias("change")
-    groups = (
-        figures.groups.filter(group_type=group_type)
-        .with_columns(
-            change,
-            group_name=pl.when(name.is_duplicated())
-            .then(pl.format("{} ({})", name, code))
-            .otherwise(name),
+def _voluntary(figures: Figures, reasons: Reasons) -> Table | None:
+    departments = reasons.voluntary_by_department
+    if departments.is_empty():
+        return None
+    return Table(
+        "Voluntary turnover",
+        f"{_quarter(figures)} A department is named where at least {SMALLEST_GROUP} left by "
+        f"choice and {SMALLEST_GROUP} otherwise.",
+        [
+            Column("name", "Department", "text"),
+            Column("exits", "Separations"),
+            Column("voluntary_exits", "Voluntary"),
+            Column("voluntary_rate", "Voluntary turnover", "percent"),
+        ],
+        _named(departments).to_dicts(),
+    )
+
+
+def _named(groups: pl.DataFrame) -> pl.DataFrame:
+    name = pl.col("name")
+    told_apart = pl.when(name.is_duplicated()).then(pl.format("{} ({})", name, "code"))
+    return groups.with_columns(name=pl.coalesce(told_apart, name, pl.lit("All others")))
+
+
+def _groups(figures: Figures, kind: str) -> Table | None:
+    title, label = _GROUP_TITLES[kind]
+    groups, now = figures.groups[kind], figures.current
+    # A single group would only repeat the total.
+    if kind != "department" and groups.height < 2:
+        return None
+    period = figures.turnover["rolling_12_months"]
+    months = format_count(period["months_covered"], "month")
+    shown = pl.format(
+        "{} of {}", period["months_covered"] - pl.col("months_folded"), pl.lit(months)
+    )
+    rows = _named(groups).with_columns(note=shown)
+    note = f"{figures.month:%B %Y}, and the {months} up to then. Those with most exits come first."
+    if groups["code"].has_nulls():
+        note += (
+            f" “All others” has the groups of fewer than {SMALLEST_GROUP} people, and any that "
+            "are needed to hide them."
         )
-        .sort(-pl.col("closing_headcount"), name)
-    )
-    total = figures.current | groups.select("moves_in", "moves_out", "change").sum().to_dicts()[0]
+    if rows["note"].count():
+        note += " A group's missing months are counted there."
+    if not now["exits_known"]:
+        rows = rows.with_columns(turnover_rate=None, period_rate=None)
+    total = now | {
+        "name": "Total",
+        "net_moves": 0,
+        "change": now["closing_headcount"] - now["opening_headcount"],
+        "period_exits": period["exits"],
+        "period_rate": period["turnover_rate"],
+    }
     return Table(
         title,
-        f"{figures.month:%B %Y}. A leaver counts in the {label.lower()} that they left.",
+        note,
         [
-            Column("group_name", label, "text"),
-            *_ENTRIES,
-            Column("moves_in", "Moved in", minor=True),
-            Column("moves_out", "Moved out", minor=True),
-            *_EXITS,
-            Column("closing_headcount", "Closing", bar=True),
+            *(Column("name", label, "text"), _OPENING, _HIRES, _APPEARED._replace(detail=True)),
+            *(Column("net_moves", "Net moves", "change", detail=True), _EXITS),
+            Column("closing_headcount", "Closing"),
             Column("change", "Change", "change"),
-            _TURNOVER,
+            *(*_fte(groups), _PROMOTIONS, _AVERAGE, _TURNOVER._replace(detail=True)),
+            Column("period_exits", f"Exits, {months}", bar=True),
+            Column("period_rate", f"Turnover, {months}", "percent"),
+            _NOTE._replace(label="Covers"),
         ],
-        groups.to_dicts(),
-        total=total | {"group_name": "Total"},
+        rows.to_dicts() if groups["code"].count() else [],
+        _TOO_FEW,
+        total,
     )
+
+
+def _bands(bands: pl.DataFrame, label: str) -> list[Row]:
+    """The rows, unless the remainder is all that is left."""
+    named = bands.with_columns(pl.col(label).fill_null("All others"))
+    return named.to_dicts() if bands[label].count() else []
 
 
 def _tenure(figures: Figures) -> Table:
     return Table(
         "Tenure",
         "Unbroken employment at the month's close.",
-        [Column("tenure_band", "Employed for", "text"), Column("headcount", "People", bar=True)],
-        figures.tenure.to_dicts(),
+        [
+            Column("tenure_band", "Employed for", "text"),
+            Column("closing_headcount", "People", bar=True),
+        ],
+        _bands(figures.tenure, "tenure_band"),
+        _TOO_FEW,
     )
 
 
-def _early_attrition(figures: Figures) -> Table:
+def _early_attrition(company: CompanyFigures) -> Table:
+    rows = [
+        cohort
+        | {"hired": format_months(cohort["first"], cohort["last"])}
+        | {"note": "90 days not over" if cohort["early_exits"] is None else None}
+        for cohort in company.cohorts.reverse().to_dicts()
+    ]
     return Table(
         "Left within 90 days",
-        "Of those hired at least 90 days ago.",
+        f"Months are joined until they have {SMALLEST_GROUP} hires.",
         [
-            _MONTH._replace(label="Hired in"),
-            Column("hires_observed", "Hires"),
-            Column("early_exits", "Left"),
-            Column("early_attrition_rate", "Share", "percent"),
+            *(Column("hired", "Hired in", "text"), _HIRES, Column("early_exits", "Left")),
+            *(Column("share", "Share", "percent"), _NOTE),
         ],
-        figures.early_attrition.filter(pl.col("hires_observed") > 0).reverse().to_dicts(),
-        "No hire on record is 90 days old yet.",
+        rows,
+        f"There are fewer than {SMALLEST_GROUP} hires on record.",
     )
 
 
-def _spans(figures: Figures) -> Table:
-    bands = {1: "1 to 3", 4: "4 to 6", 7: "7 to 9", 10: "10 to 14", 15: "15 or more"}
-    reports = pl.col("direct_reports")
-    band = pl.coalesce(
-        pl.when(reports >= least).then(pl.lit(label)) for least, label in reversed(bands.items())
-    )
-    spans = figures.spans.sort(reports).group_by(band=band, maintain_order=True)
+def _spans(company: CompanyFigures) -> Table:
     return Table(
         "Span of control",
         "Managers by the size of their team.",
         [Column("band", "Direct reports", "text"), Column("managers", "Managers", bar=True)],
-        spans.agg(pl.sum("managers")).to_dicts(),
-        "The exports show no reporting lines.",
+        _bands(company.spans, "band"),
+        "The exports show too few managers to divide.",
     )
 
 
-def _restatements(figures: Figures) -> Table:
+def _restatements(figures: Figures, company: CompanyFigures) -> Table:
     effect = pl.col("headcount_change")
     signed = pl.when(effect > 0).then(pl.format("+{}", effect)).otherwise(effect.cast(pl.String))
     cause = pl.format(
         "{} ({})", pl.col("cause").replace(RESTATEMENT_CAUSES), signed.str.replace("-", "−")
     )
     causes = (
-        figures.restatements.sort("cause")
+        company.restatements.sort("cause")
         .group_by("month_start")
-        .agg(change=effect.sum(), causes=cause.str.join(", "))
+        .agg(change=effect.sum(), note=cause.str.join(", "))
     )
     reported = figures.months.drop_nulls("first_reported_headcount")
     return Table(
@@ -249,20 +306,20 @@ def _restatements(figures: Figures) -> Table:
             _MONTH,
             Column("first_reported_headcount", "First reported"),
             Column("closing_headcount", "Now"),
-            Column("change", "Change", "change", minor=True),
-            Column("causes", "Why", "text"),
+            Column("change", "Change", "change"),
+            _NOTE._replace(label="Why"),
         ],
         reported.join(causes, on="month_start", maintain_order="left").reverse().to_dicts(),
         "No month has changed since it was first reported.",
     )
 
 
-def _problems(figures: Figures) -> Table:
-    found = figures.problems.with_columns(pl.col("problem").replace(PROBLEMS))
+def _problems(figures: Figures, company: CompanyFigures) -> Table:
+    found = company.problems.with_columns(pl.col("problem").replace(PROBLEMS))
     return Table(
         "Data health",
         f"Records to fix in ADP, as of {format_value(figures.newest_snapshot, 'day')}. "
-        "The fix list in the warehouse says which.",
+        "The command “hr-platform list fixes” says which.",
         [Column("problem", "Problem", "text"), Column("positions", "Positions")],
         found.sort(-pl.col("positions"), "problem").to_dicts(),
         "Nothing needs fixing.",
@@ -283,7 +340,7 @@ def _snapshots(figures: Figures) -> Table:
         [
             Column("snapshot_date", "Date", "day"),
             Column("position_rows", "Positions"),
-            Column("checksum", "File checksum", "text"),
+            _NOTE._replace(key="file_name", label="File"),
         ],
-        figures.snapshots.with_columns(pl.col("checksum").str.head(12)).reverse().to_dicts(),
+        figures.snapshots.reverse().to_dicts(),
     )

@@ -1,11 +1,14 @@
-"""The report's opening: a headline, an explanation, four key figures and any cautions."""
+"""The report's opening: a headline, what changed and where, key figures and any cautions."""
 
 from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
 import polars as pl
 
 from hr_platform.report.figures import Figures
 from hr_platform.report.presentation import Kind, format_count, format_months, format_value
+from hr_platform.report.protection import SMALLEST_GROUP
 
 
 @dataclass(frozen=True)
@@ -26,22 +29,30 @@ class Summary:
     source: str
     answer: str
     explanation: str
+    changes: list[str]
     key_figures: list[KeyFigure]
     cautions: list[str]
+    # Who counts, the fiscal year and the source files.
+    basis: str
 
 
 def summarise(figures: Figures) -> Summary:
     """Put the month's figures into words."""
     origin = "Invented company" if figures.is_invented else "From ADP"
+    known_on = figures.setting.as_of or figures.newest_snapshot
+    title = f"Workforce report, {figures.month:%B %Y}"
+    if not figures.company:
+        leader = f"the {figures.leader_title}" if figures.leader_title else "one leader"
+        title += f": the organisation of {leader}"
     return Summary(
-        title=f"Workforce report, {figures.month:%B %Y}",
-        source=f"{origin}, as known on {format_value(figures.newest_snapshot, 'day')}",
+        title=title,
+        source=f"{origin}, as known on {format_value(known_on, 'day')}",
         answer=_answer(figures),
-        explanation=" ".join(
-            filter(None, (_flows(figures), _turnover(figures), _restated(figures)))
-        ),
+        explanation=" ".join(filter(None, (_flows(figures), _turnover(figures)))),
+        changes=list(filter(None, (_growth(figures), _losses(figures), _restated(figures)))),
         key_figures=_key_figures(figures),
-        cautions=_cautions(figures),
+        cautions=[*_held(figures), *_cautions(figures)],
+        basis=" ".join([_population(figures), _fiscal_year(figures), _files(figures)]),
     )
 
 
@@ -73,7 +84,8 @@ def _flows(figures: Figures) -> str:
         flows += f" and {format_count(now['separations'], 'separation')}"
     if unexplained:
         flows += f"; {' and '.join(unexplained)} with no date in ADP to explain it"
-    return f"{figures.month:%B} had {flows}."
+    promoted = f" {format_count(now['promotions'] or 0, 'person was', 'people were')} promoted."
+    return f"{figures.month:%B} had {flows}.{promoted if now['promotions'] else ''}"
 
 
 def _turnover(figures: Figures) -> str:
@@ -86,15 +98,106 @@ def _turnover(figures: Figures) -> str:
     return f"Turnover was {rolling['turnover_rate']:.1%} over {period}{so_far}."
 
 
+def _departments(figures: Figures) -> pl.DataFrame:
+    """Those that are named, unless one of them is everyone."""
+    groups = figures.groups["department"]
+    return groups.drop_nulls("code") if groups.height > 1 else groups.clear()
+
+
+def _leading(groups: pl.DataFrame, size: pl.Expr) -> tuple[str, dict[str, Any]]:
+    """The names of the groups that tie for the largest `size`, and the row of the first."""
+    first = groups.filter(size == size.max())
+    *names, last = first["name"]
+    if len(names) > 2:
+        return f"{first.height} departments", first.row(0, named=True) | {"each": " each"}
+    words = f"{', '.join(names)} and {last}" if names else last
+    return words, first.row(0, named=True) | {"each": " each" if names else ""}
+
+
+def _growth(figures: Figures) -> str:
+    """The departments that grew and shrank most in the month."""
+    sentences = []
+    for verb, size in (("grew", pl.col("change")), ("shrank", -pl.col("change"))):
+        groups = _departments(figures).filter(size > 0)
+        if groups.height and figures.current["exits_known"]:
+            names, row = _leading(groups, size)
+            sentences.append(f"{names} {verb} most, by {abs(row['change']):,}{row['each']}.")
+    return " ".join(sentences)
+
+
+def _losses(figures: Figures) -> str:
+    """Where people are being lost: the most exits, and the highest rate that rests on enough."""
+    period, exits = figures.turnover["rolling_12_months"], pl.col("period_exits")
+    groups = _departments(figures).filter(exits > 0)
+    if groups.is_empty() or not figures.current["exits_known"]:
+        return ""
+    names, row = _leading(groups, exits)
+    sentence = (
+        f"{names} lost the most people: {row['period_exits']:,}{row['each']} of the "
+        f"{format_count(period['exits'], 'exit')} in "
+        f"{format_count(period['months_covered'], 'month')}."
+    )
+    rated = groups.filter(exits >= SMALLEST_GROUP, pl.col("months_folded").is_null())
+    if rated["period_rate"].count():
+        names, row = _leading(rated, pl.col("period_rate"))
+        among = "Of the departments with five exits or more, "
+        sentence += f" {among}{names} had the highest turnover, at {row['period_rate']:.1%}."
+    return sentence
+
+
 def _restated(figures: Figures) -> str:
-    """A sentence on the previous month, if its headcount has changed since first reported."""
-    if figures.months.height < 2:
-        return ""
-    last = figures.months.row(-2, named=True)
-    first_reported, closing = last["first_reported_headcount"], last["closing_headcount"]
-    if first_reported in (None, closing):
-        return ""
-    return f"{last['month_start']:%B} is restated from {first_reported:,} to {closing:,}."
+    """This month and the one before, where the headcount has changed since first reported."""
+    changed = figures.months.tail(2).filter(
+        pl.col("first_reported_headcount") != pl.col("closing_headcount")
+    )
+    return " ".join(
+        f"{month['month_start']:%B} is restated from {month['first_reported_headcount']:,} to "
+        f"{month['closing_headcount']:,}."
+        for month in changed.reverse().to_dicts()
+    )
+
+
+def _population(figures: Figures) -> str:
+    excluded = ", ".join(figures.setting.metrics.exclude_worker_categories)
+    who = f"everyone outside the worker categories {excluded}" if excluded else "every worker"
+    if figures.company:
+        return f"It counts {who}."
+    return (
+        f"It counts {who} who is this leader or under them. People count where they are at each "
+        "month's end, so a month may open with more or fewer than the last one closed with."
+    )
+
+
+def _fiscal_year(figures: Figures) -> str:
+    year, start = figures.current["fiscal_year"], figures.current["fiscal_year_start"]
+    end = date(year, start.month - 1 or 12, 1)
+    return f"Fiscal year {year} is {format_months(start, end)}."
+
+
+def _files(figures: Figures) -> str:
+    def named(snapshot: dict[str, Any]) -> str:
+        day, name = format_value(snapshot["snapshot_date"], "day"), snapshot["file_name"]
+        return f"{name}, of {day}" if name else f"that of {day}"
+
+    own, newest = figures.own_snapshot, figures.snapshots.row(-1, named=True)
+    sentence = f"{figures.month:%B}'s export is {named(own)}"
+    if own != newest:
+        sentence += f"; the newest used is {named(newest)}"
+    if as_of := figures.setting.as_of:
+        sentence += f"; any after {format_value(as_of, 'day')} is left out"
+    return f"{sentence}."
+
+
+def _held(figures: Figures) -> list[str]:
+    """A caution for the held exports that could still change the month."""
+    since, until = figures.own_snapshot["snapshot_date"], figures.setting.as_of or date.max
+    days = sorted({day for day in figures.setting.held_dates if since <= day <= until})
+    if not days:
+        return []
+    newest = format_value(days[-1], "day")
+    if len(days) == 1:
+        return [f"A newer export, of {newest}, is held for review and is not in these figures."]
+    return [f"Newer exports, up to {newest}, are held for review and are not in these figures."]
 
 
 def _key_figures(figures: Figures) -> list[KeyFigure]:
@@ -104,6 +207,10 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
     change = _movement(now["closing_headcount"] - earlier["closing_headcount"]).capitalize()
     rehires = format_count(now["rehires"], "rehire")
     no_rate = "Nobody was employed" if now["exits_known"] else "The exports cannot show every exit"
+    lacking = f"Leaves out {format_count(now['without_fte'], 'person', 'people')} without one"
+    fte = KeyFigure(
+        "FTE", now["fte"], "decimal", lacking if now["without_fte"] else "Full-time equivalents"
+    )
     return [
         KeyFigure(
             "Headcount",
@@ -113,6 +220,7 @@ def _key_figures(figures: Figures) -> list[KeyFigure]:
             if months.height > 1
             else "First month on record",
         ),
+        *([fte] if fte.value else []),
         KeyFigure(
             "Hires",
             now["hires"],
@@ -175,9 +283,10 @@ def _cautions(figures: Figures) -> list[str]:
             f"The snapshot before this month's is of {format_value(before, 'day')}. Those who "
             f"appeared or vanished count in {name}, but may have come or gone at any time since."
         )
-    if undated := figures.problems.filter(pl.col("problem") == "no_start_date")["positions"].sum():
+    problems = dict(figures.company.problems.rows()) if figures.company else {}
+    if undated := problems.get("no_start_date"):
         cautions.append(
-            f"ADP gives no hire date for {format_count(int(undated), 'position')}. Their holders "
+            f"ADP gives no hire date for {format_count(undated, 'position')}. Their holders "
             "count as appeared, not hired, and their tenure runs from the first snapshot that has "
             "them."
         )

@@ -74,9 +74,8 @@ class _Sheet:
 
     def paragraph(self, row: int, columns: range, text: str, width: int, **style: Any) -> None:
         """Write wrapped text across `columns`, which hold about `width` characters a line."""
-        cell = self.style(text_wrap=True, **style)
-        self.cells.merge_range(row, columns[0], row, columns[-1], "", cell)
-        self.cells.write_string(row, columns[0], text, cell)
+        self.cells.merge_range(row, columns[0], row, columns[-1], "", self.style(**style))
+        self.put(row, columns[0], text, num_format="General", text_wrap=True, **style)
         # The height is estimated, because Excel does not fit a row to merged cells.
         self.cells.set_row(row, 15 * (len(text) // width + 1) + 4)
 
@@ -89,9 +88,14 @@ def _write_summary(sheet: _Sheet, summary: Summary) -> None:
     sheet.put(3, 0, summary.answer, bold=True, font_size=12)
     row = 4
     sheet.paragraph(row, range(3), summary.explanation, 110)
+    for change in summary.changes:
+        row += 1
+        sheet.paragraph(row, range(3), change, 110)
     for caution in summary.cautions:
         row += 1
         sheet.paragraph(row, range(3), caution, 110, bg_color="#FDF6E3")
+    row += 1
+    sheet.paragraph(row, range(3), summary.basis, 110, **_NOTE)
     row += 2
     for column, label in enumerate(("Key figures", None, None)):
         sheet.put(row, column, label, **_HEADER)
@@ -117,7 +121,7 @@ def _write_table(sheet: _Sheet, table: Table) -> None:
         return
     last_row = _HEADER_ROW + len(table.rows)
     has_parts = any(row.get("indented") for row in table.rows)
-    for index, column in enumerate(table.columns):
+    for index, column in enumerate(table.columns_in_use):
         is_left_aligned = column.kind in ("text", "month", "day")
         # An indent keeps text clear of the numbers to its left.
         indent = int(is_left_aligned and index > 0)
@@ -132,7 +136,9 @@ def _write_table(sheet: _Sheet, table: Table) -> None:
             if column.key in row:
                 sheet.put(number, index, row[column.key], column.kind, **style)
         if table.total:
-            sheet.put(last_row + 1, index, table.total[column.key], column.kind, bold=True, top=1)
+            sheet.put(
+                last_row + 1, index, table.total.get(column.key), column.kind, bold=True, top=1
+            )
         texts = (
             column.label,
             *(format_value(row.get(column.key), column.kind) for row in table.rows),

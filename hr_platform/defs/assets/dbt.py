@@ -159,7 +159,7 @@ def _gold(marts: list[Mart]) -> dg.AssetsDefinition:
 def workforce_report(
     context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
 ) -> Iterator[dg.MaterializeResult]:
-    from hr_platform.report.figures import gather_figures
+    from hr_platform.report.figures import Setting, gather_figures
     from hr_platform.report.page import render_page
 
     lake = installation.lake
@@ -173,7 +173,8 @@ def workforce_report(
         if not stored:
             lake.store.delete(path)
             return
-        figures = GoldReader(lake).ask(lambda marts: gather_figures(marts.read))
+        setting = Setting.of(lake, installation.config.metrics)
+        figures = GoldReader(lake).ask(lambda marts: gather_figures(marts, setting=setting))
         lake.store.write(path, render_page(figures).encode(), replace=True)
     page = dg.MetadataValue.path(lake.store.url(path))
     yield dg.MaterializeResult(
