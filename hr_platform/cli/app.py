@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from hr_platform import __version__
-from hr_platform.cli import changes, questions, server, setup
+from hr_platform.cli import answers, changes, questions, server, setup
 from hr_platform.cli.terminal import complain
 from hr_platform.errors import UsageError, explain
 
@@ -52,12 +52,13 @@ for command in (
     changes.backfill,
     questions.verify,
     changes.recover,
-    questions.report,
+    answers.report,
+    answers.list_,
     changes.erase,
     questions.doctor,
     setup.sample,
 ):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def main() -> None:

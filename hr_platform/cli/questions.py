@@ -1,15 +1,13 @@
-"""The commands that answer a question: status, verify, report and doctor."""
+"""The commands that answer a question: status, verify and doctor."""
 
 import json
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hr_platform.cli.changes import day_option, working
 from hr_platform.cli.terminal import say
-from hr_platform.errors import UsageError
 
 if TYPE_CHECKING:
     from hr_platform.ingest.status import FileStatus
@@ -64,31 +62,6 @@ def verify() -> None:
         say(f"Differences: {count:,}. Nothing was changed.")
         raise typer.Exit(1)
     say(f"No difference, in {result.files:,} files and {result.dates:,} dates.", "green")
-
-
-def report(
-    out: Annotated[Path, typer.Option(dir_okay=False, help="An .html or .xlsx file to write.")],
-    month: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m"], metavar="YYYY-MM", help="Default: the newest complete."),
-    ] = None,
-) -> None:
-    """Write the month's figures as one HTML page or an Excel pack, without names or IDs.
-
-    Example: hr-platform report --month 2025-03 --out march.html
-    """
-    from hr_platform.operations.reporting import month_figures
-    from hr_platform.report.page import render_page
-    from hr_platform.report.workbook import render_workbook
-
-    kind = out.suffix.lower()
-    if kind not in (".html", ".xlsx"):
-        raise UsageError("--out must end in .html or .xlsx.")
-    with working("Reading the marts") as installation:
-        figures = month_figures(installation, month.date() if month else None)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(render_page(figures).encode() if kind == ".html" else render_workbook(figures))
-    say(f"Wrote the report for {figures.month:%B %Y} to {out}")
 
 
 def doctor() -> None:

@@ -42,7 +42,7 @@ def demo(
 
     Example: hr-platform demo --no-ui
     """
-    from hr_platform.defs.assets.dbt import REPORT_NAME
+    from hr_platform.defs.assets.reports import REPORT_NAME
     from hr_platform.operations import loading
     from hr_platform.operations.files import Delivery
     from hr_platform.sample.exports import write_exports

@@ -136,7 +136,7 @@ def gather_figures(
     With the person_id of a `leader`, they are of that person's whole organisation.
     """
     calendar = marts.read("dim_month").sort(_MONTH)
-    month = _choose_month(calendar, month)
+    month = choose_month(calendar, month)
     months = _months(marts, calendar, Cut(calendar["month_start"][0], month, leader=leader))
     now = months.row(-1, named=True)
     turnover = _turnover(marts, Cut(months["month_start"][0], month, leader=leader))
@@ -171,7 +171,7 @@ def gather_figures(
     )
 
 
-def _choose_month(months: pl.DataFrame, wanted: date | None) -> date:
+def choose_month(months: pl.DataFrame, wanted: date | None) -> date:
     known = months["month_start"].to_list()
     if not known:
         raise PlatformError("There is nothing to report yet. Load an export: `hr-platform load`.")

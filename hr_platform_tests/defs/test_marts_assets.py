@@ -9,7 +9,7 @@ from pathlib import Path
 import dagster as dg
 
 from hr_platform.config import Config
-from hr_platform.defs.assets.dbt import workforce_report
+from hr_platform.defs.assets.reports import workforce_report
 from hr_platform.defs.runs import failure_of
 from hr_platform.errors import UsageError
 from hr_platform.installation import Installation

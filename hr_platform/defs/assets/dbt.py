@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from hr_platform.defs.assets.reports import workforce_report
 from hr_platform.defs.runs import redact_errors
-from hr_platform.ingest.completeness import why_incomplete
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
@@ -15,13 +15,10 @@ from hr_platform.marts.lease import Lease
 from hr_platform.marts.manifest import Manifest, Mart, Node
 from hr_platform.marts.project import MartsProject, build_mark, prepare_project
 from hr_platform.marts.publishing import publish
-from hr_platform.marts.queries import GoldReader
 from hr_platform.schema.attributes import ATTRIBUTE_TABLE
 from hr_platform.schema.tables import COMPANY_DEPARTMENTS, LOAD_LOG
 from hr_platform.warehouse.mart_tables import MartTables
 
-REPORT_NAME = "workforce.html"
-STALE_MARTS = "The marts are behind the facts. The job refresh_marts builds them, and the report."
 # These are written in the facts' transaction, and have no step of their own.
 WITH_FACTS = (LOAD_LOG.name, COMPANY_DEPARTMENTS.name, ATTRIBUTE_TABLE)
 
@@ -146,37 +143,3 @@ def _gold(marts: list[Mart]) -> dg.AssetsDefinition:
         return dg.MaterializeResult(metadata={"refresh": refresh.id, "pointer": pointer})
 
     return published_marts
-
-
-@dg.asset(
-    deps=["published_marts"],
-    group_name="report",
-    kinds={"html"},
-    description="One HTML page for the newest complete month, without names or IDs, in the "
-    "lake's reports folder. It is never made from a part of the dates.",
-    output_required=False,
-)
-def workforce_report(
-    context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
-) -> Iterator[dg.MaterializeResult]:
-    from hr_platform.report.figures import Setting, gather_figures
-    from hr_platform.report.page import render_page
-
-    lake = installation.lake
-    path = f"{lake.settings.reports_folder}/{REPORT_NAME}"
-    warehouse = installation.warehouse
-    with redact_errors():
-        plan, stored = current_plan(installation), set(warehouse.snapshot_dates())
-        if reason := why_incomplete(plan, stored) or (plan.stale_marts and STALE_MARTS):
-            context.log.warning(f"No report was written, and the last one stays. {reason}")
-            return
-        if not stored:
-            lake.store.delete(path)
-            return
-        setting = Setting.of(lake, installation.config.metrics)
-        figures = GoldReader(lake).ask(lambda marts: gather_figures(marts, setting=setting))
-        lake.store.write(path, render_page(figures).encode(), replace=True)
-    page = dg.MetadataValue.path(lake.store.url(path))
-    yield dg.MaterializeResult(
-        metadata={"month": f"{figures.month:%Y-%m}", "page": page, **figures.headline}
-    )
