@@ -163,3 +163,9 @@ def _parse(project: MartsProject, profile: str) -> None:
     project.target_path.mkdir(exist_ok=True)
     (parsed / PARTIAL_PARSE).replace(project.target_path / PARTIAL_PARSE)
     (parsed / "manifest.json").replace(project.manifest_path)
+
+
+def open_models_project(folder: Path, config: Config, star_schema: str) -> MartsProject:
+    """Our own project without its restricted models, for a profile that is in `folder`."""
+    variables = {"HR_DBT_SOURCE_SCHEMA": star_schema, "HR_DBT_HAS_RESTRICTED": "0"}
+    return MartsProject.in_folder(folder, PROJECT_DIR, _rules(config) | variables)

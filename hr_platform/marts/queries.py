@@ -18,7 +18,7 @@ from hr_platform.lake.local import LocalStore
 T = TypeVar("T")
 Parameters = Sequence[object] | Mapping[str, object]
 # Without a folder to spill to, no row is written to this machine's disk.
-_OPTIONS: dict[str, Any] = {
+SEALED: dict[str, Any] = {
     **DUCKDB_OFFLINE,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
@@ -31,10 +31,18 @@ class GoldError(PlatformError):
 
 
 class PublishedMarts:
-    """The marts of one refresh, as views under their models' names. It belongs to one thread."""
+    """The marts of one refresh, as views under their models' names. It belongs to one thread.
+
+    Without `gold`, they are stored nowhere, and `fetch` gives each one's Parquet.
+    """
 
     def __init__(
-        self, gold: Gold, refresh: Refresh, fetch: Callable[[GoldFile], bytes], *, restricted: bool
+        self,
+        gold: Gold | None,
+        refresh: Refresh,
+        fetch: Callable[[GoldFile], bytes],
+        *,
+        restricted: bool,
     ) -> None:
         self.refresh = refresh
         self._fetch = fetch
@@ -42,10 +50,10 @@ class PublishedMarts:
             name: file for name, file in refresh.marts.items() if restricted or not file.restricted
         }
         self._local: dict[str, Path] = {}
-        if isinstance(store := gold.store, LocalStore):
+        if gold and isinstance(store := gold.store, LocalStore):
             self._local = {name: store.root / gold.path_of(f) for name, f in self._files.items()}
         self._without_view = set(self._files)
-        self._connection = duckdb.connect(config=_OPTIONS)
+        self._connection = duckdb.connect(config=SEALED)
         self._connection.execute("SET allowed_paths = ?", [list(map(str, self._local.values()))])
         self._connection.execute(
             "SET enable_progress_bar = false; SET enable_external_access = false; "

@@ -16,6 +16,7 @@ from hr_platform.lists.names import with_names
 from hr_platform.lists.selection import find_leader, list_people
 from hr_platform.marts.cuts import Cut
 from hr_platform.marts.queries import GoldReader, PublishedMarts
+from hr_platform.operations.as_of import ask_as_of
 from hr_platform.report.figures import Figures, Setting, choose_month, gather_figures
 
 T = TypeVar("T")
@@ -97,6 +98,8 @@ def ask_marts(
             "Nothing is loaded here. Run `hr-platform load FILE`, or change to the folder that "
             "you loaded in, such as hr_demo."
         )
+    if as_of:
+        return ask_as_of(installation, plan, as_of, question)
     if plan.stale_marts:
         # Imported here, since fresh marts need no Dagster.
         from hr_platform.operations.loading import writing

@@ -11,7 +11,7 @@ import polars as pl
 
 from hr_platform.config import Kind
 from hr_platform.schema.members import pick_code_and_description
-from hr_platform.schema.tables import COMPANY_DEPARTMENTS, UNDEFINED_KEY, Dimension
+from hr_platform.schema.tables import COMPANY_DEPARTMENTS, UNDEFINED_KEY, Dimension, dtype_of
 from hr_platform.warehouse.database import Database, date_sql, one_of
 from hr_platform.warehouse.keys import as_rows
 from hr_platform.warehouse.layout import MEMBER_HISTORY, Layout
@@ -72,6 +72,28 @@ def replace_company_departments(
     if departments is not None:
         rows = departments.with_columns(SnapshotDate=day)
         layout.database.insert(table, [rows.select(COMPANY_DEPARTMENTS.column_names)])
+
+
+def wording_until(layout: Layout, day: date) -> pl.DataFrame:
+    """The Description that the snapshots up to `day` give each member, perhaps a blank one.
+
+    A member that no snapshot describes is left out, since its description was typed in.
+    """
+    if MEMBER_HISTORY not in layout:
+        return pl.DataFrame(schema={name: dtype_of(kind) for name, kind in _HISTORY.items()})
+    history = layout[MEMBER_HISTORY]
+    member = f"{history['MemberKey']}, {history['Dimension']}"
+    when, description = history["SnapshotDate"], history["Description"]
+    # Each wording once, with the last of those days on which it was used.
+    used = _read(
+        layout.database,
+        f"SELECT {member}, MAX(CASE WHEN {when} <= {date_sql(day)} THEN {when} END), "
+        f"MIN({history['Code']}), {description} FROM {history} "
+        f"WHERE {description} IS NOT NULL GROUP BY {member}, {description}",
+    )
+    by_then = pl.when(pl.col("SnapshotDate").is_not_null()).then("Description")
+    said = used.with_columns(Description=by_then.otherwise(pl.lit("")))
+    return pick_code_and_description(said, "Key")
 
 
 def _changes(
