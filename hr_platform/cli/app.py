@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from hr_platform import __version__
-from hr_platform.cli import changes, questions, server, setup
+from hr_platform.cli import changes, power_bi, questions, server, setup
 from hr_platform.cli.terminal import complain
 from hr_platform.errors import UsageError, explain
 
@@ -53,6 +53,7 @@ for command in (
     questions.verify,
     changes.recover,
     questions.report,
+    power_bi.powerbi,
     changes.erase,
     questions.doctor,
     setup.sample,

@@ -11,6 +11,7 @@ models:
     columns:
       - &person
         name: person_id
+        data_type: varchar
         description: The Associate ID or, where that is blank, "position:" and the Position ID.
       - &employment
         name: employment_number
@@ -59,23 +60,28 @@ models:
         description: The day after its last, or 9999-12-31.
       - &department
         name: department_code
+        data_type: varchar
         description: >
           Home Department Code, or UNDF. It is COMPANY/CODE where payroll companies use the code
           for different departments.
       - &location
         name: location_code
+        data_type: varchar
         description: Location Code, or UNDF.
       - &company
         name: payroll_company_code
+        data_type: varchar
         description: Payroll Company Code, or UNDF.
       - &title
         name: job_title
+        data_type: varchar
         description: Job Title Description.
       - &manager
         name: manager_position_id
         description: Reports To Position ID.
       - &manager_person
         name: manager_person_id
+        data_type: varchar
         description: >
           The person who holds that position, or last held it. For a position that no snapshot
           has, "position:" and its ID.
@@ -91,15 +97,19 @@ models:
         description: The snapshot that first showed this. dim_snapshot has its file and checksum.
       - &cost_center_code
         name: cost_center_code
+        data_type: varchar
         description: Home Cost Number Code, or UNDF.
       - &job_function_code
         name: job_function_code
+        data_type: varchar
         description: Job Function Code, or UNDF.
       - &worker_category
         name: worker_category
+        data_type: varchar
         description: Worker Category Code or, where that is blank, the one last known.
       - &business_unit
         name: business_unit
+        data_type: varchar
         description: The business unit; empty where the export gives none.
       - name: fte
         description: The position's FTE; empty where the export gives none.
@@ -155,34 +165,46 @@ models:
     columns:
       - &month_start
         name: month_start
+        data_type: date
         description: First day of the month.
       - *person
       - name: opening_headcount
+        data_type: integer
         description: >
           1 on the row with the attributes that the person had when the month before ended.
       - name: hires
+        data_type: integer
         description: Employments that start in the month.
       - name: rehires
+        data_type: integer
         description: Those hires that follow an earlier employment or start on a Rehire Date.
       - name: appeared
+        data_type: integer
         description: Entries into the export that no hire explains.
       - name: separations
+        data_type: integer
         description: >
           Terminations, and changes to an excluded category, on the last employed day's row.
       - name: vanished
+        data_type: integer
         description: Exits from the export without a termination.
       - name: closing_headcount
+        data_type: integer
         description: 1 on the row with the attributes that the person has when the month closes.
       - name: voluntary_exits
+        data_type: integer
         description: >
           Exits that a listed reason code, or else the voluntary flag, calls voluntary. dim_month
           says whether anything classifies exits.
       - name: promotions
+        data_type: integer
         description: Changes of job title whose reason is a promotion, on the new job's row.
       - name: person_days
+        data_type: integer
         description: >
           Days employed. Over a period's days_counted in dim_month, it is the average headcount.
       - name: closing_fte
+        data_type: decimal
         description: >
           On the closing row, the sum of the person's live positions' FTE; empty where none has one,
           and on every other row.
@@ -196,6 +218,7 @@ models:
       - *business_unit
       - *manager_person
       - name: tenure_band
+        data_type: varchar
         description: As in fct_tenure_month. It changes on the anniversary.
 
   - name: bridge_reporting_line
@@ -208,10 +231,12 @@ models:
       - *month_start
       - *person
       - name: leader_person_id
+        data_type: varchar
         description: >
           The person themselves, or someone above them, who may have left or be outside the
           population.
       - name: depth
+        data_type: integer
         description: 0 for the person, 1 for their manager, and so on.
 
   - name: fct_workforce_event

@@ -28,3 +28,19 @@ models:
               separations: separations
               closing_headcount: closing_headcount
               person_days: round(average_headcount * days_counted, 0)
+    columns:
+      - name: closing_annual_pay
+        data_type: decimal
+        description: On the closing row, the annual base pay in the row's currency.
+      - name: currency
+        data_type: varchar
+        description: The pay's currency; empty where the export gives none.
+      - name: gender
+        data_type: varchar
+        description: As the export gives it; empty unless hr.toml lists gender.
+      - name: ethnicity
+        data_type: varchar
+        description: As the export gives it; empty unless hr.toml lists ethnicity.
+      - name: age_band
+        data_type: varchar
+        description: By the age reached in the calendar year; empty unless hr.toml lists birth_year.
