@@ -149,8 +149,8 @@ def _relationship(relationship: Relationship) -> str:
         "relationship",
         f"Workforce to {relationship.table}",
         "" if relationship.is_unique else "toCardinality: many",
-        f"fromColumn: Workforce.'{relationship.column}'",
-        f"toColumn: '{relationship.table}'.'{relationship.column}'",
+        f"fromColumn: Workforce.{_quoted(relationship.column)}",
+        f"toColumn: {_quoted(relationship.table)}.{_quoted(relationship.column)}",
     )
 
 
@@ -161,10 +161,15 @@ def _generated(kind: str, name: str, *parts: str, value: str = "", description: 
 def _object(kind: str, name: str, *parts: str, value: str = "", description: str = "") -> str:
     lines = [
         f"/// {' '.join(description.split())}" if description else "",
-        f"{kind} '{name}'{_assigned(value) if value else ''}",
+        f"{kind} {_quoted(name)}{_assigned(value) if value else ''}",
         *(indent(each.removesuffix("\n"), "\t") for each in parts),
     ]
     return "\n".join(filter(None, lines)) + "\n\n"
+
+
+def _quoted(name: str) -> str:
+    """Quoted only where Power BI does so: its `ref table Month` does not find `table 'Month'`."""
+    return f"'{name}'" if " " in name else name
 
 
 def _assigned(expression: str) -> str:

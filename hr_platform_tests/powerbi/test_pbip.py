@@ -1,0 +1,285 @@
+"""The command: what it writes for each source, Microsoft's checks of that, and running it again."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from hr_platform.installation import Installation
+from hr_platform.lake.gold import Gold
+from hr_platform_tests.marts.test_gold import refresh
+from hr_platform_tests.powerbi.saved_model import Model
+from hr_platform_tests.services.environment import set_variables
+from hr_platform_tests.services.programs import missing
+
+VALIDATORS = Path(__file__).with_name("validators")
+SECRET = "cGxhbnRlZHNlY3JldA=="
+RULES = """
+[attributes.annual_pay]
+[attributes.gender]
+[attributes.rating]
+header = "Rating"
+[attributes.turnover]
+header = "Sales"
+type = "number"
+restricted = false
+"""
+# The variables of each source, and the parameters that it should give.
+SOURCES = {
+    "azure lake": (
+        {
+            "HR_LAKE": "azure",
+            "HR_LAKE_URL": "https://127.0.0.1:1/account/lake",
+            "HR_LAKE_AUTH": "account-key",
+            "HR_LAKE_ACCOUNT_KEY": SECRET,
+        },
+        {
+            "GoldFolder": "https://127.0.0.1:1/account/lake/gold",
+            "RestrictedFolder": "https://127.0.0.1:1/account/lake/restricted/gold",
+        },
+    ),
+    "fabric": (
+        {
+            "HR_WAREHOUSE": "fabric",
+            "HR_FABRIC_SERVER": "127.0.0.1",
+            "HR_SCHEMA": "People.staff",
+            "AZURE_TENANT_ID": "11111111-1111-1111-1111-111111111111",
+            "AZURE_CLIENT_ID": "22222222-2222-2222-2222-222222222222",
+            "AZURE_CLIENT_SECRET": SECRET,
+        },
+        {
+            "Server": "127.0.0.1",
+            "Database": "People",
+            "MartsSchema": "staff_marts",
+            "RestrictedSchema": "staff_restricted",
+        },
+    ),
+    "snowflake": (
+        {
+            "HR_WAREHOUSE": "snowflake",
+            "HR_SNOWFLAKE_ACCOUNT": "invented",
+            "HR_SNOWFLAKE_USER": "loader",
+            "HR_SNOWFLAKE_PRIVATE_KEY_FILE": "loader.pem",
+            "HR_SNOWFLAKE_PRIVATE_KEY_PASSPHRASE": SECRET,
+            "HR_SNOWFLAKE_DATABASE": "people",
+            "HR_SNOWFLAKE_WAREHOUSE": "small",
+        },
+        {
+            "Server": "invented.snowflakecomputing.com",
+            "Warehouse": "SMALL",
+            "Database": "PEOPLE",
+            "MartsSchema": "HR_MARTS",
+            "RestrictedSchema": "HR_RESTRICTED",
+        },
+    ),
+    "exasol": (
+        {
+            "HR_WAREHOUSE": "exasol",
+            "HR_EXASOL_DSN": "127.0.0.1:1",
+            "HR_EXASOL_USER": "loader",
+            "HR_EXASOL_PASSWORD": SECRET,
+        },
+        {"Server": "127.0.0.1:1", "MartsSchema": "HR_MARTS", "RestrictedSchema": "HR_RESTRICTED"},
+    ),
+}
+
+
+def node(script, *arguments, text=None):
+    if not shutil.which("node") or not (VALIDATORS / "node_modules").is_dir():
+        missing("Microsoft's validators for Power BI", "nodejs and npm, then .ci/run")
+    command = ["node", VALIDATORS / script, *arguments]
+    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8")
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
+
+
+def assert_m_parses(model):
+    broken = 'let Source = Table.First("a" in Source'
+    queries = [*model.expressions.values(), *map(model.query, model.tables), broken]
+    assert node("parse_m.js", text=json.dumps(queries)) == [broken]
+
+
+def parameters(model):
+    return {
+        name: re.match('"(.*)" meta ', value)[1]
+        for name, value in model.expressions.items()
+        if name != "ReadMart"
+    }
+
+
+def contents(folder):
+    files = (each for each in folder.rglob("*") if each.is_file())
+    return {each.relative_to(folder).as_posix(): each.read_text("utf-8") for each in files}
+
+
+def edit(file, old, new):
+    text = file.read_text("utf-8")
+    assert old in text
+    file.write_text(text.replace(old, new, 1), "utf-8")
+
+
+@pytest.fixture
+def project(site):
+    site.configure(RULES)
+    site.run("powerbi", "project")
+    return site.folder / "project"
+
+
+@pytest.fixture
+def definition(project):
+    return project / "HR.SemanticModel" / "definition"
+
+
+def test_the_report_passes_microsofts_validator(project):
+    def validate():
+        script = "node_modules/@microsoft/powerbi-report-authoring-cli/dist/cli.js"
+        # Without --no-schema it would download the schemas.
+        return node(script, "validate", project / "HR.Report", "--no-schema")["data"]
+
+    assert validate().items() >= {"errorCount": 0, "warningCount": 0}.items()
+    edit(next(project.rglob("headcount/visual.json")), '"Category"', '"Axis"')
+    assert validate()["errorCount"] > 0
+
+
+def test_each_field_of_a_visual_is_in_the_model_and_fte_never_stands_alone(site):
+    site.run("powerbi", "project")
+    model, visuals = Model(site.folder / "project"), list(site.folder.rglob("visual.json"))
+    assert visuals
+    for file in visuals:
+        roles = json.loads(file.read_bytes())["visual"]["query"]["queryState"]
+        names = set()
+        for projection in (each for role in roles.values() for each in role["projections"]):
+            ((kind, field),) = projection["field"].items()
+            table = model.tables[field["Expression"]["SourceRef"]["Entity"]]
+            assert table.all(kind.lower())[field["Property"]].get("isHidden") is None
+            names.add(field["Property"])
+        assert ("Closing FTE" in names) == ("People without FTE" in names)
+
+
+def test_gold_is_found_through_its_pointer(site):
+    site.configure(RULES)
+    lake = Installation.from_settings().lake
+    refresh(lake, 1)
+    site.run("powerbi", "project", "--restricted")
+    model = Model(site.folder / "project")
+    folders, query = parameters(model), model.expressions["ReadMart"]
+
+    (pointer,) = re.findall(r'Gold\{\[Name = "(.+?)"\]\}', query)
+    current = json.loads((Path(folders["GoldFolder"]) / pointer).read_bytes())
+    assert set(re.findall(r"Current\[(\w+)\]", query)) == {"id", "marts"} <= current.keys()
+    assert current["id"] == Gold(lake).current().id
+    for file in current["marts"].values():
+        assert set(re.findall(r"File\[(\w+)\]", query)) == {"name", "restricted"} <= file.keys()
+        folder = folders["RestrictedFolder" if file["restricted"] else "GoldFolder"]
+        assert (Path(folder) / file["name"]).is_file()
+
+
+def test_a_folders_name_stays_text_in_m(site, monkeypatch):
+    monkeypatch.setenv("HR_LAKE_PATH", str(site.folder / 'Zoë\'s "lake" #(lf)\n1'))
+    site.run("powerbi", "project")
+    model = Model(site.folder / "project")
+    assert 'Zoë\'s ""lake"" #(#)(lf)#(0000000A)1' in parameters(model)["GoldFolder"]
+    assert_m_parses(model)
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_each_source_is_named_without_its_secret(site, project, monkeypatch, source):
+    variables, expected = SOURCES[source]
+    set_variables(monkeypatch, variables)
+    site.run("powerbi", "project", "--restricted")
+    model = Model(project)
+
+    assert parameters(model) == expected
+    assert all(re.search(rf"\b{name}\b", model.expressions["ReadMart"]) for name in expected)
+    assert not re.search(f"{SECRET}|loader", str(contents(project)))
+    assert_m_parses(model)
+
+
+def test_snowflake_needs_a_warehouse(site, monkeypatch):
+    set_variables(monkeypatch, SOURCES["snowflake"][0] | {"HR_SNOWFLAKE_WAREHOUSE": ""})
+    assert "HR_SNOWFLAKE_WAREHOUSE" in site.run("powerbi", "project", expect=2).output
+    assert not (site.folder / "project").exists()
+
+
+def test_restricted_attributes_come_only_on_request_and_leave_again(site, project):
+    restricted = re.compile(r"restricted|gender|annual.pay|\brating", re.IGNORECASE)
+    before = contents(project)
+    assert not restricted.search(str(before).replace(str(site.folder), ""))
+    assert Model(project).types("Workforce")["turnover"] == "double"
+
+    site.run("powerbi", "project", "--restricted")
+    assert {"gender", "rating"} <= Model(project).types("Workforce").keys()
+    (cache := project / "HR.SemanticModel/.pbi/cache.abf").parent.mkdir()
+    cache.write_text("imported rows")
+    site.run("powerbi", "project", "--restricted")
+    assert cache.exists()
+
+    site.run("powerbi", "project")
+    assert contents(project) == before
+
+
+def test_restricted_is_refused_where_none_is_listed(site):
+    assert "[attributes." in site.run("powerbi", "project", "--restricted", expect=2).output
+
+
+def test_running_again_updates_the_model_and_keeps_the_users_work(site, project, definition):
+    pages = project / "HR.Report/definition/pages"
+    (pages / "workforce").rename(pages / "mine")
+    edit(pages / "pages.json", "workforce", "mine")
+    edit(definition / "tables/Sign-in.tmdl", "{})", '{{"lead@example.com", "A1"}})')
+    edit(definition / "roles/Leader.tmdl", "read\n", "read\n\ttablePermission Budget = FALSE()\n")
+    (definition / "tables/Budget.tmdl").write_text("table Budget\n\tcolumn Month\n")
+    mine = {
+        "relationships.tmdl": "relationship 1f\n\tfromColumn: Budget.Month\n"
+        "\ttoColumn: Month.month_start\n",
+        "expressions.tmdl": "/// Mine\nexpression Year = 2025\n",
+        "tables/Figures.tmdl": "\t/// Mine\n\tmeasure 'Net ''hires''' =\n\t\t\t[Hires]\n\n"
+        "\t\t\t- [Exits]\n\t\tformatString: 0\n",
+        "tables/Workforce.tmdl": '\tcolumn Senior = [tenure_band] = "10 years or more"\n',
+    }
+    # As Power BI saves them: with tags, its own name for a partition, and CRLF.
+    edit(definition / "tables/Workforce.tmdl", "table Workforce\n", "table Workforce\n\tlineageTag: 2e\n")
+    edit(definition / "tables/Workforce.tmdl", "partition Workforce", "partition Workforce-3d")
+    edit(definition / "tables/Figures.tmdl", "measure Hires", "measure Joiners")
+    for path, text in mine.items():
+        saved = (definition / path).read_text("utf-8") + text
+        (definition / path).write_text(saved, "utf-8-sig", newline="\r\n")
+    before = contents(project)
+
+    site.configure(RULES.replace("attributes.turnover", "attributes.sales"))
+    site.run("powerbi", "project")
+
+    after = contents(project)
+    for path, text in mine.items():
+        before.pop(key := f"HR.SemanticModel/definition/{path}")
+        assert after.pop(key).count(text) == 1
+    assert after == before
+    edit(definition / "tables/Figures.tmdl", "'Net ''hires'''", "Net")
+    model = Model(project)
+    assert model.types("Workforce").keys() & {"turnover", "sales"} == {"sales"}
+    assert model.mart("Workforce") == "fct_person_month"
+    assert {"Hires", "Joiners"} <= model.measures.keys()
+    # Power BI has by now listed it as `ref table Month`, which would not find a quoted name.
+    assert "\ntable Month\n" in after["HR.SemanticModel/definition/tables/Month.tmdl"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "reason"),
+    [
+        ("model.bim", "{}", "model.bim"),
+        ("definition/tables/Month.tmdl", "table Month\n", "a table of your own"),
+        (
+            "definition/tables/Mine.tmdl",
+            "table Mine\n\tmeasure Hires = 1\n\t\tannotation GeneratedByHrPlatform = Hires\n",
+            "renamed or moved",
+        ),
+    ],
+)
+def test_a_model_that_would_be_damaged_is_left_as_it_is(site, project, path, text, reason):
+    (project / "HR.SemanticModel" / path).write_text(text)
+    before = contents(project)
+    assert reason in site.run("powerbi", "project", "--restricted", expect=2).output
+    assert contents(project) == before
