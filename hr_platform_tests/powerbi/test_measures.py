@@ -74,15 +74,15 @@ class Imported:
 
     def assert_gives(self, context, rows, expected):
         """For each of the `rows`, which the context may call `e`, each measure is as expected."""
-        found, wanted = (
-            self.database.sql(
-                f"select e.*, {', '.join(f'({sql})::double as {n!r}' for n, sql in each.items())} "
-                f"from ({rows}) as e order by all"
-            ).pl()
-            for each in ({name: context.measure(name) for name in expected}, expected)
-        )
-        assert_frame_equal(found, wanted, rel_tol=1e-9)
-        assert all(found[name].count() for name in expected)
+
+        def evaluate(expressions):
+            values = [f"({sql})::double as value_{n}" for n, sql in enumerate(expressions)]
+            query = f"select e.*, {', '.join(values)} from ({rows}) as e order by all"
+            return self.database.sql(query).pl()
+
+        found = evaluate(map(context.measure, expected))
+        assert_frame_equal(found, evaluate(expected.values()), rel_tol=1e-9)
+        assert all(each.count() for each in found.select("^value_.*$"))
 
 
 @pytest.fixture(scope="module")

@@ -241,7 +241,11 @@ def test_running_again_updates_the_model_and_keeps_the_users_work(site, project,
         "tables/Workforce.tmdl": '\tcolumn Senior = [tenure_band] = "10 years or more"\n',
     }
     # As Power BI saves them: with tags, its own name for a partition, and CRLF.
-    edit(definition / "tables/Workforce.tmdl", "table Workforce\n", "table Workforce\n\tlineageTag: 2e\n")
+    edit(
+        definition / "tables/Workforce.tmdl",
+        "table Workforce\n",
+        "table Workforce\n\tlineageTag: 2e\n",
+    )
     edit(definition / "tables/Workforce.tmdl", "partition Workforce", "partition Workforce-3d")
     edit(definition / "tables/Figures.tmdl", "measure Hires", "measure Joiners")
     for path, text in mine.items():
