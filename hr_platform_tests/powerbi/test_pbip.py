@@ -2,10 +2,10 @@
 
 import json
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
+import playwright
 import pytest
 
 from hr_platform.installation import Installation
@@ -16,6 +16,8 @@ from hr_platform_tests.services.environment import set_variables
 from hr_platform_tests.services.programs import missing
 
 VALIDATORS = Path(__file__).with_name("validators")
+# Debian 12's Node.js is older than the validators ask for, and Playwright brings a new one.
+NODE = Path(playwright.__file__).with_name("driver") / "node"
 SECRET = "cGxhbnRlZHNlY3JldA=="
 RULES = """
 [attributes.annual_pay]
@@ -88,9 +90,9 @@ SOURCES = {
 
 
 def node(script, *arguments, text=None):
-    if not shutil.which("node") or not (VALIDATORS / "node_modules").is_dir():
-        missing("Microsoft's validators for Power BI", "nodejs and npm, then .ci/run")
-    command = ["node", VALIDATORS / script, *arguments]
+    if not (VALIDATORS / "node_modules").is_dir():
+        missing("Microsoft's validators for Power BI", "npm, then .ci/run")
+    command = [NODE, VALIDATORS / script, *arguments]
     done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8")
     assert done.stdout, done.stderr
     return json.loads(done.stdout)
