@@ -1,7 +1,9 @@
 """Finding out which tables exist, and creating those that do not."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import cache
 
 from hr_platform.config import Kind
 from hr_platform.errors import WarehouseError
@@ -32,13 +34,9 @@ def read_tables(database: Database, schema: str | None = None) -> dict[str, Stor
     dialect = database.dialect
     schema = schema or dialect.schema
     catalog = database.query(dialect.columns_sql, _CATALOG, [dialect.spell(schema)])
-    # The first word is enough: `character varying`, `DECIMAL(9,0)`, `TIMESTAMP_NTZ`.
-    catalog = catalog.with_columns(
-        catalog["type"].str.to_lowercase().str.extract("^([a-z0-9]+)"),
-        scale=catalog["type"].str.extract(r", ?([0-9]+)\)").cast(int),
-    )
     columns: dict[str, list[StoredColumn]] = {}
-    for table, name, type_name, size, nullable, has_default, identity, scale in catalog.iter_rows():
+    for table, name, full_type, size, nullable, has_default, identity in catalog.iter_rows():
+        type_name, scale = _name_and_scale(full_type or "")
         kind = _KINDS.get(type_name)
         sized = size is not None and size > 0
         largest = 10**size - 1 if type_name in _DECIMALS and size is not None else LARGEST_INTEGER
@@ -127,6 +125,13 @@ def create_schema(database: Database) -> None:
     except WarehouseError:
         # "If not exists" still fails when two loaders say it at the same moment.
         database.define(dialect.create_schema_sql())
+
+
+@cache
+def _name_and_scale(full_type: str) -> tuple[str, int | None]:
+    """The first word is enough: `character varying`, `DECIMAL(9,0)`, `TIMESTAMP_NTZ`."""
+    scale = re.search(r", ?([0-9]+)\)", full_type)
+    return re.split("[^a-z0-9]", full_type.lower())[0], int(scale[1]) if scale else None
 
 
 def _table(dialect: Dialect, schema: str, name: str, columns: list[StoredColumn]) -> StoredTable:
