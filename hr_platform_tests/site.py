@@ -4,15 +4,17 @@ import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
 from unittest.mock import patch
 
 import dagster as dg
 import duckdb
+import psutil
 
 from hr_platform.cli.app import main
 from hr_platform.defs.instance import open_instance
@@ -135,11 +137,12 @@ class Site:
 
     def tables(self):
         names = self.query("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'hr'")
-        return {
-            name: self.query(f"SELECT * FROM hr.{name} ORDER BY ALL")
-            for (name,) in names
-            if name not in ("PlatformLock", "PlatformRecord")
-        }
+        with duckdb.connect(self.warehouse, read_only=True) as connection:
+            return {
+                name: connection.execute(f"SELECT * FROM hr.{name} ORDER BY ALL").fetchall()
+                for (name,) in names
+                if name not in ("PlatformLock", "PlatformRecord")
+            }
 
     def log(self):
         return (self.home / "logs" / "hr-platform.log").read_text(encoding="utf-8")
@@ -169,3 +172,23 @@ def wait_until(condition, seconds=180):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.5)
     return result
+
+
+def has_ended(process):
+    """Whether its last thread is gone. Until then, a killed process keeps its files locked."""
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+    return True
+
+
+def kill_group(leader):
+    """Kill what was spawned in a session of its own, and wait until all its processes end."""
+
+    def is_member(process):
+        with suppress(ProcessLookupError):
+            return os.getpgid(process.pid) == leader.pid
+
+    with suppress(ProcessLookupError):
+        os.killpg(leader.pid, signal.SIGKILL)
+    leader.communicate()
+    wait_until(lambda: all(map(has_ended, filter(is_member, psutil.process_iter()))))

@@ -22,7 +22,7 @@ from hr_platform_tests.services.browser import open_browser
 from hr_platform_tests.services.dagster_ui import LOCATION, DagsterUI
 from hr_platform_tests.services.loopback import Handler, serving
 from hr_platform_tests.services.mail import Mailbox
-from hr_platform_tests.site import Site, file_name, wait_until
+from hr_platform_tests.site import Site, file_name, has_ended, wait_until
 
 pytestmark = [needs_posix, pytest.mark.xdist_group("ui")]
 
@@ -293,11 +293,6 @@ def test_the_file_that_was_dropped_is_in_the_marts_and_the_report_is_made(ui, ma
     ids=["SIGTERM", "Ctrl+C", "SIGKILL"],
 )
 def test_a_signal_leaves_no_process_behind(ui, send, stop, status):
-    def is_gone(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() == psutil.STATUS_ZOMBIE
-        return True
-
     if ui.server.poll() is not None:
         ui.start()
     processes = ui.processes()
@@ -306,4 +301,4 @@ def test_a_signal_leaves_no_process_behind(ui, send, stop, status):
 
     assert ui.server.communicate(timeout=120)[0] == ""
     assert ui.server.returncode == status
-    wait_until(lambda: all(map(is_gone, processes)))
+    wait_until(lambda: all(map(has_ended, processes)))

@@ -1,7 +1,5 @@
 """ADP's deliveries, from a real SFTP server to the warehouse, under the real daemon."""
 
-import os
-import signal
 from datetime import datetime
 
 import pytest
@@ -10,7 +8,7 @@ from hr_platform_tests.cli.test_faults import needs_posix
 from hr_platform_tests.cli.test_parts import COMPANIES, PARTS, staff
 from hr_platform_tests.roster import as_csv
 from hr_platform_tests.services.postgres import free_port
-from hr_platform_tests.site import wait_until
+from hr_platform_tests.site import kill_group, wait_until
 
 
 @needs_posix
@@ -24,9 +22,8 @@ def test_three_parts_with_fixed_names_become_one_snapshot(site, sftp):
         try:
             wait_until(lambda: site.states() == ["loaded"] * 3, seconds=400)
         finally:
-            os.killpg(server.pid, signal.SIGKILL)
+            kill_group(server)
 
-    # Unlike a query, this waits until a killed dbt has let go of the warehouse.
     site.run("verify")
     assert site.counts() == {"0131": 24}
     assert site.query("SELECT count(*) FROM hr.LoadLog") == [(1,)]

@@ -1,10 +1,7 @@
 """A running `hr-platform ui`, and what an operator does with it in a browser."""
 
 import json
-import os
 import re
-import signal
-from contextlib import suppress
 from urllib.request import Request, urlopen
 
 import dagster as dg
@@ -12,7 +9,7 @@ import psutil
 from playwright.sync_api import expect
 
 from hr_platform_tests.services.postgres import free_port
-from hr_platform_tests.site import wait_until
+from hr_platform_tests.site import kill_group, wait_until
 
 LOCATION = "hr_platform.definitions"
 PATIENCE_MS = 180_000
@@ -34,9 +31,7 @@ class DagsterUI:
 
     def kill_all(self):
         if self.server:
-            with suppress(ProcessLookupError):
-                os.killpg(self.server.pid, signal.SIGKILL)
-            self.server.communicate()
+            kill_group(self.server)
             self.server = None
 
     def processes(self):
