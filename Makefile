@@ -10,8 +10,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 demo: .venv/product
 	$(BIN)/hr-platform demo
 
+# Compiled first, or with PYTHONDONTWRITEBYTECODE each process that a test starts would do it again.
 test: .venv/test
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/python -m compileall -q hr_platform hr_platform_tests
+	PYTHONPATH="$(CURDIR)/hr_platform_tests/startup" $(BIN)/pytest -n auto --maxprocesses 4
 
 lint: .venv/test
 	$(BIN)/ruff check

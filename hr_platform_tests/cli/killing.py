@@ -5,6 +5,7 @@ python -m hr_platform_tests.cli.killing FOLDER ARGUMENT...
 The copies are FOLDER-0, FOLDER-1 and so on. The last one ran to its end.
 """
 
+import gc
 import importlib
 import itertools
 import os
@@ -19,6 +20,14 @@ from hr_platform.warehouse.dialects.duckdb import DuckDB
 
 # Everything that lasts. A kill before each of them is a kill after the one before.
 STEPS = [(LocalStore, "_rename"), (LocalStore, "delete"), (DuckDB, "commit")]
+# What a command imports only once it runs, and each child would otherwise import for itself.
+LATE_IMPORTS = [
+    "hr_platform.operations.loading",
+    "alembic.command",
+    "sqlalchemy.dialects.sqlite",
+    "rich.progress",
+    "upath.core",
+]
 
 
 def _die_before_step(number):
@@ -38,7 +47,10 @@ def _die_before_step(number):
 
 
 if __name__ == "__main__":
-    importlib.import_module("hr_platform.operations.loading")
+    for name in LATE_IMPORTS:
+        importlib.import_module(name)
+    # A child's collector would touch every inherited object, and so copy the memory that it shares.
+    gc.freeze()
     uploads.sleep = lambda seconds: None
     folder = sys.argv.pop(1)
     for number in itertools.count():
