@@ -11,6 +11,8 @@ import pytest
 from hr_platform_tests.roster import as_csv, roster
 from hr_platform_tests.site import Site, file_name
 
+pytestmark = pytest.mark.xdist_group("verify")
+
 LEFT = {2: {"Position Status": "Terminated", "Termination Date": "01/15/2025"}}
 SILVER = "silver/employee_snapshot/2025-01-31.parquet"
 ARCHIVED = f"processed/{file_name('0131')}"

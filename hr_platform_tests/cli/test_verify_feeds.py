@@ -9,6 +9,8 @@ from hr_platform_tests.cli.test_feed_corrections import declare, rows, send
 from hr_platform_tests.cli.test_feed_deliveries import sql
 from hr_platform_tests.site import Site
 
+pytestmark = pytest.mark.xdist_group("verify_feeds")
+
 
 @pytest.fixture(scope="module")
 def loaded(tmp_path_factory):
