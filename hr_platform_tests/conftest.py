@@ -19,6 +19,12 @@ pytest_plugins = [
 ]
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a test of the daemon spends much of its time waiting."""
+    return os.cpu_count() + 1
+
+
 @pytest.fixture(autouse=True)
 def away_from_the_users_settings(monkeypatch, tmp_path):
     """No test sees the user's .env, hr.toml or variables, or leaves variables of its own."""
