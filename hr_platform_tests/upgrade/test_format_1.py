@@ -1,8 +1,9 @@
 """What release 0.1.0 stored opens whole. `make_installation.py` tells its history."""
 
 import json
+import lzma
 import shutil
-import tarfile
+import subprocess
 from pathlib import Path
 
 import dagster as dg
@@ -28,8 +29,9 @@ HEADCOUNTS = "SELECT closing_headcount FROM hr_marts.fct_workforce_month ORDER B
 
 @pytest.fixture
 def site(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    archive = lzma.decompress(Path(__file__).with_name("format_1.tar.xz").read_bytes())
+    # Not with tarfile, whose safe extraction Debian 12's Python lacks.
+    subprocess.run(["tar", "-xof", "-"], input=archive, cwd=tmp_path, check=True)
     return Site(tmp_path)
 
 
