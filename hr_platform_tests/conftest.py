@@ -25,6 +25,14 @@ def pytest_xdist_auto_num_workers():
     return os.cpu_count() + 1
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a build of the marts go to one worker, so that it is built once."""
+    for item in items:
+        if "empty_installation" in item.fixturenames and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("marts"))
+
+
 @pytest.fixture(autouse=True)
 def away_from_the_users_settings(monkeypatch, tmp_path):
     """No test sees the user's .env, hr.toml or variables, or leaves variables of its own."""

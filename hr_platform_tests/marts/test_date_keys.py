@@ -33,10 +33,11 @@ def logged(when, checksum):
 def test_shared_key_counts_until_its_date_is_replaced(compiled, marts_of, changes, positions):
     marts = marts_of({"03-31": [row("old")]})
     marts.connection.execute(SHARED_KEY + changes)
-    for node in compiled:
-        if node["resource_type"] == "model":
-            table, query = node["relation_name"], node["compiled_code"]
-            marts.connection.execute(f"create or replace table {table} as {query}")
+    marts.read("dim_position_history")
+    built = {name for (name,) in marts.connection.sql("show tables from hr_marts").fetchall()}
+    for node in (each for each in compiled if each["name"] in built):
+        table, query = node["relation_name"], node["compiled_code"]
+        marts.connection.execute(f"create or replace table {table} as {query}")
 
     found = marts.rows("dim_position_history", "position_id", "snapshot_date")
     assert found == [(position, day("03-31")) for position in positions]

@@ -11,6 +11,8 @@ from hr_platform.config import Metrics
 from hr_platform_tests.marts.offline_compile import compile_offline, stored_tables
 from hr_platform_tests.marts.snapshots import WITH_ATTRIBUTES
 
+pytestmark = pytest.mark.xdist_group("marts")
+
 OUTPUT = {
     "type": "fabric",
     "host": "127.0.0.1",

@@ -9,6 +9,8 @@ from hr_platform.config import Config
 from hr_platform.marts import project
 from hr_platform_tests.marts.snapshots import Installation, day, row
 
+pytestmark = pytest.mark.xdist_group("refresh")
+
 
 @pytest.fixture(scope="module")
 def installation(tmp_path_factory):

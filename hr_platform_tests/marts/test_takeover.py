@@ -8,6 +8,8 @@ from hr_platform.config import Metrics
 from hr_platform_tests.marts.snapshots import Installation, compiled_nodes, day, row
 from hr_platform_tests.roster import SCHEMA
 
+pytestmark = pytest.mark.xdist_group("marts")
+
 AWKWARD_REASON = "it's {{ 1/0 }} {% raw %} \\'); -- é"
 PRIVATE = "Quillfeather"
 OLD_TABLES = f"""

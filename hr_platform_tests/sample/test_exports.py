@@ -15,6 +15,8 @@ from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
 from hr_platform.sample.exports import write_exports
 from hr_platform_tests.roster import SCHEMA
 
+pytestmark = pytest.mark.xdist_group("sample")
+
 EMPLOYED = ("Active", "Leave")
 CONTRACTORS = ("CONT", "1099")
 TITLE, CHANGE, BOSS = (
