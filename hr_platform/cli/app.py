@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from hr_platform import __version__
-from hr_platform.cli import answers, changes, questions, server, setup
+from hr_platform.cli import answers, changes, power_bi, questions, server, setup
 from hr_platform.cli.terminal import complain
 from hr_platform.errors import UsageError, explain
 
@@ -54,6 +54,7 @@ for command in (
     changes.recover,
     answers.report,
     answers.list_,
+    power_bi.powerbi,
     changes.erase,
     questions.doctor,
     setup.sample,
