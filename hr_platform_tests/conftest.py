@@ -9,6 +9,7 @@ from hr_platform_tests.site import Site
 
 pytest.register_assert_rewrite("hr_platform_tests.cli.lifecycle")
 pytest_plugins = [
+    "hr_platform_tests.marts.fixtures",
     "hr_platform_tests.services.programs",
     "hr_platform_tests.services.browser",
     "hr_platform_tests.services.postgres",

@@ -5,7 +5,7 @@ Small groups are folded here, and no ID or name is read, so neither can reach a 
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 import polars as pl
@@ -16,7 +16,7 @@ from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import State
 from hr_platform.marts.cuts import Cut, measure
 from hr_platform.marts.queries import PublishedMarts
-from hr_platform.report.groups import group_figures, protected_months
+from hr_platform.report.groups import group_figures, last_weekday, protected_months
 from hr_platform.report.protection import SMALLEST_GROUP, fold_table, pool_cohorts
 from hr_platform.report.reasons import Reasons, gather_reasons
 
@@ -237,8 +237,7 @@ def _turnover(marts: PublishedMarts, history: Cut) -> dict[str, dict[str, Any]]:
 
 
 def _closing_snapshots(snapshots: pl.DataFrame, month_end: date) -> pl.DataFrame:
-    last_weekday = month_end - timedelta(days=max(0, month_end.isoweekday() - 5))
-    return snapshots.filter(pl.col("snapshot_date") >= last_weekday)
+    return snapshots.filter(pl.col("snapshot_date") >= last_weekday(pl.lit(month_end)))
 
 
 def _reasons(

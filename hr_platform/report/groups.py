@@ -1,5 +1,6 @@
 """The figures by department, business unit, location and payroll company, small groups folded."""
 
+from collections import Counter
 from dataclasses import replace
 from datetime import date
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from hr_platform.marts.cuts import NAMED, Cut, measure, select_rows
 from hr_platform.marts.queries import PublishedMarts
-from hr_platform.report.protection import SMALLEST_GROUP, Group, Month, fold_months
+from hr_platform.report.protection import SMALLEST_GROUP, Cell, Month, fold_months
 
 # By the report's name for each kind of group, its column in fct_person_month.
 GROUPS = {
@@ -95,6 +96,11 @@ def group_figures(months: pl.DataFrame, first: date, last: date) -> pl.DataFrame
     ).sort(_CODE.is_null(), -pl.col("period_exits"), -pl.col("closing_headcount"), "name", _CODE)
 
 
+def last_weekday(month: pl.Expr) -> pl.Expr:
+    """The day from which a snapshot closes the month."""
+    return month.dt.month_end().dt.add_business_days(0, roll="backward")
+
+
 def _sum(column: str) -> pl.Expr:
     """A sum that stays unknown where every part is."""
     return pl.when(pl.col(column).count() > 0).then(pl.sum(column)).alias(column)
@@ -110,35 +116,44 @@ def _folded_groups(marts: PublishedMarts, span: Cut) -> pl.DataFrame:
     It begins with the oldest month, so that every report folds a given month alike.
     """
     rows, parameters = select_rows(marts, replace(span, first_month=date.min))
-    groups = ", ".join(f"('{k}', coalesce({c}, '{_NOT_GIVEN}'))" for k, c in GROUPS.items())
-    sizes = marts.query(
+    codes = ", ".join(
+        f"coalesce({code}, '{_NOT_GIVEN}') AS {kind}" for kind, code in GROUPS.items()
+    )
+    cells = marts.query(
         f"""
-        WITH cells AS (
-            SELECT month_start, {", ".join(GROUPS.values())},
-                sum(opening_headcount) AS opening, sum(closing_headcount) AS closing
-            FROM ({rows}) GROUP BY ALL
-        ),
-        pairs AS (
-            SELECT month_start, one[1] AS kind, one[2] AS code, other[1] AS other_kind,
-                other[2] AS other_code, sum(opening) AS opening, sum(closing) AS closing
-            FROM (SELECT *, unnest([{groups}]) AS other
-                FROM (SELECT *, unnest([{groups}]) AS one FROM cells))
-            GROUP BY ALL
-        )
-        SELECT month_start, kind, code,
-            (sum(opening) FILTER (kind = other_kind))::BIGINT AS opening,
-            (sum(closing) FILTER (kind = other_kind))::BIGINT AS closing,
-            list([other_kind, other_code]) FILTER (pairs.opening > 0) AS at_opening,
-            list([other_kind, other_code]) FILTER (pairs.closing > 0) AS at_close
-        FROM pairs GROUP BY ALL ORDER BY month_start
+        SELECT month_start, {codes},
+            sum(opening_headcount)::BIGINT AS opening, sum(closing_headcount)::BIGINT AS closing
+        FROM ({rows}) GROUP BY ALL ORDER BY month_start
         """,
         parameters,
-    ).partition_by("month_start")
-    folded = fold_months(map(_as_month, sizes))
+    )
+    # Each hire and exit that a snapshot after its date still lacked, by the last such snapshot.
+    late = marts.query(
+        f"""
+        WITH entries AS (
+            SELECT person_id, start_date AS day, start_snapshot_date AS snapshot_date, 1 AS change
+            FROM fct_employment
+            UNION ALL
+            SELECT person_id, end_date, end_snapshot_date, -1 FROM fct_employment
+        )
+        SELECT month_start, previous_snapshot_date AS lacked_on, {codes},
+            sum(change)::BIGINT AS change
+        FROM entries
+        JOIN dim_snapshot USING (snapshot_date)
+        JOIN (FROM ({rows}) WHERE hires + appeared + separations + vanished > 0) AS moved
+            ON moved.person_id = entries.person_id AND month_start = date_trunc('month', day)
+        WHERE previous_snapshot_date >= last_day(day) - 2
+            AND CASE change WHEN 1 THEN hires + appeared ELSE separations + vanished END > 0
+        GROUP BY ALL
+        """,
+        parameters,
+    )
+    months = cells.partition_by("month_start")
+    folded = fold_months(_as_month(month, late) for month in months)
     return pl.DataFrame(
         [
             (month["month_start"][0], *group)
-            for month, groups in zip(sizes, folded, strict=True)
+            for month, groups in zip(months, folded, strict=True)
             for group in groups
         ],
         {"month_start": pl.Date, "kind": pl.String, "code": pl.String},
@@ -146,15 +161,18 @@ def _folded_groups(marts: PublishedMarts, span: Cut) -> pl.DataFrame:
     )
 
 
-def _as_month(sizes: pl.DataFrame) -> Month:
-    groups: list[Group] = sizes.select("kind", "code").rows()
-    return Month(
-        dict(zip(groups, sizes.select("opening", "closing").rows(), strict=True)),
-        [
-            {
-                group: list(map(tuple, others or ()))
-                for group, others in zip(groups, sizes[day].to_list(), strict=True)
-            }
-            for day in ("at_opening", "at_close")
-        ],
-    )
+def _as_month(cells: pl.DataFrame, late: pl.DataFrame) -> Month:
+    month = cells["month_start"][0]
+    unknown = late.filter(pl.col("lacked_on") >= last_weekday(pl.lit(month)), month >= _MONTH)
+    opening, closing = _by_cell(cells, "opening"), _by_cell(cells, "closing")
+    first_opening, first_closing = opening.copy(), closing.copy()
+    first_opening.subtract(_by_cell(unknown.filter(month > _MONTH), "change"))
+    first_closing.subtract(_by_cell(unknown, "change"))
+    return Month(opening, closing, first_opening, first_closing)
+
+
+def _by_cell(rows: pl.DataFrame, count: str) -> Counter[Cell]:
+    people = Counter[Cell]()
+    for *codes, number in rows.select(*GROUPS, count).iter_rows():
+        people[tuple(zip(GROUPS, codes, strict=True))] += number
+    return people

@@ -5,9 +5,10 @@ too small, the next smallest group joins it. The functions here apply that rule 
 to tables that follow one another month by month, to reasons for leaving, and to cohorts.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import permutations, product
+from itertools import product
 from typing import TypeVar
 
 import polars as pl
@@ -19,29 +20,17 @@ Key = TypeVar("Key", bound=Hashable)
 Sizes = Mapping[Key, Sequence[int]]
 # A group of one table: the attribute, and its value.
 Group = tuple[str, str]
-
-
-def is_small(people: int) -> bool:
-    return 0 < people < SMALLEST_GROUP
+# The people who are in the same group of every table.
+Cell = tuple[Group, ...]
+Headcount = Mapping[Cell, int]
 
 
 def fold(sizes: Sizes[Key], hidden: Iterable[Key] = ()) -> set[Key]:
     """The groups of one table that lose their label, beginning with those already `hidden`."""
     folded = {*hidden, *(key for key, size in sizes.items() if min(size) < SMALLEST_GROUP)}
-    return _topped_up(folded, sizes) if folded else folded
-
-
-def _topped_up(folded: set[Key], sizes: Sizes[Key]) -> set[Key]:
-    """`folded` and the next smallest groups, until those in `sizes` are enough in every respect."""
-    folded = set(folded)
-    order = sorted(sizes, key=lambda key: (sizes[key][0] == 0, sizes[key][0], str(key)))
-    for respect in zip(*(sizes[key] for key in order), strict=True):
-        people = dict(zip(order, respect, strict=True))
-        total = sum(people[key] for key in folded & people.keys())
-        for key in order:
-            if total < SMALLEST_GROUP and people[key] and key not in folded:
-                folded.add(key)
-                total += people[key]
+    totals = map(sum, zip(*(sizes[key] for key in folded), strict=True))
+    if min(totals, default=SMALLEST_GROUP) < SMALLEST_GROUP:
+        folded.update(sorted(sizes.keys() - folded, key=lambda key: (sizes[key], str(key)))[:1])
     return folded
 
 
@@ -66,10 +55,12 @@ def fold_table(table: pl.DataFrame, label: str, *counts: str) -> pl.DataFrame:
 class Month:
     """One month of the tables by group, which all divide the same people."""
 
-    # Each group's opening and closing headcount.
-    sizes: Mapping[Group, tuple[int, int]]
-    # At the opening and at the close: the groups of other tables that each shares people with.
-    overlaps: Sequence[Mapping[Group, Collection[Group]]] = ()
+    opening: Headcount
+    # It has 0 for a cell that had people only for some days.
+    closing: Headcount
+    # The two as they were known when the month was first reported, before any late entries.
+    first_opening: Headcount
+    first_closing: Headcount
 
 
 def fold_months(months: Iterable[Month]) -> list[set[Group]]:
@@ -79,48 +70,103 @@ def fold_months(months: Iterable[Month]) -> list[set[Group]]:
     overlapping periods gives more than a row that could have been shown.
     """
     history: list[set[Group]] = []
+    first, now = set[Group](), set[Group]()
+    reported: Headcount = {}
     for month in months:
-        small = {g for g, size in month.sizes.items() if any(map(is_small, size)) or not any(size)}
-        # A late entry can make a group small after its month was reported, so the remainder does
-        # not rely on a small group until it has been there for two months.
-        new = {group for group in small if any(group not in past for past in history[-2:])}
-        counted = {group: size for group, size in month.sizes.items() if group not in new}
-        last = history[-1] if history else set()
-        folded, before = small, set[Group]()
-        while folded != before:
-            before = folded
-            for total in _known_totals(month, folded):
-                sizes = {group: counted[group] for group in total & counted.keys()}
-                if folded & total:
-                    folded = _topped_up(folded, sizes)
-                # This month opens as the last one closed, so the groups that are folded in both
-                # have a known total as well.
-                if any(month.sizes[group][0] for group in folded & total & last):
-                    folded = _topped_up(folded, {g: sizes[g][:1] for g in last & sizes.keys()})
-        history.append(folded)
+        # What a month's first report folded stays folded, whatever is entered later.
+        first = _fold_month(set(), first, [reported, month.first_opening], [month.first_closing])
+        during = {cell: max(1, n, month.opening.get(cell, 0)) for cell, n in month.closing.items()}
+        now = _fold_month(first, now, [month.opening], [month.closing, {**month.opening, **during}])
+        history.append(now)
+        reported = month.first_closing
     return history
 
 
-def _known_totals(month: Month, folded: set[Group]) -> list[frozenset[Group]]:
-    """The sets of one table's groups whose total is known, smallest first.
+def _fold_month(
+    folded: set[Group], last: set[Group], openings: list[Headcount], later: list[Headcount]
+) -> set[Group]:
+    days = [_Tables(headcount, last) for headcount in (*openings, *later)]
+    folded = folded.union(*(day.small for day in days))
+    for day in days:
+        folded |= day.protect(folded, may_fold=set(day.sizes))
+    # The month opens as the last one closed, so only groups folded in both can hide each other.
+    for day in days[: len(openings)]:
+        folded |= day.protect(folded & last, may_fold=last)
+    return folded
 
-    Those are the whole table, and any that exactly fill rows of another. So a business unit, less
-    those of its departments that are shown, leaves enough people too.
+
+class _Tables:
+    """The tables of one day.
+
+    Two folded groups hide each other if they have people in the same row of every other table,
+    because a person could then be in either and no figure would change. That rules out every
+    subtraction, such as a business unit less those of its departments that are shown.
     """
-    tables = [
-        frozenset(group for group in month.sizes if group[0] == attribute)
-        for attribute in {attribute for attribute, _ in month.sizes}
-    ]
-    totals = set(tables)
-    for overlaps, (table, other) in product(month.overlaps, permutations(tables, 2)):
-        remainder = {each for group in other & folded for each in overlaps[group]}
-        part_of: dict[Group, frozenset[Group]] = {}
-        for row in [remainder, *(overlaps[group] for group in other - folded)]:
-            parts = {part_of.get(each, frozenset([each])) for each in table.intersection(row)}
-            joined = frozenset[Group]().union(*parts)
-            part_of |= dict.fromkeys(joined, joined)
-        totals.update(part_of.values())
-    return sorted(totals, key=lambda total: (len(total), sorted(total)))
+
+    def __init__(self, headcount: Headcount, last_folded: set[Group]) -> None:
+        self.sizes = Counter[Group]()
+        self._cells = defaultdict[Group, list[Cell]](list)
+        for cell, people in sorted(headcount.items()):
+            for group in cell if people > 0 else ():
+                self.sizes[group] += people
+                self._cells[group].append(cell)
+        self.small = {group for group, size in self.sizes.items() if size < SMALLEST_GROUP}
+        # Last month's are preferred, so that few groups have gaps in their twelve months.
+        self._prices = {g: n / 2 if g in last_folded else n for g, n in self.sizes.items()}
+        self._by_price = sorted(self._prices, key=lambda group: (self._prices[group], group))
+
+    def protect(self, folded: set[Group], may_fold: set[Group]) -> set[Group]:
+        """`folded`, and whatever else it takes to hide each of its small groups among five."""
+        rows = self._rows(folded)
+        for group in sorted(self.small & folded):
+            while (exposed := self._exposed(group, folded, rows)) and (
+                more := self._cheapest_cover(exposed, folded, may_fold)
+            ):
+                folded = folded | more
+                rows = self._rows(folded)
+        return folded
+
+    def _rows(self, folded: set[Group]) -> dict[tuple[Hashable, ...], set[Group]]:
+        """The folded groups that have people in each combination of the tables' rows."""
+        rows = defaultdict(set)
+        for group in folded & self.sizes.keys():
+            for cell in self._cells[group]:
+                rows[_as_shown(cell, folded)].add(group)
+        return rows
+
+    def _exposed(
+        self, group: Group, folded: set[Group], rows: dict[tuple[Hashable, ...], set[Group]]
+    ) -> list[Group]:
+        """The group and all that hide it, if they are too few people."""
+        together = [group]
+        for member in together:
+            for cell in self._cells[member]:
+                beside = {each for each in rows[_as_shown(cell, folded)] if each[0] == group[0]}
+                together += beside.difference(together)
+            if sum(self.sizes[each] for each in together) >= SMALLEST_GROUP:
+                return []
+        return together
+
+    def _cheapest_cover(
+        self, exposed: list[Group], folded: set[Group], may_fold: set[Group]
+    ) -> set[Group]:
+        """The groups with the fewest people whose folding lets one more hide the `exposed`."""
+        own = sorted(cell for group in exposed for cell in self._cells[group])
+        others = [g for g in self._by_price if g[0] == exposed[0][0] and g not in exposed]
+        best, lowest = set[Group](), float("inf")
+        for other in others:
+            if other not in folded and self._prices[other] >= lowest:
+                continue
+            for one, another in product(own, self._cells[other]):
+                needed = set(one).symmetric_difference(another) - folded
+                price = sum(self._prices[each] for each in needed)
+                if price < lowest and needed <= may_fold:
+                    best, lowest = needed, price
+        return best
+
+
+def _as_shown(cell: Cell, folded: set[Group]) -> tuple[Hashable, ...]:
+    return tuple(None if group in folded else group for group in cell)
 
 
 def fold_reasons(separations: pl.DataFrame) -> pl.DataFrame:

@@ -51,6 +51,11 @@ def gather_reasons(
         """,
         {"first": first, "last": last, "closed_on": closed_on},
     )
+    return protect_reasons(exits, departments)
+
+
+def protect_reasons(exits: pl.DataFrame, departments: pl.DataFrame) -> Reasons:
+    """Fold a quarter's `exits` and `leavers` by lateness, department, class and reason."""
     in_time = exits.remove("is_late")
     separations = fold_reasons(in_time)
     is_split = "voluntary" in separations["reason_class"]

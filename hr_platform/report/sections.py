@@ -159,7 +159,8 @@ def _reasons(figures: Figures, reasons: Reasons | None) -> Table:
     rows += [{"label": label, "exits": exits} for label, exits in rest.items() if exits]
     return Table(
         title,
-        f"{_quarter(figures)} A reason is named only where that shows no one person's.",
+        f"{_quarter(figures)} No reason is named that fewer than {SMALLEST_GROUP} people had, "
+        "or that every leaver had.",
         columns,
         rows,
         "Nobody left." if figures.current["exits_known"] else "The exports cannot show who left.",
@@ -204,7 +205,7 @@ def _groups(figures: Figures, kind: str) -> Table | None:
     )
     rows = _named(groups).with_columns(note=shown)
     note = f"{figures.month:%B %Y}, and the {months} up to then. Those with most exits come first."
-    if groups["code"].has_nulls():
+    if groups["code"].has_nulls() and groups.height > 1:
         note += (
             f" “All others” has the groups of fewer than {SMALLEST_GROUP} people, and any that "
             "are needed to hide them."

@@ -126,7 +126,7 @@ def _growth(figures: Figures) -> str:
 
 
 def _losses(figures: Figures) -> str:
-    """Where people are being lost: the most exits, and the highest rate that rests on enough."""
+    """Where people are being lost: the most exits, and any higher rate that rests on enough."""
     period, exits = figures.turnover["rolling_12_months"], pl.col("period_exits")
     groups = _departments(figures).filter(exits > 0)
     if groups.is_empty() or not figures.current["exits_known"]:
@@ -137,11 +137,15 @@ def _losses(figures: Figures) -> str:
         f"{format_count(period['exits'], 'exit')} in "
         f"{format_count(period['months_covered'], 'month')}."
     )
-    rated = groups.filter(exits >= SMALLEST_GROUP, pl.col("months_folded").is_null())
-    if rated["period_rate"].count():
-        names, row = _leading(rated, pl.col("period_rate"))
-        among = "Of the departments with five exits or more, "
-        sentence += f" {among}{names} had the highest turnover, at {row['period_rate']:.1%}."
+    rate = pl.col("period_rate")
+    if row["each"] or row["months_folded"] or row["period_rate"] is None:
+        return sentence
+    sentence += f" Its turnover was {row['period_rate']:.1%}."
+    is_whole = pl.col("months_folded").is_null()
+    higher = groups.filter(exits >= SMALLEST_GROUP, is_whole, rate > row["period_rate"])
+    if higher.height:
+        names, row = _leading(higher, rate)
+        sentence += f" It was higher in {names}, at {row['period_rate']:.1%}."
     return sentence
 
 
@@ -161,10 +165,10 @@ def _population(figures: Figures) -> str:
     excluded = ", ".join(figures.setting.metrics.exclude_worker_categories)
     who = f"everyone outside the worker categories {excluded}" if excluded else "every worker"
     if figures.company:
-        return f"It counts {who}."
+        return f"The figures count {who}."
     return (
-        f"It counts {who} who is this leader or under them. People count where they are at each "
-        "month's end, so a month may open with more or fewer than the last one closed with."
+        f"The figures count the leader and, under them, {who}. People count where they are at "
+        "each month's end, so a month need not open as the last one closed."
     )
 
 

@@ -9,7 +9,7 @@ from functools import cache
 import duckdb
 import pytest
 
-from hr_platform_tests.marts.conftest import METRICS
+from hr_platform_tests.marts.fixtures import METRICS
 from hr_platform_tests.marts.organisation import Organisation
 from hr_platform_tests.marts.snapshots import LISTED, Installation, compiled_nodes
 from hr_platform_tests.warehouse.snapshots import remove

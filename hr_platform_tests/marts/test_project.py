@@ -9,7 +9,7 @@ from hr_platform.errors import PlatformError
 from hr_platform.marts import project
 from hr_platform.report.presentation import PROBLEMS, RESTATEMENT_CAUSES
 from hr_platform.settings import Settings
-from hr_platform_tests.marts.conftest import METRICS
+from hr_platform_tests.marts.fixtures import METRICS
 from hr_platform_tests.marts.snapshots import LISTED, Installation, row, run_compiled
 
 TYPES = (pl.Date(), pl.Decimal(24, 6), pl.String(), pl.Boolean())

@@ -17,7 +17,7 @@ from hr_platform.report.page import render_page
 from hr_platform.report.workbook import render_workbook
 from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
 from hr_platform.sample.exports import write_exports
-from hr_platform_tests.report.marts import HOSTILE
+from hr_platform_tests.report.companies import HOSTILE
 
 PRIVATE = (
     *("Associate ID", "Position ID", "Last Name", "Reports To Name"),
@@ -28,7 +28,9 @@ PRIVATE = (
 def employed_at_year_end(export):
     start = pl.coalesce("Rehire Date", "Hire Date").str.to_date("%m/%d/%Y")
     employed = export.filter(
-        pl.col("Position Status").is_in(["Active", "Leave"]), start <= date(2025, 12, 31)
+        pl.col("Position Status").is_in(["Active", "Leave"]),
+        start <= date(2025, 12, 31),
+        ~pl.col("Worker Category Code").is_in(["CONT", "1099"]).fill_null(False),
     )
     return employed["Associate ID"].n_unique()
 
@@ -54,7 +56,7 @@ def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser,
 
     site.configure(
         f"[metrics]\nvoluntary_reasons = {list(VOLUNTARY_REASONS)}\n"
-        f"involuntary_reasons = {list(INVOLUNTARY_REASONS)}"
+        f"involuntary_reasons = {list(INVOLUNTARY_REASONS)}\nfiscal_year_start_month = 3"
     )
     # Not in this process, whose event loop belongs to the browser.
     site.spawn("load", *paths).communicate()
@@ -68,14 +70,21 @@ def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser,
     page.goto((tmp_path / "report.html").as_uri())
     assert page.inner_text("h1").startswith(f"{headcount} people at the end of December")
     assert "Invented company" in page.inner_text("header")
+    assert "Fiscal year 2026 is Mar 2025 to Feb 2026" in page.inner_text("header")
+    assert paths[-1].name in page.inner_text("header")
+    assert figures.company.reasons is None
+    november = month_figures(Installation.from_settings(), date(2025, 11, 1))
+    assert "Fiscal quarter 3, Sep 2025 to Nov 2025" in render_page(november)
     assert (browser.errors, browser.blocked) == ([], [])
 
     sheet = openpyxl.load_workbook(BytesIO(workbook))["Departments"]
     header, *rows = sheet.iter_rows(min_row=4, values_only=True)
     in_workbook = {row[0]: row[header.index("Closing")] for row in rows}
     on_page = zip(
-        page.locator("#department th[scope=row]").all_inner_texts(),
-        page.locator("#department td:nth-last-child(3)").all_inner_texts(),
+        page.locator("#department th[scope=row]").evaluate_all(
+            "cells => cells.map(cell => cell.firstChild.textContent.trim())"
+        ),
+        page.locator("#department td:nth-child(4)").all_text_contents(),
         strict=True,
     )
     assert {name: int(closing) for name, closing in on_page} == in_workbook

@@ -1,248 +1,196 @@
+"""The figures and words of a company that is counted by hand: see the `company` fixture."""
+
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
-import polars.selectors as cs
 import pytest
 
 from hr_platform.errors import PlatformError
 from hr_platform.report.sections import build_tables
 from hr_platform.report.summary import summarise
-from hr_platform_tests.report.marts import (
-    DECEMBER,
-    change_month,
-    figures_of,
-    make_marts,
-    with_unknown_first_month,
-)
+from hr_platform_tests.marts.snapshots import people, row
+from hr_platform_tests.report.companies import HOSTILE, figures_of, month_start
 
-NOVEMBER = date(2025, 11, 1)
+MAY, JUNE = month_start(5), month_start(6)
 
 
-def test_the_headline_is_the_newest_month():
-    figures = figures_of(make_marts())
-
-    assert figures.month == DECEMBER
-    assert figures.headline == {
-        "headcount": 1035,
-        "hires": 4,
-        "separations": 20,
-        "vanished": 1,
-        "turnover_rate": pytest.approx(0.021),
-        "rolling_turnover_rate": pytest.approx(0.021),
-    }
-    assert summarise(figures).answer == "1,035 people at the end of December, down 17 on the month"
+def table(figures, key, *columns):
+    return [tuple(map(each.get, columns)) for each in build_tables(figures)[key].rows]
 
 
-def test_an_undefined_rate_is_left_out_of_the_headline():
-    marts = make_marts()
-    change_month(marts, DECEMBER, turnover_rate=None)
-
-    assert "turnover_rate" not in figures_of(marts).headline
+def with_months(figures, **columns):
+    return replace(figures, months=figures.months.with_columns(**columns))
 
 
-@pytest.mark.parametrize(("months", "expected"), [(2, NOVEMBER), (1, DECEMBER)])
-def test_an_incomplete_month_is_the_default_only_when_it_is_alone(months, expected):
-    marts = make_marts(months)
-    change_month(marts, DECEMBER, is_complete=False)
+def test_the_opening_words_say_what_changed_and_where(june):
+    summary = summarise(june)
 
-    assert figures_of(marts).month == expected
-
-
-def test_an_earlier_month_shows_nothing_later():
-    figures = figures_of(make_marts(), date(2025, 11, 17))
-
-    assert figures.months["month_start"].max() == NOVEMBER
-    assert figures.reasons is None
-
-
-def test_an_unknown_month_names_those_that_exist():
-    with pytest.raises(PlatformError, match=r"2019-03\. Choose a month from 2024-11 to 2025-12"):
-        figures_of(make_marts(), date(2019, 3, 1))
-
-
-def test_empty_marts_say_what_to_do():
-    empty = {name: mart.clear() for name, mart in make_marts().items()}
-
-    with pytest.raises(PlatformError, match="nothing to report yet"):
-        figures_of(empty)
+    assert summary.answer == "75 people at the end of June, down 6 on the month"
+    assert summary.explanation.startswith("June had no hires and 6 separations.")
+    growth, losses, restated = summary.changes
+    assert growth == "Sales shrank most, by 6."
+    assert losses.startswith("Sales lost the most people: 12 of the 23 exits in 6 months.")
+    assert "It was higher in Works" in losses
+    assert restated == "June is restated from 76 to 75."
+    assert summary.basis == (
+        "The figures count everyone outside the worker categories CONT, 1099, CT3P, CONS. "
+        "Fiscal year 2025 is Jan 2025 to Dec 2025. June's export is that of 30 Jun 2025; "
+        "the newest used is that of 31 Jul 2025."
+    )
+    fte = summary.key_figures[1]
+    assert (fte.value, fte.context) == (73 / 2, "Leaves out 2 people without one")
+    assert (june.is_complete, june.advice) == (True, [])
 
 
-def test_other_warehouses_types_and_row_order_give_the_same_report():
-    marts = make_marts()
-    foreign = {
-        name: mart.reverse().with_columns(
-            (cs.integer() | cs.boolean()).cast(pl.Int64).cast(pl.Decimal(18, 0)),
-            cs.date().cast(pl.Datetime),
-        )
-        for name, mart in marts.items()
-    }
-
-    assert build_tables(figures_of(foreign)) == build_tables(figures_of(marts))
-    assert type(figures_of(foreign).headline["headcount"]) is int
-
-
-def reasons_shown(**company):
-    rows = build_tables(figures_of(make_marts(**company)))["reasons"].rows
-    return [(row["label"], row["exits"], row.get("rate")) for row in rows]
-
-
-def test_reasons_are_split_and_folded():
-    assert reasons_shown() == [
-        ("Voluntary", 14, pytest.approx(0.014)),
-        ("Another job", 9, None),
-        ("Other reasons", 5, None),
-        ("Involuntary", 6, pytest.approx(0.006)),
-        ("Performance", 6, None),
-        ("Vanished", 1, None),
+def test_the_months_and_periods_are_the_marts(company, june):
+    months = company.read("fct_workforce_month").filter(pl.col("month_start") <= JUNE)
+    columns = ["closing_headcount", "hires", "average_headcount", "turnover_rate", "retention_rate"]
+    assert june.months.select(columns).to_dicts() == [
+        pytest.approx(each) for each in months.sort("month_start").select(columns).to_dicts()
     ]
-
-
-def test_the_vanished_do_not_pad_a_small_group():
-    reasons = [("Another job", "voluntary", 30), ("Conduct", "involuntary", 1)]
-
-    assert reasons_shown(reasons=reasons, vanished=6) == [
-        ("Separations", 31, None),
-        ("Vanished", 6, None),
-    ]
-    assert "olunt" not in repr(summarise(figures_of(make_marts(reasons=reasons))))
-
-
-def test_a_leavers_reason_is_in_one_report_alone():
-    marts = make_marts()
-    months = marts["fct_workforce_month"]["month_start"]
-    marts["fct_exit_reason_month"] = months.to_frame().with_columns(
-        exit_type=pl.lit("separation"),
-        reason_name=pl.col("month_start").dt.strftime("Left in %Y-%m"),
-        reason_class=pl.lit("voluntary"),
-        exits=5,
-        leavers=5,
+    for period in company.read("fct_turnover").filter(month_start=JUNE).to_dicts():
+        shown = june.turnover[period["period_type"]]
+        for name in ("exits", "turnover_rate", "months_covered", "is_full_period"):
+            assert shown[name] == pytest.approx(period[name])
+    rates = company.read("fct_workforce_group_month").filter(month_start=JUNE, group_code="Works")
+    assert june.groups["department"].filter(code="Works")["period_rate"].item() == pytest.approx(
+        rates["rolling_12_months_turnover_rate"].item()
     )
 
-    shown = [
-        row["label"]
-        for month in months
-        for row in build_tables(figures_of(marts, month))["reasons"].rows
-        if row.get("indented")
+
+def test_a_small_department_is_hidden_in_the_next_smallest(june):
+    assert table(june, "department", "name", "closing_headcount", "exits", "period_exits") == [
+        ("Sales", 40, 6, 12),
+        ("Works", 17, 0, 10),
+        (HOSTILE, 10, 0, 0),
+        ("All others", 8, 0, 1),
+    ]
+    assert not {"business_unit", "location"} & build_tables(june).keys()
+
+
+def test_a_group_that_has_grown_keeps_its_small_months_hidden(gold_of):
+    staff = [*people(20, department="Sales"), row("B", department="Lab", term="01-20")]
+    staff += [row(f"C{n}", department="Works") for n in range(7)]
+    staff += [row(f"D{n}", department="Lab", hire="02-03") for n in range(9)]
+    figures = figures_of(gold_of({"03-31": staff}))
+
+    assert table(figures, "department", "name", "closing_headcount", "period_exits", "note") == [
+        ("Sales", 20, 0, None),
+        ("Lab", 9, 0, "2 of 3 months"),
+        ("Works", 7, 0, "2 of 3 months"),
+        ("All others", 0, 1, None),
+    ]
+    [advice] = figures.advice
+    assert "voluntary_reasons" in advice
+    assert "hr.toml" not in repr((summarise(figures), build_tables(figures)))
+    assert "Turnover includes 2 reconstructed months" in summarise(figures).cautions[0]
+
+
+def test_a_quarters_reasons_leave_out_a_leaver_who_was_entered_after_it(june):
+    assert table(june, "reasons", "label", "exits") == [
+        *(("Voluntary", 11), ("QUIT", 6), ("07", 5)),
+        *(("Involuntary", 10), ("8", 5), ("FIRED", 5)),
+        ("Entered after the quarter", 1),
+    ]
+    assert table(june, "voluntary", "name", "exits", "voluntary_exits") == [
+        ("Works", 10, 5),
+        ("Sales", 11, 6),
     ]
 
-    assert shown == [f"Left in {month:%Y-%m}" for month in months]
+
+def test_no_other_report_has_the_quarters_reasons_or_classes(company):
+    july = figures_of(company)
+
+    assert july.month == month_start(7)
+    assert table(july, "reasons") == []
+    assert "oluntary_rate" not in repr(build_tables(july))
 
 
-def test_a_quarter_that_is_still_open_shows_no_reasons():
-    marts = make_marts()
-    change_month(marts, DECEMBER, is_complete=False)
+def test_cohorts_are_joined_and_marked_until_their_90_days_are_over(june):
+    assert table(june, "early_attrition", "hired", "hires", "early_exits", "note") == [
+        ("Apr 2025 to May 2025", 6, None, "90 days not over"),
+        ("Jan 2025 to Feb 2025", 5, 0, None),
+    ]
+    assert table(june, "tenure", "closing_headcount") == [(11,), (64,)]
+    assert table(june, "spans") == []
 
-    assert build_tables(figures_of(marts, DECEMBER))["reasons"].rows == []
+
+def test_a_leaders_report_has_their_organisation_and_no_reasons(company):
+    figures = figures_of(company, MAY, leader="BOSS")
+    summary, tables = summarise(figures), build_tables(figures)
+
+    assert summary.title == "Workforce report, May 2025: the organisation of the Head of Sales"
+    assert summary.answer == "7 people at the end of May, unchanged on the month"
+    assert set(tables) == {"months", "turnover", "department", "tenure", "snapshots"}
+    assert "BOSS" not in repr((summary, tables))
 
 
-def test_a_restated_month_is_in_the_opening_words_with_its_causes_below():
-    marts = make_marts()
-    change_month(marts, NOVEMBER, first_reported_headcount=1054)
-    marts["fct_restatement_month"] = pl.DataFrame(
-        {"cause": ["late_termination", "late_hire"], "people": [3, 1], "headcount_change": [-3, 1]}
-    ).with_columns(month_start=NOVEMBER)
-    figures = figures_of(marts)
+@pytest.mark.parametrize("leader", ["CHIEF", "nobody"])
+def test_a_small_organisation_is_refused(company, leader):
+    with pytest.raises(PlatformError, match="fewer than 5 people in July 2025"):
+        figures_of(company, leader=leader)
 
-    [row] = build_tables(figures)["restatements"].rows
-    assert row["change"] == -2
-    assert row["causes"] == "hire entered late (+1), termination entered late (−3)"
-    assert summarise(figures).explanation.endswith("November is restated from 1,054 to 1,052.")
+
+def test_an_unknown_month_names_those_that_exist(company):
+    with pytest.raises(PlatformError, match=r"2019-03\. Choose a month from 2024-12 to 2025-07"):
+        figures_of(company, date(2019, 3, 1))
 
 
 @pytest.mark.parametrize(
-    ("month", "flag", "caution"),
+    ("held", "as_of", "caution"),
     [
-        (DECEMBER, {"is_complete": False}, "December is incomplete"),
-        (DECEMBER, {"is_reconstructed": True}, "December is reconstructed"),
-        (NOVEMBER, {"is_reconstructed": True}, "Turnover includes 1 reconstructed month,"),
+        (date(2025, 8, 31), None, ["A newer export, of 31 Aug 2025, is held for review"]),
+        (date(2025, 8, 31), date(2025, 7, 31), []),
+        (date(2025, 1, 15), None, []),
     ],
 )
-def test_unsettled_months_are_labelled(month, flag, caution):
-    marts = make_marts()
-    assert summarise(figures_of(marts)).cautions == []
-    change_month(marts, month, **flag)
+def test_a_newer_held_export_is_said_at_the_top(june, held, as_of, caution):
+    setting = replace(june.setting, held_dates=[held], as_of=as_of)
+    cautions = summarise(replace(june, setting=setting)).cautions
 
-    [shown] = summarise(figures_of(marts, DECEMBER)).cautions
-    assert shown.startswith(caution)
+    assert [each.split(" and ")[0] for each in cautions if "held" in each] == caution
 
 
-def test_months_without_a_snapshot_are_listed_and_warned_of():
-    marts = make_marts()
-    marts["dim_snapshot"] = marts["dim_snapshot"].remove(
-        pl.col("snapshot_date").dt.month().is_in([2, 9, 10])
-        | (pl.col("snapshot_date") == date(2025, 11, 30))
-    )
-    figures = figures_of(marts)
+def test_months_without_a_snapshot_are_listed_and_warned_of(june):
+    kept = june.snapshots.remove(pl.col("snapshot_date").dt.month().is_in([2, 5, 6]))
+    figures = replace(june, snapshots=kept)
 
-    assert build_tables(figures)["snapshots"].note.endswith("Feb 2025; Sep 2025 to Nov 2025.")
-    assert "31 Aug 2025" in summarise(figures).cautions[0]
-    assert summarise(figures_of(marts, NOVEMBER)).cautions[0].startswith("November has no snapshot")
+    assert build_tables(figures)["snapshots"].note.endswith("Feb 2025; May 2025 to Jun 2025.")
+    assert summarise(figures).cautions[-1].startswith("June has no snapshot")
+    assert figures.own_snapshot["snapshot_date"] == date(2025, 7, 31)
 
 
-def test_team_sizes_fall_into_bands():
-    assert build_tables(figures_of(make_marts()))["spans"].rows == [
-        {"band": "1 to 3", "managers": 2},
-        {"band": "4 to 6", "managers": 4},
-        {"band": "15 or more", "managers": 2},
+def test_a_restatement_has_its_causes(june):
+    assert table(june, "restatements", "month_start", "change", "note") == [
+        (JUNE, -1, "termination entered late (−1)")
+    ]
+    unreported = with_months(june, first_reported_headcount=None)
+    assert "restated" not in repr(summarise(unreported))
+
+
+def test_a_rolling_rate_names_the_month_that_it_lacks(june):
+    assert summarise(june).cautions[0].startswith("Turnover leaves out December 2024")
+    assert table(june, "turnover", "label") == [
+        *(("Month",), ("Fiscal year to date",), ("All on record (partial)",))
     ]
 
 
-def test_departments_that_share_a_name_are_told_apart():
-    rows = build_tables(figures_of(make_marts(departments=("IT", "IT"))))["department"].rows
+def test_departments_that_share_a_name_are_told_apart(june):
+    same = june.groups["department"].head(2).with_columns(name=pl.lit("IT"))
+    figures = replace(june, groups=june.groups | {"department": same})
 
-    assert [row["group_name"] for row in rows] == ["IT (0)", "IT (1)"]
-
-
-def test_exports_without_hire_dates_restate_nothing():
-    marts = make_marts()
-    change_month(marts, NOVEMBER, first_reported_headcount=None)
-    marts["fct_fix_count"] = pl.DataFrame({"problem": "no_start_date", "positions": 1100})
-    figures = figures_of(marts)
-
-    assert "restated" not in summarise(figures).explanation
-    assert summarise(figures).cautions[0].startswith("ADP gives no hire date for 1,100 positions")
+    assert table(figures, "department", "name") == [("IT (Sales)",), ("IT (Works)",)]
 
 
-def test_a_month_whose_exits_are_unknown_claims_no_zero():
-    figures = figures_of(with_unknown_first_month(make_marts(1, reasons=[], vanished=0)))
-    summary, tables = summarise(figures), build_tables(figures)
+def test_a_month_whose_exits_are_unknown_claims_no_zero(first_month):
+    summary = summarise(first_month)
 
-    assert figures.headline == {"headcount": 1004, "hires": 4}
-    assert summary.answer == "1,004 people at the end of December, the first month on record"
-    assert summary.explanation == "December had 4 hires."
+    assert first_month.headline == {"headcount": 3, "hires": 0}
+    assert summary.answer == "3 people on 14 March, the first month on record"
     assert [(each.value, each.context) for each in summary.key_figures[2:]] == 2 * [
         (None, "The exports cannot show every exit")
     ]
-    [caution] = summary.cautions
-    assert caution.startswith("December's turnover and retention are unknown")
-    [month] = tables["months"].rows
-    assert (month["separations"], month["basis"]) == (None, "Exits unknown")
-    assert tables["reasons"].when_empty == "The exports cannot show who left."
-
-
-def test_exits_that_were_seen_are_shown_although_others_are_unknown():
-    figures = figures_of(with_unknown_first_month(make_marts(1)))
-
-    assert figures.headline == {"headcount": 983, "hires": 4, "separations": 20, "vanished": 1}
-
-
-@pytest.mark.parametrize(
-    ("months", "cautions"), [(12, ["Turnover leaves out January 2025"]), (13, [])]
-)
-def test_a_rolling_rate_names_the_month_that_it_lacks(months, cautions):
-    summary = summarise(figures_of(with_unknown_first_month(make_marts(months))))
-
-    assert [each.split(":")[0] for each in summary.cautions] == cautions
-
-
-@pytest.mark.parametrize(
-    ("months", "labels"),
-    [
-        (14, ["Month", "Year to date", "12 months"]),
-        (3, ["Month", "Year to date (partial)", "All on record (partial)"]),
-    ],
-)
-def test_a_period_that_is_not_wholly_known_says_so_in_its_row(months, labels):
-    rows = build_tables(figures_of(make_marts(months)))["turnover"].rows
-
-    assert [row["label"] for row in rows] == labels
+    assert summary.cautions[0].startswith("March is incomplete")
+    assert table(first_month, "months", "exits", "note") == [(None, "Exits unknown")]
+    assert table(first_month, "department") == table(first_month, "tenure") == []

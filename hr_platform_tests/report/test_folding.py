@@ -4,7 +4,7 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hr_platform.report.figures import fold_reasons
+from hr_platform.report.protection import fold_reasons, fold_table, pool_cohorts
 
 SCHEMA = {"reason_class": pl.String, "reason_name": pl.String, "exits": pl.Int64}
 
@@ -24,10 +24,28 @@ def test_groups_of_five_stand_alone_and_months_add_up():
 
 
 def test_a_lone_small_reason_takes_the_next_smallest_with_it():
-    assert fold(("v", "job", 20), ("v", "study", 6), ("v", "health", 1)) == {
+    assert fold(("v", "job", 20), ("v", "study", 6), ("v", "health", 1), ("i", "pay", 5)) == {
         ("v", "job"): 20,
         ("v", None): 7,
+        ("i", "pay"): 5,
     }
+
+
+def test_no_reason_or_class_covers_every_leaver():
+    assert fold(("i", "conduct", 9)) == {(None, None): 9}
+    assert fold(("i", "conduct", 9), ("i", "pay", 6)) == {(None, "conduct"): 9, (None, None): 6}
+
+
+def test_a_table_folds_its_small_bands_and_is_empty_where_the_whole_is_small():
+    bands = pl.DataFrame({"band": ["a", "b", "c", "b"], "people": [2, 20, 6, 1]})
+
+    assert fold_table(bands, "band", "people").rows() == [("b", 21), (None, 8)]
+    assert fold_table(bands.head(1), "band", "people").rows() == []
+
+
+def test_a_pool_of_cohorts_never_changes():
+    assert pool_cohorts([7, 1, 3, 2, 4]) == [0, 1, 1, 1, None]
+    assert pool_cohorts([7, 1, 3, 2, 4, 9]) == [0, 1, 1, 1, 4, 4]
 
 
 def test_a_small_class_hides_the_split():

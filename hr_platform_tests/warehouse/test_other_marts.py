@@ -11,7 +11,7 @@ from hr_platform.marts.project import prepare_project
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.warehouse import Warehouse
 from hr_platform_tests.leaks import files_holding
-from hr_platform_tests.marts.conftest import METRICS
+from hr_platform_tests.marts.fixtures import METRICS
 from hr_platform_tests.marts.organisation import Organisation
 from hr_platform_tests.marts.snapshots import (
     LISTED,
