@@ -9,6 +9,8 @@ from hr_platform.config import Config
 from hr_platform.marts import project
 from hr_platform_tests.marts.snapshots import Installation, day, row
 
+pytestmark = pytest.mark.xdist_group("refresh")
+
 
 @pytest.fixture(scope="module")
 def installation(tmp_path_factory):
@@ -35,7 +37,6 @@ def test_full_build_records_its_digest_after_every_model_and_test(installation, 
     digest = "0123" * 16
     monkeypatch.setitem(installation.project.environment, "HR_DBT_BUILT_WITH", digest)
 
-    # This is how dagster-dbt selects everything.
     refresh = refresh_after(installation, "build", "--select", "fqn:*")
 
     assert refresh == [(day("01-31"), 1, 1, digest)]
