@@ -148,7 +148,7 @@ def gather_figures(
     company = None
     if leader is None:
         company = CompanyFigures(
-            _reasons(marts, now, turnover["quarter_to_date"], snapshots, groups["department"]),
+            _reasons(marts, now, turnover["quarter_to_date"], snapshots, groups),
             _cohorts(marts.read("fct_early_attrition_month").filter(month >= _MONTH)),
             _spans(marts.read("fct_span_of_control_month").filter(month_start=month)),
             marts.read("fct_restatement_month"),
@@ -245,13 +245,14 @@ def _reasons(
     month: dict[str, Any],
     quarter: dict[str, Any],
     snapshots: pl.DataFrame,
-    departments: pl.DataFrame,
+    groups: dict[str, pl.DataFrame],
 ) -> Reasons | None:
     if month["fiscal_month"] % 3 or not month["is_complete"]:
         return None
     first, last = quarter["period_start"], month["month_end"]
     closed_on = _closing_snapshots(snapshots, last)["snapshot_date"][0]
-    return gather_reasons(marts, first, last, closed_on, departments.filter(first <= _MONTH))
+    in_quarter = {kind: rows.filter(first <= _MONTH) for kind, rows in groups.items()}
+    return gather_reasons(marts, first, last, closed_on, in_quarter)
 
 
 def _tenure(marts: PublishedMarts, month: Cut) -> pl.DataFrame:

@@ -18,6 +18,10 @@ GROUPS = {
     "payroll_company": "payroll_company_code",
 }
 _NOT_GIVEN = "UNDF"
+# The same for a SELECT.
+GROUP_CODES = ", ".join(
+    f"coalesce({code}, '{_NOT_GIVEN}') AS {kind}" for kind, code in GROUPS.items()
+)
 _COUNTS = (
     *("opening_headcount", "closing_headcount", "hires", "appeared", "exits", "promotions"),
     *("fte", "without_fte", "person_days"),
@@ -77,6 +81,7 @@ def group_figures(months: pl.DataFrame, first: date, last: date) -> pl.DataFrame
         .join(now.drop("name"), "code", "left", nulls_equal=True)
         .join(folded, "code", "left")
         .with_columns(pl.col(counts).fill_null(0))
+        .filter(_MONTH.is_not_null() | (pl.col("period_exits") > 0))
         .with_columns(
             average_headcount=pl.col("person_days") / pl.col("days_counted"),
             period_average=pl.col("period_person_days") / period_days,
@@ -116,12 +121,9 @@ def _folded_groups(marts: PublishedMarts, span: Cut) -> pl.DataFrame:
     It begins with the oldest month, so that every report folds a given month alike.
     """
     rows, parameters = select_rows(marts, replace(span, first_month=date.min))
-    codes = ", ".join(
-        f"coalesce({code}, '{_NOT_GIVEN}') AS {kind}" for kind, code in GROUPS.items()
-    )
     cells = marts.query(
         f"""
-        SELECT month_start, {codes},
+        SELECT month_start, {GROUP_CODES},
             sum(opening_headcount)::BIGINT AS opening, sum(closing_headcount)::BIGINT AS closing
         FROM ({rows}) GROUP BY ALL ORDER BY month_start
         """,
@@ -136,7 +138,7 @@ def _folded_groups(marts: PublishedMarts, span: Cut) -> pl.DataFrame:
             UNION ALL
             SELECT person_id, end_date, end_snapshot_date, -1 FROM fct_employment
         )
-        SELECT month_start, previous_snapshot_date AS lacked_on, {codes},
+        SELECT month_start, previous_snapshot_date AS lacked_on, {GROUP_CODES},
             sum(change)::BIGINT AS change
         FROM entries
         JOIN dim_snapshot USING (snapshot_date)

@@ -150,16 +150,21 @@ class _Tables:
     def _cheapest_cover(
         self, exposed: list[Group], folded: set[Group], may_fold: set[Group]
     ) -> set[Group]:
-        """The groups with the fewest people whose folding lets one more hide the `exposed`."""
+        """The groups with the fewest people whose folding lets one more hide the `exposed`.
+
+        One that makes them enough comes first, so that nothing is folded in vain.
+        """
         own = sorted(cell for group in exposed for cell in self._cells[group])
+        lacking = SMALLEST_GROUP - sum(self.sizes[group] for group in exposed)
         others = [g for g in self._by_price if g[0] == exposed[0][0] and g not in exposed]
-        best, lowest = set[Group](), float("inf")
+        best, lowest = set[Group](), (True, float("inf"))
         for other in others:
-            if other not in folded and self._prices[other] >= lowest:
+            is_too_few = self.sizes[other] < lacking
+            if (is_too_few, 0 if other in folded else self._prices[other]) >= lowest:
                 continue
             for one, another in product(own, self._cells[other]):
                 needed = set(one).symmetric_difference(another) - folded
-                price = sum(self._prices[each] for each in needed)
+                price = is_too_few, sum(self._prices[each] for each in needed)
                 if price < lowest and needed <= may_fold:
                     best, lowest = needed, price
         return best

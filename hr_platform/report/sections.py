@@ -169,20 +169,19 @@ def _reasons(figures: Figures, reasons: Reasons | None) -> Table:
 
 
 def _voluntary(figures: Figures, reasons: Reasons) -> Table | None:
-    departments = reasons.voluntary_by_department
-    if departments.is_empty():
+    if reasons.voluntary.height < 2:
         return None
     return Table(
         "Voluntary turnover",
-        f"{_quarter(figures)} A department is named where at least {SMALLEST_GROUP} left by "
+        f"{_quarter(figures)} A group is named where at least {SMALLEST_GROUP} left by "
         f"choice and {SMALLEST_GROUP} otherwise.",
         [
-            Column("name", "Department", "text"),
+            Column("name", _GROUP_TITLES[reasons.voluntary_kind][1], "text"),
             Column("exits", "Separations"),
             Column("voluntary_exits", "Voluntary"),
             Column("voluntary_rate", "Voluntary turnover", "percent"),
         ],
-        _named(departments).to_dicts(),
+        _named(reasons.voluntary).to_dicts(),
     )
 
 

@@ -7,7 +7,7 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from hr_platform.report.figures import Figures
-from hr_platform.report.presentation import TERMS, UNKNOWN, Kind, Table, format_value
+from hr_platform.report.presentation import TERMS, UNKNOWN, Column, Kind, Table, format_value
 from hr_platform.report.sections import build_tables
 from hr_platform.report.summary import Summary, summarise
 
@@ -83,6 +83,7 @@ class _Sheet:
 def _write_summary(sheet: _Sheet, summary: Summary) -> None:
     for column, width in enumerate((26, 12, 72)):
         sheet.cells.set_column(column, column, width)
+    sheet.cells.fit_to_pages(1, 1)
     sheet.put(0, 0, summary.title, **_TITLE)
     sheet.put(1, 0, summary.source, **_NOTE)
     sheet.put(3, 0, summary.answer, bold=True, font_size=12)
@@ -113,12 +114,23 @@ def _write_summary(sheet: _Sheet, summary: Summary) -> None:
         sheet.paragraph(row, range(1, 3), meaning, 84, **_NOTE)
 
 
+def _width(table: Table, column: Column) -> int:
+    """Enough for each value, and for the label on two lines."""
+    values = (format_value(row.get(column.key), column.kind) for row in table.rows)
+    texts = [*column.label.split(" ", 1), *values]
+    return min(90, max(7, *map(len, texts)) + 4)
+
+
 def _write_table(sheet: _Sheet, table: Table) -> None:
     sheet.put(0, 0, table.title, **_TITLE)
-    sheet.put(1, 0, table.note, num_format="General", **_NOTE)
+    widths = [_width(table, column) for column in table.columns_in_use]
+    for index, width in enumerate(widths):
+        sheet.cells.set_column(index, index, width)
+    sheet.paragraph(1, range(len(widths)), table.note, sum(widths), **_NOTE)
     if not table.rows:
         sheet.put(_HEADER_ROW, 0, table.when_empty)
         return
+    sheet.cells.set_row(_HEADER_ROW, 32)
     last_row = _HEADER_ROW + len(table.rows)
     has_parts = any(row.get("indented") for row in table.rows)
     for index, column in enumerate(table.columns_in_use):
@@ -126,7 +138,8 @@ def _write_table(sheet: _Sheet, table: Table) -> None:
         # An indent keeps text clear of the numbers to its left.
         indent = int(is_left_aligned and index > 0)
         align = "left" if is_left_aligned else "right"
-        sheet.put(_HEADER_ROW, index, column.label, align=align, indent=indent, **_HEADER)
+        header = _HEADER | {"text_wrap": True, "valign": "bottom"}
+        sheet.put(_HEADER_ROW, index, column.label, align=align, indent=indent, **header)
         for number, row in enumerate(table.rows, _HEADER_ROW + 1):
             is_part = bool(row.get("indented"))
             style = {
@@ -139,10 +152,5 @@ def _write_table(sheet: _Sheet, table: Table) -> None:
             sheet.put(
                 last_row + 1, index, table.total.get(column.key), column.kind, bold=True, top=1
             )
-        texts = (
-            column.label,
-            *(format_value(row.get(column.key), column.kind) for row in table.rows),
-        )
-        sheet.cells.set_column(index, index, min(90, max(map(len, texts)) + 4))
     sheet.cells.freeze_panes(_HEADER_ROW + 1, 1)
     sheet.cells.repeat_rows(_HEADER_ROW)

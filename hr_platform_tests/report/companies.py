@@ -18,7 +18,7 @@ FOR_REPORT = [
     *FOR_CUTS,
     *("fct_workforce_month", "fct_turnover", "dim_snapshot", "fct_employment", "fct_assignment"),
     *("fct_exit_reason_month", "fct_early_attrition_month", "fct_span_of_control_month"),
-    *("fct_restatement_month", "fct_fix_count", "fct_tenure_month"),
+    *("fct_restatement_month", "fct_fix_count", "fct_tenure_month", "fct_workforce_group_month"),
 ]
 
 

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import polars as pl
 import pytest
 
 from hr_platform.report.page import render_page

@@ -226,13 +226,13 @@ def attack_reasons(seed):
     )
     exits = pl.DataFrame(
         [(False, code, CLASSES[name], name, n, n) for (code, name), n in truth.items()],
-        ["is_late", "code", "reason_class", "reason_name", "exits", "leavers"],
+        ["is_late", "department", "reason_class", "reason_name", "exits", "leavers"],
         orient="row",
     )
     departments = pl.DataFrame({"code": list("ABCD"), "name": list("ABCD")}).with_columns(
         month_start=1, days_counted=30, person_days=3000, folded=pl.lit([], pl.List(pl.String))
     )
-    shown, reader = protect_reasons(exits, departments), Reader()
+    shown, reader = protect_reasons(exits, {"department": departments}), Reader()
 
     occurring = {name for _, name in truth}
 
@@ -250,7 +250,7 @@ def attack_reasons(seed):
     for kind, name, number in shown.separations.rows():
         classes = {kind} if kind else set(CLASSES.values()) - named_classes
         learn(cells(names=[name] if name else CLASSES.keys() - named, classes=classes), number)
-    by_department = dict(shown.voluntary_by_department.select("code", "voluntary_exits").rows())
+    by_department = dict(shown.voluntary.select("code", "voluntary_exits").rows())
     for code, number in by_department.items():
         learn(cells(code or set("ABCD") - by_department.keys(), classes=["voluntary"]), number)
 
