@@ -5,7 +5,7 @@ Small groups are folded here, and no ID or name is read, so neither can reach a 
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 import polars as pl
@@ -16,7 +16,7 @@ from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import State
 from hr_platform.marts.cuts import Cut, measure
 from hr_platform.marts.queries import PublishedMarts
-from hr_platform.report.groups import group_figures, protected_months
+from hr_platform.report.groups import group_figures, last_weekday, protected_months
 from hr_platform.report.protection import SMALLEST_GROUP, fold_table, pool_cohorts
 from hr_platform.report.reasons import Reasons, gather_reasons
 
@@ -148,7 +148,7 @@ def gather_figures(
     company = None
     if leader is None:
         company = CompanyFigures(
-            _reasons(marts, now, turnover["quarter_to_date"], snapshots, groups["department"]),
+            _reasons(marts, now, turnover["quarter_to_date"], snapshots, groups),
             _cohorts(marts.read("fct_early_attrition_month").filter(month >= _MONTH)),
             _spans(marts.read("fct_span_of_control_month").filter(month_start=month)),
             marts.read("fct_restatement_month"),
@@ -237,8 +237,7 @@ def _turnover(marts: PublishedMarts, history: Cut) -> dict[str, dict[str, Any]]:
 
 
 def _closing_snapshots(snapshots: pl.DataFrame, month_end: date) -> pl.DataFrame:
-    last_weekday = month_end - timedelta(days=max(0, month_end.isoweekday() - 5))
-    return snapshots.filter(pl.col("snapshot_date") >= last_weekday)
+    return snapshots.filter(pl.col("snapshot_date") >= last_weekday(pl.lit(month_end)))
 
 
 def _reasons(
@@ -246,13 +245,14 @@ def _reasons(
     month: dict[str, Any],
     quarter: dict[str, Any],
     snapshots: pl.DataFrame,
-    departments: pl.DataFrame,
+    groups: dict[str, pl.DataFrame],
 ) -> Reasons | None:
     if month["fiscal_month"] % 3 or not month["is_complete"]:
         return None
     first, last = quarter["period_start"], month["month_end"]
     closed_on = _closing_snapshots(snapshots, last)["snapshot_date"][0]
-    return gather_reasons(marts, first, last, closed_on, departments.filter(first <= _MONTH))
+    in_quarter = {kind: rows.filter(first <= _MONTH) for kind, rows in groups.items()}
+    return gather_reasons(marts, first, last, closed_on, in_quarter)
 
 
 def _tenure(marts: PublishedMarts, month: Cut) -> pl.DataFrame:

@@ -159,7 +159,8 @@ def _reasons(figures: Figures, reasons: Reasons | None) -> Table:
     rows += [{"label": label, "exits": exits} for label, exits in rest.items() if exits]
     return Table(
         title,
-        f"{_quarter(figures)} A reason is named only where that shows no one person's.",
+        f"{_quarter(figures)} No reason is named that fewer than {SMALLEST_GROUP} people had, "
+        "or that every leaver had.",
         columns,
         rows,
         "Nobody left." if figures.current["exits_known"] else "The exports cannot show who left.",
@@ -168,20 +169,19 @@ def _reasons(figures: Figures, reasons: Reasons | None) -> Table:
 
 
 def _voluntary(figures: Figures, reasons: Reasons) -> Table | None:
-    departments = reasons.voluntary_by_department
-    if departments.is_empty():
+    if reasons.voluntary.height < 2:
         return None
     return Table(
         "Voluntary turnover",
-        f"{_quarter(figures)} A department is named where at least {SMALLEST_GROUP} left by "
+        f"{_quarter(figures)} A group is named where at least {SMALLEST_GROUP} left by "
         f"choice and {SMALLEST_GROUP} otherwise.",
         [
-            Column("name", "Department", "text"),
+            Column("name", _GROUP_TITLES[reasons.voluntary_kind][1], "text"),
             Column("exits", "Separations"),
             Column("voluntary_exits", "Voluntary"),
             Column("voluntary_rate", "Voluntary turnover", "percent"),
         ],
-        _named(departments).to_dicts(),
+        _named(reasons.voluntary).to_dicts(),
     )
 
 
@@ -204,7 +204,7 @@ def _groups(figures: Figures, kind: str) -> Table | None:
     )
     rows = _named(groups).with_columns(note=shown)
     note = f"{figures.month:%B %Y}, and the {months} up to then. Those with most exits come first."
-    if groups["code"].has_nulls():
+    if groups["code"].has_nulls() and groups.height > 1:
         note += (
             f" “All others” has the groups of fewer than {SMALLEST_GROUP} people, and any that "
             "are needed to hide them."
