@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import comparison, feed, loaders, marts, odbc, year
+from benchmarks import comparison, feed, loaders, marts, odbc, questions, year
 
 SUITES = {
     "loaders": loaders,
@@ -14,6 +14,7 @@ SUITES = {
     "year": year,
     "feed": feed,
     "marts": marts,
+    "questions": questions,
 }
 
 parser = argparse.ArgumentParser(

@@ -167,5 +167,9 @@ def _parse(project: MartsProject, profile: str) -> None:
 
 def open_models_project(folder: Path, config: Config, star_schema: str) -> MartsProject:
     """Our own project without its restricted models, for a profile that is in `folder`."""
-    variables = {"HR_DBT_SOURCE_SCHEMA": star_schema, "HR_DBT_HAS_RESTRICTED": "0"}
-    return MartsProject.in_folder(folder, PROJECT_DIR, _rules(config) | variables)
+    restricted = {each.name for each in attributes_of(config) if each.restricted}
+    listed = {name: each for name, each in config.attributes.items() if name not in restricted}
+    variables = _rules(config.model_copy(update={"attributes": listed}))
+    return MartsProject.in_folder(
+        folder, PROJECT_DIR, variables | {"HR_DBT_SOURCE_SCHEMA": star_schema}
+    )

@@ -106,10 +106,8 @@ class _Staging:
 
     def _snapshots(self, days: list[date]) -> pl.DataFrame:
         """The model stg_snapshots for these days alone."""
-        loads, load_ids = (
-            current_loads(self._log),
-            {e.snapshot_date: n for n, e in self._log.items()},
-        )
+        loads = current_loads(self._log)
+        load_ids = {each.snapshot_date: number for number, each in self._log.items()}
         files = pl.DataFrame(
             [(day, each.file_name, each.checksum, load_ids[day]) for day, each in loads.items()],
             {"snapshot_date": pl.Date, "file_name": str, "checksum": str, "load_id": int},

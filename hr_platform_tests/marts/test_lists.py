@@ -84,7 +84,7 @@ def test_a_leader_or_a_filter_narrows_a_list_and_no_restricted_column_shows(mart
     under = {each[:2] for each in organisation.reporting_lines() if each[2] == "A3"}
     kinds = {"closing_headcount": "roster", "hires": "hires", "separations": "leavers"}
     of_leader, of_gender = defaultdict(list), defaultdict(list)
-    gender = "F"
+    gender = "Female"
     for month, person, truth, measure, _ in organisation.ledger():
         if measure in kinds and month >= date(2025, 3, 1):
             of_leader[kinds[measure], month] += [person] * ((month, person) in under)
