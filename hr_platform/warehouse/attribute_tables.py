@@ -22,7 +22,7 @@ from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTa
 # Those that exist, by whether they are restricted.
 AttributeTables = Mapping[bool, StoredTable]
 # A number of the user's own is always a decimal.
-_INTEGERS = {e.name.lower() for e in (DATE_KEY, *BUILT_IN.values()) if e.kind == "integer"}
+_INTEGERS = {DATE_KEY.name.lower(), *(e.name for e in BUILT_IN.values() if e.kind == "integer")}
 
 
 def find_attribute_tables(
