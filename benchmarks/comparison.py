@@ -9,7 +9,9 @@ COMPARED, ALONE = "hr-platform load --no-marts", "the same, without the comparis
 
 
 def run(folder: Path, repeats: int) -> None:
-    first, second = write_exports(folder / "two-months", people=1_000_000, snapshots=2, seed=1)
+    first, second = write_exports(
+        folder / "two-months", people=1_000_000, snapshots=2, seed=1, attributes=False
+    )
     installed, work = fresh(folder / "installed"), folder / "work"
     platform(installed, "load", "--no-marts", first)
     load = ("load", "--no-marts", second)

@@ -11,7 +11,7 @@ SMALL = 200
 def export(folder: Path, rows: int) -> Path:
     place = folder / f"rows-{rows}"
     return next(place.glob("*.csv"), None) or next(
-        write_exports(place, people=rows, snapshots=1, seed=1)
+        write_exports(place, people=rows, snapshots=1, seed=1, attributes=False)
     )
 
 

@@ -11,7 +11,9 @@ LOAD = ("load", "--no-marts")
 
 def run(folder: Path, repeats: int) -> None:
     files = list(
-        write_exports(folder / "daily", people=ROWS, snapshots=DAYS + 2, seed=1, daily=True)
+        write_exports(
+            folder / "daily", people=ROWS, snapshots=DAYS + 2, seed=1, daily=True, attributes=False
+        )
     )
     first, *year, last = files
     one, whole, work = fresh(folder / "one"), folder / "year", folder / "work"
