@@ -23,6 +23,8 @@ Group = tuple[str, str]
 # The people who are in the same group of every table.
 Cell = tuple[Group, ...]
 Headcount = Mapping[Cell, int]
+# The folded groups that have people in each combination of the tables' rows.
+_Rows = dict[tuple[Group | None, ...], set[Group]]
 
 
 def fold(sizes: Sizes[Key], hidden: Iterable[Key] = ()) -> set[Key]:
@@ -117,34 +119,30 @@ class _Tables:
 
     def protect(self, folded: set[Group], may_fold: set[Group]) -> set[Group]:
         """`folded`, and whatever else it takes to hide each of its small groups among five."""
-        rows = self._rows(folded)
+        rows: _Rows = defaultdict(set)
+        self._place(folded & self.sizes.keys(), folded, rows)
         for group in sorted(self.small & folded):
             while (exposed := self._exposed(group, folded, rows)) and (
                 more := self._cheapest_cover(exposed, folded, may_fold)
             ):
                 folded = folded | more
-                rows = self._rows(folded)
+                self._place(more, folded, rows)
         return folded
 
-    def _rows(self, folded: set[Group]) -> dict[tuple[Hashable, ...], set[Group]]:
-        """The folded groups that have people in each combination of the tables' rows."""
-        rows = defaultdict(set)
-        for group in folded & self.sizes.keys():
-            for cell in self._cells[group]:
-                rows[_as_shown(cell, folded)].add(group)
-        return rows
+    def _place(self, groups: set[Group], folded: set[Group], rows: _Rows) -> None:
+        """Enter the cells of newly folded `groups` in `rows`."""
+        for cell in {cell for group in groups for cell in self._cells[group]}:
+            rows[_as_shown(cell, folded)].update(folded.intersection(cell))
 
-    def _exposed(
-        self, group: Group, folded: set[Group], rows: dict[tuple[Hashable, ...], set[Group]]
-    ) -> list[Group]:
+    def _exposed(self, group: Group, folded: set[Group], rows: _Rows) -> list[Group]:
         """The group and all that hide it, if they are too few people."""
         together = [group]
         for member in together:
             for cell in self._cells[member]:
                 beside = {each for each in rows[_as_shown(cell, folded)] if each[0] == group[0]}
                 together += beside.difference(together)
-            if sum(self.sizes[each] for each in together) >= SMALLEST_GROUP:
-                return []
+                if sum(self.sizes[each] for each in together) >= SMALLEST_GROUP:
+                    return []
         return together
 
     def _cheapest_cover(
@@ -170,7 +168,7 @@ class _Tables:
         return best
 
 
-def _as_shown(cell: Cell, folded: set[Group]) -> tuple[Hashable, ...]:
+def _as_shown(cell: Cell, folded: set[Group]) -> tuple[Group | None, ...]:
     return tuple(None if group in folded else group for group in cell)
 
 

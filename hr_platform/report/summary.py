@@ -114,6 +114,12 @@ def _leading(groups: pl.DataFrame, size: pl.Expr) -> tuple[str, dict[str, Any]]:
     return words, first.row(0, named=True) | {"each": " each" if names else ""}
 
 
+def _among(figures: Figures, size: pl.Expr) -> str:
+    """Words of caution where the folded departments together exceed any that is named."""
+    first = figures.groups["department"].sort(size, descending=True, maintain_order=True)
+    return "" if first["code"][0] else "Of the departments shown, "
+
+
 def _growth(figures: Figures) -> str:
     """The departments that grew and shrank most in the month."""
     sentences = []
@@ -121,7 +127,8 @@ def _growth(figures: Figures) -> str:
         groups = _departments(figures).filter(size > 0)
         if groups.height and figures.current["exits_known"]:
             names, row = _leading(groups, size)
-            sentences.append(f"{names} {verb} most, by {abs(row['change']):,}{row['each']}.")
+            by = f"{abs(row['change']):,}{row['each']}"
+            sentences.append(f"{_among(figures, size)}{names} {verb} most, by {by}.")
     return " ".join(sentences)
 
 
@@ -133,7 +140,8 @@ def _losses(figures: Figures) -> str:
         return ""
     names, row = _leading(groups, exits)
     sentence = (
-        f"{names} lost the most people: {row['period_exits']:,}{row['each']} of the "
+        f"{_among(figures, exits)}{names} lost the most people: "
+        f"{row['period_exits']:,}{row['each']} of the "
         f"{format_count(period['exits'], 'exit')} in "
         f"{format_count(period['months_covered'], 'month')}."
     )

@@ -69,6 +69,14 @@ def test_a_small_department_is_hidden_in_the_next_smallest(june):
     assert not {"business_unit", "location"} & build_tables(june).keys()
 
 
+def test_no_department_is_said_to_lead_where_a_folded_one_may(june):
+    exits = pl.when(pl.col("code").is_null()).then(30).otherwise("period_exits")
+    departments = june.groups["department"].with_columns(period_exits=exits)
+    summary = summarise(replace(june, groups=june.groups | {"department": departments}))
+
+    assert summary.changes[1].startswith("Of the departments shown, Sales lost the most")
+
+
 def test_a_group_that_has_grown_keeps_its_small_months_hidden(gold_of):
     staff = [*people(20, department="Sales"), row("B", department="Lab", term="01-20")]
     staff += [row(f"C{n}", department="Works") for n in range(7)]
