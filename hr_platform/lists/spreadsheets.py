@@ -29,7 +29,7 @@ _TYPES = f"""<Types xmlns="{_FORMATS}/package/2006/content-types">
 <Override PartName="/xl/worksheets/sheet1.xml" ContentType="{_CONTENT}.worksheet+xml"/>
 </Types>"""
 # A cell's style is its place in cellXfs.
-_TEXT, _DATE, _HEADING = 1, 2, 3
+_NUMBER, _TEXT, _DATE, _HEADING = 1, 2, 3, 4
 _STYLES = f"""<styleSheet {_SHEET}>
 <numFmts count="1"><numFmt numFmtId="164" formatCode="yyyy\\-mm\\-dd"/></numFmts>
 <fonts count="2"><font><sz val="11"/><name val="Calibri"/></font>
@@ -39,7 +39,8 @@ _STYLES = f"""<styleSheet {_SHEET}>
 <fill><patternFill patternType="solid"><fgColor rgb="FF1F4E79"/></patternFill></fill></fills>
 <borders count="1"><border/></borders>
 <cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>
-<cellXfs count="4"><xf numFmtId="0" xfId="0" applyAlignment="1"><alignment horizontal="left"/></xf>
+<cellXfs count="5"><xf numFmtId="0" xfId="0"/>
+<xf numFmtId="0" xfId="0" applyAlignment="1"><alignment horizontal="left"/></xf>
 <xf numFmtId="49" xfId="0" applyNumberFormat="1"/>
 <xf numFmtId="164" xfId="0" applyNumberFormat="1" applyAlignment="1">
 <alignment horizontal="left"/></xf>
@@ -121,9 +122,9 @@ def _cell(value: pl.Expr, dtype: pl.DataType, text_style: int) -> pl.Expr:
     if dtype == pl.Date:
         return f'<c s="{_DATE}"><v>' + (value.cast(pl.Int32) + _EPOCH).cast(pl.String) + "</v></c>"
     if dtype == pl.Boolean:
-        return '<c t="b"><v>' + value.cast(pl.Int8).cast(pl.String) + "</v></c>"
+        return f'<c s="{_NUMBER}" t="b"><v>' + value.cast(pl.Int8).cast(pl.String) + "</v></c>"
     if dtype.is_numeric():
-        return "<c><v>" + value.cast(pl.String) + "</v></c>"
+        return f'<c s="{_NUMBER}"><v>' + value.cast(pl.String) + "</v></c>"
     # XML cannot hold control characters, and Excel reads _x0041_ as the letter A.
     text = value.cast(pl.String).str.replace_many(
         {"&": "&amp;", "<": "&lt;", ">": "&gt;"}

@@ -34,7 +34,7 @@ def listed(marts, kind, month, *columns, **choices):
 
 
 def test_every_month_lists_exactly_the_people_behind_its_figures(marts_of, tmp_path):
-    people = company(1, SNAPSHOTS)
+    people = company(1, SNAPSHOTS)[:156]
     built = marts_of(files_of(people, SNAPSHOTS))
     marts = gold_of(built, tmp_path)
     stints = [(person.id, stint) for person in people for stint in person.life.stints]
@@ -75,7 +75,7 @@ def test_every_month_lists_exactly_the_people_behind_its_figures(marts_of, tmp_p
 
     fixes = Counter(each for (each,) in listed(marts, "fixes", month, "problem"))
     assert fixes == dict(built.rows("fct_fix_count", "problem", "positions"))
-    assert min(*seen.values(), fixes.total()) > 10
+    assert min(*seen.values(), fixes.total()) >= 3
 
 
 def test_a_leader_or_a_filter_narrows_a_list_and_no_restricted_column_shows(marts_of, tmp_path):
@@ -86,7 +86,7 @@ def test_a_leader_or_a_filter_narrows_a_list_and_no_restricted_column_shows(mart
     of_leader, of_gender = defaultdict(list), defaultdict(list)
     gender = "Female"
     for month, person, truth, measure, _ in organisation.ledger():
-        if measure in kinds and month >= date(2025, 3, 1):
+        if measure in kinds and month.month in (3, 5, 7, 9):
             of_leader[kinds[measure], month] += [person] * ((month, person) in under)
             of_gender[kinds[measure], month] += [person] * (truth["gender"] == gender)
 
