@@ -29,7 +29,7 @@ def test_an_earlier_day_has_its_own_wording_facts_and_kept_rows(warehouse):
 
         marts = f"{dialect.schema}_marts"
         table = dialect.qualify(marts, dialect.spell("kept"))
-        database.execute(f"CREATE SCHEMA {table.rpartition('.')[0]}")
+        database.execute(dialect.create_schema_sql(marts))
         database.execute(f"CREATE TABLE {table} (snapshot_date date, fte decimal(24, 6))")
         for day in wordings:
             database.execute(f"INSERT INTO {table} VALUES (DATE '{day}', 0.25)")
