@@ -95,6 +95,31 @@ def test_a_salary_and_a_birth_date_are_only_in_the_file_and_once_listed_the_rest
     assert found.count("restricted/silver/") == 2
 
 
+def test_the_marts_keep_them_to_the_restricted_places_and_follow_an_erasure(site):
+    site.configure(LISTED + OWN)
+    said = site.run("load", site.export("0131", staff()), site.export("0228", staff(LEFT))).output
+    seventh = (
+        "SELECT closing_annual_pay, age_band, pool FROM hr_restricted.fct_person_month "
+        "WHERE person_id = 'A7' AND month_start = '2025-01-01' AND closing_headcount = 1"
+    )
+
+    assert site.query(seventh) == [(Decimal(SALARY), "65 or over", POOL)]
+    assert files_holding(site.lake / "restricted" / "gold", SALARY)
+    assert places(site, SALARY, POOL) == {"processed", "restricted", "warehouse.duckdb"}
+    assert places(site, BIRTH_DATE, "1957-11-23") == {"processed"}
+    for name in site.query("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'hr_marts'"):
+        said += repr(site.query(f"FROM hr_marts.{name[0]}"))
+    said += "".join(repr(site.instance.all_logs(run.run_id)) for run in site.instance.get_runs())
+    assert [each for each in (SALARY, POOL, "65 or over") if each in said] == []
+    figures = site.query("FROM hr_marts.fct_person_month ORDER BY ALL")
+
+    site.run("erase", "A7", "--yes")
+
+    assert places(site, SALARY, BIRTH_DATE, POOL) == set()
+    assert site.query(seventh) == [(None, None, None)]
+    assert site.query("FROM hr_marts.fct_person_month ORDER BY ALL") == figures
+
+
 def test_a_users_asset_gets_only_the_open_attributes(site):
     site.configure(LISTED)
     site.load(site.export("0131", staff()))
