@@ -14,7 +14,6 @@ from hr_platform.installation import Installation
 from hr_platform.lake.lake import open_lake
 from hr_platform.powerbi.pbip import write_project
 from hr_platform.settings import Settings
-from hr_platform_tests.marts.conftest import compiled, empty_installation, marts_of  # noqa: F401
 from hr_platform_tests.marts.organisation import LAST_EXPORT, Organisation
 from hr_platform_tests.marts.snapshots import LISTED, row
 from hr_platform_tests.powerbi.dax_as_sql import Context
@@ -86,7 +85,7 @@ class Imported:
 
 
 @pytest.fixture(scope="module")
-def models(tmp_path_factory, empty_installation):  # noqa: F811
+def models(tmp_path_factory, empty_installation):
     folder = tmp_path_factory.mktemp("powerbi")
     lake = open_lake(Settings(home=folder, lake="local", _env_file=None))
     installation = Installation(Config(attributes=LISTED), lake, empty_installation.warehouse)
@@ -102,7 +101,7 @@ def organisation():
 
 
 @pytest.fixture(scope="module")
-def simulated(organisation, marts_of):  # noqa: F811
+def simulated(organisation, marts_of):
     return marts_of(organisation.files)
 
 
@@ -287,7 +286,7 @@ def test_a_leader_sees_each_person_only_for_the_months_in_their_organisation(
         assert imported.values(context, *truth) == pytest.approx(tuple(truth.values()))
 
 
-def test_what_the_exports_cannot_show_is_blank_and_an_emptied_group_stays_empty(models, marts_of):  # noqa: F811
+def test_what_the_exports_cannot_show_is_blank_and_an_emptied_group_stays_empty(models, marts_of):
     """Only active people are exported, without FTE. B vanishes, and C appears."""
     a, b, c = row("A", department="X"), row("B", department="Y"), row("C", department="X")
     marts = marts_of({"01-31": [a, b], "02-14": [a], "03-14": [a, c], "03-31": [a, c]})
