@@ -137,6 +137,35 @@ def test_a_transfer_that_keeps_its_hire_date_doubles_nothing(marts_of):
     assert pay == [Decimal("50000.10")] * 2 + [Decimal("40000.20")] * 2
 
 
+@pytest.mark.parametrize("left_on", ["2024-12-13", "02-04"], ids=["before the file", "after it"])
+def test_nor_does_one_that_a_file_shows_together_with_its_exit(marts_of, left_on):
+    old = row(position="P2", term=left_on, company="OLD", fte=Decimal(1), primary_position=False)
+    new = row(position="P1", company="NEW", fte=Decimal(1), primary_position=True)
+    marts = marts_of(history([old, new, row("A2", term="2024-11-05")], [old, new]))
+
+    columns = ("month_start", "payroll_company_code", "closing_fte")
+    first, *_, last = rows = marts.rows(
+        "fct_person_month", *columns, person_id="A1", closing_headcount=1
+    )
+    assert (first[1], last[1], {fte for *_, fte in rows}) == ("OLD", "NEW", {1})
+
+
+def test_of_two_positions_that_end_together_the_primary_one_classifies_the_exit(marts_of):
+    main, side = row(position="P2", hire="2022-01-03", primary_position=True), row()
+    left = {"TerminationDate": day("02-14"), "primary_position": None}
+    months = [[main, side], [main | left | {"voluntary": True}, side | left | {"voluntary": False}]]
+    assert by_month(marts_of(history(*months)), "voluntary_exits") == [0, 1]
+
+
+def test_a_manager_whose_row_is_cleared_before_their_last_day_keeps_their_line(marts_of):
+    others = [row(manager="P-GOING"), row("TOP")]
+    months = [[*others, row("GOING", manager="P-TOP")], [*others, row("GOING", term="03-05")]]
+    marts = marts_of(history(*months, months[1]))
+
+    under_top = marts.rows("bridge_reporting_line", "person_id", leader_person_id="TOP")
+    assert under_top == [("A1",)] * 3 + [("GOING",)] * 3 + [("TOP",)] * 3
+
+
 def test_fte_that_the_export_lacks_is_empty(marts_of):
     assert set(marts_of(history([row()])).read("fct_person_month")["closing_fte"]) == {None}
 

@@ -6,7 +6,9 @@ with states as (
         first_seen,
         is_counted,
         lag(is_counted) over (partition by {{ spell }} order by first_seen) as was_counted,
-        max(last_seen) over (partition by {{ spell }}) as last_seen
+        max(last_seen) over (partition by {{ spell }}) as last_seen,
+        max(case when is_primary = 1 then last_seen end) over (partition by {{ spell }})
+            as last_primary_on
     from {{ ref("int_job_states") }}
 ),
 
@@ -16,6 +18,7 @@ crossings as (
         {{ spell }},
         is_counted,
         last_seen,
+        last_primary_on,
         case when was_counted is not null then first_seen end as crossed_on,
         lead(first_seen) over (partition by {{ spell }} order by first_seen) as next_crossing
     from states
@@ -35,6 +38,7 @@ parts as (
         c.is_counted,
         s.first_seen,
         c.last_seen,
+        c.last_primary_on,
         {{ later("c.crossed_on", "s.start_date") }} as start_date,
         case when c.crossed_on > s.start_date then {{ word("hire") }} else s.start_type end
             as start_type,
@@ -111,6 +115,7 @@ counted as (
         p.person_id,
         p.first_seen,
         p.last_seen,
+        p.last_primary_on,
         {{ later("c.counts_from", "p.start_date") }} as start_date,
         case when c.counts_from > p.start_date then {{ word("hire") }} else p.start_type end
             as start_type,
@@ -136,6 +141,7 @@ select
     person_id,
     first_seen,
     last_seen,
+    last_primary_on,
     start_date,
     start_type,
     start_snapshot_date,

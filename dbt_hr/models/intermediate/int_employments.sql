@@ -1,6 +1,7 @@
 {%- set spell_columns = [
     "person_id", "position_id", "spell_number", "start_date", "start_type", "start_snapshot_date",
     "end_date", "exit_kind", "end_snapshot_date", "reason_code", "is_voluntary",
+    "last_primary_on",
 ] | join(", ") %}
 
 -- covered_until is the latest end among the person's earlier spells.
@@ -26,7 +27,7 @@ grouped as (
 ),
 
 -- The spells that open and close each employment. On a tie, the one that says more wins: a hire
--- over an appearance, and a termination over a vanishing.
+-- over an appearance, and a termination over a vanishing. Then the primary position does.
 ranked as (
     select
         {{ spell_columns }},
@@ -46,6 +47,7 @@ ranked as (
                 case when exit_kind = 'vanished' then 1 else 0 end,
                 case when reason_code is null then 1 else 0 end,
                 case when is_voluntary is null then 1 else 0 end,
+                coalesce(last_primary_on, cast('1900-01-01' as date)) desc,
                 start_date,
                 position_id,
                 spell_number

@@ -1,5 +1,5 @@
 {%- set carried = (job_columns() + detail_columns() + own_columns())
-    | reject("in", ["manager_person_id", "worker_category"]) | list
+    | reject("in", ["manager_position_id", "manager_person_id", "worker_category"]) | list
     + ["position_status", "has_leaver_status", "fte", "is_primary", "has_promotion_reason"] %}
 
 -- A superseded spell's states pass to the spell that replaced it, so that no history is lost.
@@ -25,7 +25,8 @@ holders as (
     group by position_id, holder_number, person_id
 ),
 
--- A run is a state that gives a worker category, and those after it that leave it blank.
+-- A run is a state that gives a value, and those after it that leave it blank. For the manager,
+-- that goes only for a leaver's rows, which ADP may clear before the last day.
 runs as (
     select
         p.position_id,
@@ -41,7 +42,17 @@ runs as (
         count(p.worker_category) over (
             partition by p.position_id, m.spell_number order by p.first_seen
             rows between unbounded preceding and current row
-        ) as category_run
+        ) as category_run,
+        p.manager_position_id,
+        sum(case
+            when p.manager_position_id is null
+                and (p.has_leaver_status = 1 or s.stated_end is not null)
+                then 0
+            else 1
+        end) over (
+            partition by p.position_id, m.spell_number order by p.first_seen
+            rows between unbounded preceding and current row
+        ) as manager_run
     from {{ ref("stg_position_states") }} as p
     inner join {{ ref("int_spell_states") }} as s
         on s.position_id = p.position_id and s.first_seen = p.first_seen
@@ -69,7 +80,9 @@ states as (
             max(worker_category) over (partition by position_id, spell_number, category_run),
             max(case when first_seen = f.shown_on then worker_category end)
                 over (partition by position_id, spell_number)
-        ) as worker_category
+        ) as worker_category,
+        max(manager_position_id) over (partition by position_id, spell_number, manager_run)
+            as manager_position_id
     from runs
     cross join first_categories as f
 )
@@ -86,6 +99,7 @@ select
     s.{{ column }},
     {%- endfor %}
     s.worker_category,
+    s.manager_position_id,
     {{ is_in_population("s.worker_category") }} as is_counted,
     case
         when s.manager_position_id is not null

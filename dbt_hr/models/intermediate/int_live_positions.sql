@@ -29,6 +29,7 @@ candidates as (
             order by
                 case when v.is_primary = 1 and v.certain_since <= d.change_date then 0 else 1 end,
                 v.held_since,
+                v.certain_since,
                 v.first_snapshot_date,
                 v.position_id,
                 v.spell_number

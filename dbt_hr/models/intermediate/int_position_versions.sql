@@ -35,6 +35,17 @@ changes as (
         {%- endfor %}
 ),
 
+-- A position that came with another's start, once that one's exit was known, is its transfer.
+transfers as (
+    select s.position_id, s.spell_number, s.start_date, max(x.end_date) as transferred_on
+    from {{ ref("int_counted_spells") }} as s
+    inner join {{ ref("int_counted_spells") }} as x
+        on x.person_id = s.person_id and x.start_date = s.start_date
+    where x.end_snapshot_date <= s.first_seen
+        and x.end_date < coalesce(s.end_date, {{ end_of_time() }})
+    group by s.position_id, s.spell_number, s.start_date
+),
+
 spells as (
     select
         s.position_id,
@@ -44,8 +55,11 @@ spells as (
         e.employment_number,
         s.start_date as held_since,
         -- A position whose start precedes a snapshot that lacked it may only continue another.
-        case when s.start_date <= f.previous_snapshot_date then s.first_seen else s.start_date end
-            as certain_since,
+        case
+            when s.start_date <= f.previous_snapshot_date
+                then {{ later("t.transferred_on", "s.first_seen") }}
+            else coalesce(t.transferred_on, s.start_date)
+        end as certain_since,
         s.first_seen,
         s.last_seen,
         {{ later("s.start_date", "e.start_date") }} as start_date,
@@ -55,6 +69,10 @@ spells as (
     inner join {{ ref("int_employments") }} as e
         on e.person_id = s.person_id
         and {{ is_employed("e.service_start_date", "e.end_date", "s.start_date") }}
+    left join transfers as t
+        on t.position_id = s.position_id
+        and t.spell_number = s.spell_number
+        and t.start_date = s.start_date
 ),
 
 versions as (
