@@ -10,12 +10,14 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from hr_platform.errors import UsageError
+from hr_platform.errors import PlatformError, UsageError
 
 DEFAULT_PATH = Path("hr.toml")
 FeedKind = Literal["text", "integer", "float", "date", "timestamp", "boolean"]
@@ -157,6 +159,39 @@ class Feed(Section):
         return self
 
 
+class Extend(Section):
+    """The user's own dbt models and Dagster definitions, both found from the folder of hr.toml."""
+
+    dbt_models: str | None = Field(None, min_length=1)
+    definitions: str | None = None
+    _folder: Path | None = PrivateAttr(None)
+
+    @property
+    def folder(self) -> Path:
+        """The folder of hr.toml. Rules from the lake have none on a machine that never saw it."""
+        if self._folder is None:
+            raise PlatformError(
+                "The rules last used have [extend], whose paths start at hr.toml, and there is no "
+                "hr.toml here. Run the command in its folder, or set HR_CONFIG."
+            )
+        return self._folder
+
+    @field_validator("definitions")
+    @classmethod
+    def _is_a_module(cls, name: str | None) -> str | None:
+        if name is not None and (
+            name.endswith(".py") or not all(map(str.isidentifier, name.split(".")))
+        ):
+            raise ValueError('needs the name of a module, such as "my_assets" for my_assets.py')
+        return name
+
+    @model_validator(mode="after")
+    def _note_folder(self, info: ValidationInfo) -> "Extend":
+        if self.dbt_models or self.definitions:
+            self._folder = info.context
+        return self
+
+
 class Config(Section):
     columns: dict[str, str] = {}
     reading: Reading = Reading()
@@ -167,6 +202,7 @@ class Config(Section):
     metrics: Metrics = Metrics()
     attributes: dict[str, AttributeRule] = {}
     feeds: dict[str, Feed] = {}
+    extend: Extend = Extend()
 
     @field_validator("feeds")
     @classmethod
@@ -192,16 +228,17 @@ def rules_file(path: Path | None) -> Path | None:
 
 def load_config(path: Path) -> Config:
     try:
-        return parse_config(path.read_bytes(), str(path))
+        return parse_config(path.read_bytes(), str(path), path.absolute().parent)
     except OSError as error:
         raise UsageError(
             f"{path}: {error.strerror}. Check HR_CONFIG, or write the file with `hr-platform init`."
         ) from None
 
 
-def parse_config(content: bytes, name: str) -> Config:
+def parse_config(content: bytes, name: str, folder: Path | None = None) -> Config:
+    """The rules in a file's content. Its paths start at `folder`."""
     try:
-        return Config.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+        return Config.model_validate(tomllib.loads(content.decode("utf-8-sig")), context=folder)
     except UnicodeDecodeError:
         problem = "not UTF-8 text. Save it as UTF-8"
     except tomllib.TOMLDecodeError as error:

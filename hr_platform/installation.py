@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from hr_platform.warehouse.warehouse import Warehouse
 
 KEPT_RULES = "hr.toml"
+# The file in HR_HOME that says where hr.toml was. The lake has no say in which code runs here.
+RULES_FOLDER = "rules-folder"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,11 @@ class Installation:
         """Where a feed's rows lie on this machine between being read and being committed."""
         return self.settings.home / "scratch" / "feed"
 
+    @property
+    def own_projects(self) -> Path:
+        """Where the dbt projects lie that are made of the user's models."""
+        return self.settings.home / "dbt" / "own"
+
 
 def load_lake_and_rules() -> tuple[Lake, Config]:
     """All that is needed by work that must not touch the warehouse, such as the sensor's."""
@@ -67,7 +74,9 @@ def load_rules(lake: Lake, path: Path | None) -> Config:
     if path := rules_file(path):
         config = load_config(path)
     elif kept := lake.store.stat(lake.record_path(KEPT_RULES)):
-        config = parse_config(lake.store.read(kept.path), lake.address(kept.path))
+        note = lake.settings.home / RULES_FOLDER
+        folder = Path(note.read_text(encoding="utf-8")) if note.exists() else None
+        config = parse_config(lake.store.read(kept.path), lake.address(kept.path), folder)
     else:
         config = Config()
     schema = build_schema(config)
@@ -81,10 +90,13 @@ def keep_rules(lake: Lake, config: Config) -> None:
     if not (path := rules_file(lake.settings.config)):
         return
     content, kept = path.read_bytes(), lake.record_path(KEPT_RULES)
+    folder = path.absolute().parent
+    if config.extend.dbt_models or config.extend.definitions:
+        (lake.settings.make_home() / RULES_FOLDER).write_text(str(folder), encoding="utf-8")
     # It may have been edited since this run read it.
     with suppress(UsageError):
         is_new = not lake.store.stat(kept) or lake.store.read(kept) != content
-        if is_new and parse_config(content, str(path)) == config:
+        if is_new and parse_config(content, str(path), folder) == config:
             lake.store.write(kept, content, replace=True)
 
 

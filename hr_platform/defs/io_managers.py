@@ -1,6 +1,8 @@
 """The IO managers: assets return frames, and these store them and load them as inputs."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import dagster as dg
 import polars as pl
@@ -21,6 +23,8 @@ from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.progress import tracked
 from hr_platform.schema.members import Facts
+from hr_platform.warehouse.catalog import read_tables
+from hr_platform.warehouse.warehouse import Warehouse
 
 
 class SilverIOManager(dg.ConfigurableIOManager):
@@ -70,7 +74,19 @@ class WarehouseIOManager(dg.ConfigurableIOManager):
                 keys = context.asset_partition_keys if context.has_asset_partitions else None
                 return warehouse.read_star(table, None if keys is None else days_of(keys))
             if name not in (each.name for each in schema.feeds):
-                return warehouse.read_mart(name)
+                assert context.upstream_output
+                return _read_model(warehouse, context.upstream_output.definition_metadata)
             if (rows := warehouse.find_table(name)) is None:
                 raise WarehouseError(f"The feed {name} has no table yet. Load one of its files.")
             return rows
+
+
+def _read_model(warehouse: Warehouse, metadata: Mapping[str, Any]) -> pl.DataFrame:
+    """A dbt model's table, which may have an alias or be restricted. Columns are in lower case."""
+    schema, _, name = metadata["dagster/table_name"].rpartition(".")
+    with warehouse:
+        if not (table := read_tables(warehouse.database, schema).get(name.lower())):
+            raise WarehouseError(
+                f"There is no {schema}.{name} yet. Run `hr-platform load`, without --no-marts."
+            )
+        return warehouse.database.query(f"SELECT * FROM {table}").rename(str.lower)

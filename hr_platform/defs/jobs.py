@@ -19,6 +19,8 @@ from hr_platform.defs.runs import ATTENDED
 from hr_platform.ingest.plan import Step
 from hr_platform.schema.tables import Schema
 
+OWN_MODELS_JOB = "refresh_own_models"
+
 
 def core_definitions(schema: Schema) -> dg.Definitions:
     """Everything but the marts and the sensors."""
@@ -79,6 +81,8 @@ def run_requests(
             return [dg.RunRequest(job_name=feed_job_name(planned.feed), run_config=config)]
         case "marts":
             return [dg.RunRequest(job_name="refresh_marts")]
+        case "own models":
+            return [dg.RunRequest(job_name=OWN_MODELS_JOB)]
 
 
 def _resources() -> dict[str, object]:

@@ -9,9 +9,10 @@ from pydantic import BaseModel
 
 from hr_platform.config import Config, Sensor
 from hr_platform.defs.assets.ingestion import IntakeConfig, held_at_last_intake
-from hr_platform.defs.jobs import feed_job_name, run_requests
+from hr_platform.defs.jobs import OWN_MODELS_JOB, feed_job_name, run_requests
 from hr_platform.defs.runs import ATTENDED, fail_killed_runs, is_busy, redact_errors
 from hr_platform.errors import PlatformError, explain
+from hr_platform.extend.model_files import files_mark
 from hr_platform.ingest.alerts import alert_late_parts, send_alert, send_notifications
 from hr_platform.ingest.plan import Step
 from hr_platform.ingest.views import LAST_SEEN, plan_from_last_seen
@@ -94,10 +95,11 @@ def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDe
             start_log(settings)
             try:
                 lake, config = load_lake_and_rules()
-                defined = {name for name in config.feeds if feed_job_name(name) in job_names}
-                requests = _tick(context.instance, cursor, lake, config, defined)
-                if config.feeds.keys() - defined:
+                requests = _tick(context.instance, cursor, lake, config, job_names)
+                if set(map(feed_job_name, config.feeds)) - job_names:
                     raise PlatformError("hr.toml has a new feed. Reload the definitions in the UI.")
+                if config.extend.dbt_models and OWN_MODELS_JOB not in job_names:
+                    raise PlatformError("hr.toml has dbt_models. Reload the definitions in the UI.")
             except Exception as error:
                 _alert_once(settings, explain(error))
                 # A tick that fails loses its cursor and its runs, so one that got somewhere ends.
@@ -158,7 +160,7 @@ def _tick(
     cursor: SensorCursor,
     lake: Lake,
     config: Config,
-    defined_feeds: Collection[str],
+    job_names: Collection[str],
 ) -> list[dg.RunRequest]:
     """List the lake, and request the plan's next step.
 
@@ -175,7 +177,8 @@ def _tick(
     # Receipts change only in runs, and each run rewrites its note of the warehouse. So while
     # none of this changes there is no need to plan, and a tick costs the same after years.
     last_run = lake.store.stat(lake.record_path(LAST_SEEN))
-    seen = digest_of(f"{waiting} {settled} {last_run} {config!r} {now // FULL_LOOK_SECONDS}")
+    rules = f"{config!r} {files_mark(config.extend)}"
+    seen = digest_of(f"{waiting} {settled} {last_run} {rules} {now // FULL_LOOK_SECONDS}")
     if seen == cursor.idle_at:
         return []
     plan = plan_from_last_seen(lake, config, settled)
@@ -185,9 +188,16 @@ def _tick(
     if not plan.work[EXPORTS].needs_intake and held != held_at_last_intake(instance):
         steps = [Step("intake", f"{held} held"), *steps]
     cursor.idle_at = "" if steps else seen
-    possible = [each for each in steps if each.kind != "feed" or each.feed in defined_feeds]
+    possible = [each for each in steps if _is_defined(each, job_names)]
     step = cursor.next_step(possible, config.sensor, now)
     return run_requests(instance, step, IntakeConfig(settled=settled)) if step else []
+
+
+def _is_defined(step: Step, job_names: Collection[str]) -> bool:
+    """Whether the step has its job. What is added to hr.toml gets one at the next reload."""
+    if step.kind == "own models":
+        return OWN_MODELS_JOB in job_names
+    return step.kind != "feed" or feed_job_name(step.feed) in job_names
 
 
 def _alert_once(settings: Settings, message: str) -> None:

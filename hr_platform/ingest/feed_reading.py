@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hr_platform.errors import PlatformError
+from hr_platform.ingest.feed_origin import source_of
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
@@ -74,7 +75,9 @@ class FeedReader:
             file = self.read_archived(receipt, options)
             options = options.after(file)
             if rows:
-                rows.add(without_vacated_keys(file, receipt.id, erased), batches[receipt.batch])
+                kept = without_vacated_keys(file, receipt.id, erased)
+                source = source_of(receipt, self._installation.config)
+                rows.add(kept, source, batches[receipt.batch])
         # Last, since its advice is no use while a file is lost or unfit.
         self._check_mode(plan, files)
 

@@ -14,6 +14,7 @@ from hr_platform.adp.headers import ReadOptions
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest.archive import archive_files
 from hr_platform.ingest.feed_order import files_in_force, identities, named_day
+from hr_platform.ingest.feed_origin import add_source_columns, source_of
 from hr_platform.ingest.feed_reading import FeedReader
 from hr_platform.ingest.former_feeds import keep_declaration
 from hr_platform.ingest.intake import Source
@@ -72,7 +73,7 @@ class FeedSource(Source):
             receipts.append(receipt)
             faulty = faulty or (receipt if receipt.state == State.HOLD_PENDING else None)
             if rows and file and not faulty:
-                rows.add(file)
+                rows.add(file, source_of(receipt, self.installation.config))
         accepted = [each for each in receipts if each.state == State.ACCEPTED]
         if faulty:
             reason = f"{CAME_WITH} {faulty.name}, which is held"
@@ -135,6 +136,7 @@ class FeedSource(Source):
         """Write what the plan calls for to the table, archive its files, and return them."""
         installation = self.installation
         keep_declaration(installation.lake, self._name, self._feed)
+        add_source_columns(installation, self._name)
         plan = current_plan(installation, settled)
         write, work = plan.feed_writes.get(self._name), plan.work[self._name]
         waiting = work.load

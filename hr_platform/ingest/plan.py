@@ -39,7 +39,7 @@ from hr_platform.schema.attributes import as_declared, attributes_of
 class Step:
     """One job to run. Two steps are equal if running the second would only repeat the first."""
 
-    kind: Literal["intake", "load", "feed", "marts"]
+    kind: Literal["intake", "load", "feed", "marts", "own models"]
     fingerprint: str = ""
     feed: str = ""
     days: tuple[date, ...] = ()
@@ -58,6 +58,12 @@ class Plan:
     feed_writes: Mapping[str, FeedWrite]
     # The LoadID and the build mark that the marts should be built from, if they are not.
     stale_marts: tuple[int, str] | None
+    # What the user's own models should be built from. None while our marts are not built.
+    own_models_mark: str | None
+
+    @property
+    def has_stale_own_models(self) -> bool:
+        return self.own_models_mark not in (None, self.warehouse.own_models_built_from)
 
     @property
     def days_to_load(self) -> list[date]:
@@ -88,6 +94,8 @@ class Plan:
                 steps.append(Step("load", fingerprint, days=tuple(self.days_to_load)))
         if self.stale_marts and not self.lake[EXPORTS].is_receiving:
             steps.append(Step("marts", str(self.stale_marts)))
+        if self.has_stale_own_models:
+            steps.append(Step("own models", str(self.own_models_mark)))
         return steps
 
 
@@ -97,11 +105,13 @@ def make_plan(
     config: Config,
     build_mark: str,
     backfill: Span | None = None,
+    own_project_mark: str | None = None,
 ) -> Plan:
     """Work out what would make the warehouse say what the lake says.
 
     `build_mark` stands for today's dbt project. With `backfill`, the dates in that span
-    are loaded again even where the two agree.
+    are loaded again even where the two agree. `own_project_mark` stands for the user's models,
+    if there are any, and the refresh of ours that they read.
     """
     exports = lake[EXPORTS]
     # A release or a withdrawal changes what held files are compared with.
@@ -127,7 +137,19 @@ def make_plan(
     wanted = (warehouse.last_load_id, build_mark)
     is_stale = (warehouse.loads or warehouse.script_dates) and warehouse.marts_built_from != wanted
     stale_marts = wanted if is_stale else None
-    return Plan(lake, warehouse, backfill, rules, work, snapshots, feed_writes, stale_marts)
+    own = None
+    if own_project_mark and warehouse.marts_built_from == wanted:
+        own = digest_of(f"{own_project_mark} {_feed_commits(warehouse)}")
+    return Plan(lake, warehouse, backfill, rules, work, snapshots, feed_writes, stale_marts, own)
+
+
+def _feed_commits(warehouse: WarehouseView) -> list[str]:
+    """Each file in a feed's table and when it went in, so any load or rebuild changes this."""
+    return sorted(
+        f"{name} {key} {warehouse.committed_at.get(key)}"
+        for name, keys in warehouse.feed_files.items()
+        for key in keys
+    )
 
 
 def _plan_exports(

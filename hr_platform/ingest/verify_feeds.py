@@ -18,7 +18,7 @@ from hr_platform.readers.values import is_older
 from hr_platform.schema.tables import dtype_of
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
-from hr_platform.warehouse.feed_rows import ROW_NUMBER, FeedRows
+from hr_platform.warehouse.feed_rows import ROW_NUMBER, SOURCE_FIELDS, FeedRows
 from hr_platform.warehouse.feed_tables import find_feed_table, read_feed_log, read_stamps, stamp_sql
 from hr_platform.warehouse.stored import StoredColumn, StoredTable, as_parsed
 
@@ -77,13 +77,16 @@ def _count_differing(
     database: Database, table: StoredTable, rows: FeedRows, own_stamps: pl.Series
 ) -> tuple[int, int]:
     """The numbers of rows that only the files have, and that only the table has of the feed's."""
-    columns = {field: table.column(each.name) for field, each in rows.columns.items()}
-    kinds: dict[str, Kind] = {field: each.kind for field, each in rows.columns.items()}
+    sources = {key: e for key, e in SOURCE_FIELDS.items() if e.name.lower() in table.columns}
+    columns = {field: table.column(each.name) for field, each in (rows.columns | sources).items()}
+    kinds: dict[str, Kind] = {field: each.kind for field, each in (rows.columns | sources).items()}
     for number, column in enumerate(_left_out(table, rows)):
         columns[f"left out {number}"], kinds[f"left out {number}"] = column, column.kind or "text"
     stored = _read(database, table, columns, kinds)
     is_own = pl.col("stamp").is_in(own_stamps.implode()).fill_null(False)
     own, foreign = stored.filter(is_own).drop("stamp"), stored.filter(~is_own).drop("stamp")
+    # Rows that are older than these columns may not know their file.
+    own = own.drop(each for each in sources if own[each].has_nulls())
     if not rows.rows:
         return 0, stored.filter(is_own).height
     given = pl.concat([own.clear(), *rows.frames()], how="diagonal_relaxed")

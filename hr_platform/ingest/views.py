@@ -7,6 +7,7 @@ from datetime import UTC
 from pydantic import ValidationError
 
 from hr_platform.config import Config
+from hr_platform.extend.model_files import files_mark
 from hr_platform.ingest.legacy_archive import legacy_receipts
 from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.restores import OlderLakeError, copy_receipts, lake_lacks
@@ -21,6 +22,7 @@ from hr_platform.privacy.finishing import unfinished_in_lake
 from hr_platform.warehouse.facts import latest
 from hr_platform.warehouse.feed_tables import read_feed_log
 from hr_platform.warehouse.mart_tables import MartTables
+from hr_platform.warehouse.own_tables import OwnTables
 from hr_platform.warehouse.records import read_headings
 
 # The record in which each run leaves the warehouse's view, for the sensor.
@@ -42,7 +44,8 @@ def current_plan(
         lake = view_lake(installation.lake, config, settled)
         if lacking := lake_lacks(lake, warehouse):
             raise OlderLakeError(lacking)
-    return make_plan(lake, warehouse, config, build_mark(config), backfill)
+    own = _own_project_mark(installation.lake, config)
+    return make_plan(lake, warehouse, config, build_mark(config), backfill, own)
 
 
 def plan_from_last_seen(
@@ -56,9 +59,8 @@ def plan_from_last_seen(
     with suppress(MissingError, ValidationError):
         last_seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
     last_seen = _with_gold(last_seen, lake)
-    return make_plan(
-        view_lake(lake, config, settled), last_seen, config, build_mark(config), backfill
-    )
+    view, own = view_lake(lake, config, settled), _own_project_mark(lake, config)
+    return make_plan(view, last_seen, config, build_mark(config), backfill, own)
 
 
 def note_warehouse(installation: Installation) -> None:
@@ -78,6 +80,12 @@ def view_warehouse(installation: Installation) -> WarehouseView:
     return _with_gold(_view_tables(installation), installation.lake)
 
 
+def _own_project_mark(lake: Lake, config: Config) -> str | None:
+    """It changes with each edit of the user's models, and each refresh of ours."""
+    refresh = Gold(lake).current() if config.extend.dbt_models else None
+    return f"{files_mark(config.extend)} {refresh.id}" if refresh else None
+
+
 def _with_gold(view: WarehouseView, lake: Lake) -> WarehouseView:
     """The marts count as built only while gold has that very build, whole."""
     if view.marts_built_from and view.marts_built_from != Gold(lake).built_from():
@@ -93,6 +101,7 @@ def _view_tables(installation: Installation) -> WarehouseView:
         times = {key: each.loaded_at for each in entries.values() for key in each.receipt_ids}
         for log in feed_logs.values():
             times.update(log.select("ReceiptID", "LoadedAt").sort("LoadedAt").iter_rows())
+        has_own = installation.config.extend.dbt_models
         return WarehouseView(
             capacity=layout.capacity(),
             loads=loads,
@@ -103,6 +112,7 @@ def _view_tables(installation: Installation) -> WarehouseView:
             committed_at={key: at.replace(tzinfo=UTC) for key, at in times.items() if at},
             copies=tuple(read_headings(warehouse)),
             marts_built_from=MartTables(warehouse).built_from(),
+            own_models_built_from=OwnTables(warehouse.database).built_from() if has_own else None,
         )
 
 

@@ -55,6 +55,8 @@ class WarehouseView(BaseModel, frozen=True):
     copies: tuple[Heading, ...] = Field((), exclude=True)
     # The LoadID and the build mark in `mart_refresh`. For a plan, None unless gold has them too.
     marts_built_from: tuple[int, str] | None = None
+    # A digest of all that the user's own models were last built from, if that build passed.
+    own_models_built_from: str | None = None
 
     def has_old_reading(self, file: Receipt) -> bool:
         """Whether it has the file as it was read before a `reread`."""

@@ -3,7 +3,7 @@
 import json
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import Thread
 from typing import Any
@@ -15,9 +15,9 @@ from hr_platform.marts.manifest import Manifest, Node
 from hr_platform.marts.project import MartsProject
 
 # dbt's own log file and artifacts are slow to write, and would keep any value that an error quotes.
-_OPTIONS = (
+LOG_OPTIONS = (
     *("--log-format", "json", "--log-level", "info", "--no-use-colors"),
-    *("--log-level-file", "none", "--no-write-json"),
+    *("--log-level-file", "none"),
 )
 _RESULT_EVENTS = ("LogModelResult", "LogTestResult")
 
@@ -36,7 +36,7 @@ def build(
 ) -> Iterator[NodeResult]:
     """Build and test the whole project, or `only` some models and tests. Raises if any fails."""
     manifest, log_file = Manifest.read(project.manifest_path), project.target_path / "dbt.log"
-    arguments = ["build", *_OPTIONS]
+    arguments = []
     if only:
         names = (".".join(each["fqn"]) for each in only)
         arguments += ["--indirect-selection", "empty", "--select", *names]
@@ -44,21 +44,15 @@ def build(
         arguments.append("--full-refresh")
     gold.mark_outdated()
     project.target_path.mkdir(exist_ok=True)
-    with log_file.open("w", encoding="utf-8", buffering=1) as log, project.start(*arguments) as dbt:
-        Thread(target=_stop_if_lost, args=[dbt, lease], daemon=True).start()
-        try:
-            for event in map(_parsed, dbt.stdout or ()):
-                info, data = event["info"], event["data"]
-                about = data.get("node_info", {})
-                node = manifest.nodes.get(about.get("unique_id"))
-                print(_log_line(event, bool(node and manifest.sees_restricted(node))), file=log)
-                if node and info.get("name") in _RESULT_EVENTS:
-                    seconds, rows = data.get("execution_time", 0), data.get("num_failures", 0)
-                    yield NodeResult(node, about["node_status"], seconds, rows)
-            dbt.wait()
-        finally:
-            dbt.kill()
-    lease.confirm()
+    with (
+        log_file.open("w", encoding="utf-8", buffering=1) as log,
+        running_build(project, lease, *arguments) as dbt,
+    ):
+        for event in map(parse_event, dbt.stdout or ()):
+            node = node_of(event, manifest)
+            print(_log_line(event, bool(node and manifest.sees_restricted(node))), file=log)
+            if result := result_of(event, manifest):
+                yield result
     if dbt.returncode:
         raise PlatformError(
             f"The marts could not be built; the loads stand. dbt's log in {log_file} says why. "
@@ -66,6 +60,34 @@ def build(
         )
     if rebuild and not only:
         gold.finish_rebuild(rebuild)
+
+
+@contextmanager
+def running_build(
+    project: MartsProject, lease: Lease, *arguments: str
+) -> Iterator[subprocess.Popen[str]]:
+    """A block in which `dbt build` runs. It is killed if the block fails or the lease is lost."""
+    with project.start("build", *LOG_OPTIONS, "--no-write-json", *arguments) as dbt:
+        Thread(target=_stop_if_lost, args=[dbt, lease], daemon=True).start()
+        try:
+            yield dbt
+            dbt.wait()
+        finally:
+            dbt.kill()
+    lease.confirm()
+
+
+def node_of(event: dict[str, Any], manifest: Manifest) -> Node | None:
+    return manifest.nodes.get(event["data"].get("node_info", {}).get("unique_id"))
+
+
+def result_of(event: dict[str, Any], manifest: Manifest) -> NodeResult | None:
+    """The outcome of a model or a test, if the event tells of one."""
+    data, node = event["data"], node_of(event, manifest)
+    if not node or event["info"].get("name") not in _RESULT_EVENTS:
+        return None
+    seconds, rows = data.get("execution_time", 0), data.get("num_failures", 0)
+    return NodeResult(node, data["node_info"]["node_status"], seconds, rows)
 
 
 def _stop_if_lost(dbt: subprocess.Popen[str], lease: Lease) -> None:
@@ -78,7 +100,7 @@ def _stop_if_lost(dbt: subprocess.Popen[str], lease: Lease) -> None:
         dbt.kill()
 
 
-def _parsed(line: str) -> dict[str, Any]:
+def parse_event(line: str) -> dict[str, Any]:
     """One of dbt's events. Python's own warnings and tracebacks come as plain text."""
     with suppress(ValueError):
         if line.startswith('{"data"'):

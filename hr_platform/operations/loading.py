@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 import dagster as dg
@@ -15,8 +16,9 @@ import dagster as dg
 from hr_platform import progress
 from hr_platform.defs.assets.dbt import marts_definitions
 from hr_platform.defs.assets.ingestion import IntakeConfig
+from hr_platform.defs.assets.own_models import with_own_models
 from hr_platform.defs.instance import open_instance
-from hr_platform.defs.jobs import core_definitions, run_requests
+from hr_platform.defs.jobs import OWN_MODELS_JOB, core_definitions, run_requests
 from hr_platform.defs.runs import fail_killed_runs, failure_of
 from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
 from hr_platform.ingest.alerts import send_alert
@@ -194,18 +196,33 @@ class Runner:
             self.refresh_marts_if_stale()
 
     def refresh_marts_if_stale(self) -> None:
-        if any(step.kind == "marts" for step in self._steps()):
-            try:
+        """Refresh our marts and then the user's own models, each only if it is stale."""
+        try:
+            if self._is_due("marts"):
                 self.refresh_marts()
-            except PlatformError as error:
-                self._failures.append(error)
+            if self._installation.config.extend.dbt_models and self._is_due("own models"):
+                self._refresh_own_models()
+        except PlatformError as error:
+            self._failures.append(error)
 
     def refresh_marts(self) -> None:
         progress.advance("Preparing the marts")
-        marts = marts_definitions(self._installation)
-        self._definitions = dg.Definitions.merge(self._definitions, marts)
+        self._definitions = self._with_marts
         self.run("refresh_marts")
         self._has_refreshed_marts = True
+
+    def _refresh_own_models(self) -> None:
+        progress.advance("Preparing your own models")
+        self._definitions = with_own_models(self._with_marts, self._installation)
+        self.run(OWN_MODELS_JOB)
+        progress.notice("Your own models are refreshed.")
+
+    @cached_property
+    def _with_marts(self) -> dg.Definitions:
+        return dg.Definitions.merge(self._definitions, marts_definitions(self._installation))
+
+    def _is_due(self, kind: str) -> bool:
+        return any(step.kind == kind for step in self._steps())
 
     def outcome(self) -> Outcome:
         """What has changed since this runner was made."""

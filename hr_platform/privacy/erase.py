@@ -119,6 +119,8 @@ def _limits(installation: Installation, places: Places, swept: Swept) -> list[st
         others and f"Those rows include other schemas that were loaded: {', '.join(others)}.",
         unmarked
         and f"Searched but not changed, for want of a person_column: {', '.join(unmarked)}.",
+        installation.config.extend.dbt_models
+        and "The tables of your own dbt models go too, until the next refresh builds them again.",
         "Not searched: backups, and folders or tables that are not the platform's.",
         installation.warehouse.dialect.retention,
         installation.lake.store.soft_delete_note,

@@ -24,6 +24,7 @@ from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.warehouse import staging
 from hr_platform.warehouse.derived import drop_restricted_marts, mark_marts_stale
+from hr_platform.warehouse.own_tables import OwnTables
 from hr_platform.warehouse.warehouse import Warehouse, open_warehouse
 
 _DECLARE = "If it is a feed's, give that feed a `person_column` in hr.toml"
@@ -121,6 +122,9 @@ class Sweep:
         installation, inventory = self.installation, self.inventory
         if self._write and only is None:
             shutil.rmtree(installation.feed_scratch, ignore_errors=True)
+            # A user's macro may have written values into the SQL that dbt keeps there.
+            for compiled in installation.own_projects.glob("*/target"):
+                shutil.rmtree(compiled, ignore_errors=True)
             with suppress(LakeError):
                 installation.lake.remove_leftovers(installation.config, before=datetime.now(UTC))
         if self._write and (only is None or self._gold in only):
@@ -180,6 +184,10 @@ class Sweep:
                 for each in found.changes
             ]
         if self._write:
+            try:
+                OwnTables(warehouse.database).drop()
+            except PlatformError as error:
+                swept.uncleared.append(str(error))
             drop_restricted_marts(warehouse.database)
         swept.uncleared += [
             f"{schema}.{table}: a search finds them in {count:,} rows. {_DECLARE}, or else "

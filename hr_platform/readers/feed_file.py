@@ -28,6 +28,8 @@ from hr_platform.readers.values import (
 from hr_platform.schema.tables import Column, Width
 
 LOADED_AT = Column("LoadedAt", "timestamp")
+# The file that a row came from, and the date in its name or else the day on which it arrived.
+SOURCE_COLUMNS = (Column("LoadedFile"), Column("LoadedFileDate", "date"))
 LONGEST_NAME = 128
 _MOST_NAMED = 3
 # Null is somebody's name.
@@ -231,7 +233,7 @@ def _kept_columns(
         for index, written in enumerate(cells.header)
         if is_wanted[index] and (written or (rows[str(index)] != "").any())
     ]
-    names = [header[index] for index in kept]
+    names = [_apart_from_ours(header[index]) for index in kept]
     values = [rows[str(index)] for index in kept]
     declared = spelled_like(names, [*feed.required_columns, *feed.types])
     # Erasure looks for this column as it is declared, in the file and in the table.
@@ -250,6 +252,11 @@ def _kept_columns(
     for own, name, column in zip(declared, spelled, values, strict=True):
         _add(texts, own if column_key(own) == person else name, column)
     return texts, tuple(each for each, wanted in zip(header, is_wanted, strict=True) if not wanted)
+
+
+def _apart_from_ours(header: str) -> str:
+    is_ours = column_key(header) in (column_key(each.name) for each in SOURCE_COLUMNS)
+    return f"Own{header}" if is_ours else header
 
 
 def _withheld(

@@ -17,6 +17,7 @@ from hr_platform.schema.tables import (
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.derived import drop_marts_with
+from hr_platform.warehouse.own_tables import OwnTables
 from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTable
 
 # Those that exist, by whether they are restricted.
@@ -102,6 +103,7 @@ def _drop_column(
     if is_secret:
         # Some warehouses only hide a column that is dropped.
         database.execute(f"UPDATE {table} SET {column.quoted} = NULL")
+        OwnTables(database).drop()
         drop_marts_with(database, column.name)
         database.purge()
     drop = f"ALTER TABLE {table} DROP COLUMN {column.quoted}"

@@ -23,6 +23,14 @@ def drop_restricted_marts(database: Database) -> None:
     _drop(database, [each for name, each in tables.items() if name != ATTRIBUTE_TABLE.lower()])
 
 
+def drop_table(database: Database, table: StoredTable) -> None:
+    try:
+        database.define(f"DROP TABLE IF EXISTS {table}")
+    except WarehouseError:
+        # The catalog lists views among the tables.
+        database.define(f"DROP VIEW {table}")
+
+
 def _marts(database: Database) -> dict[str, StoredTable]:
     return catalog.read_tables(database, f"{database.dialect.schema}_marts")
 
@@ -32,8 +40,4 @@ def _drop(database: Database, tables: Collection[StoredTable]) -> None:
         # First, so that a kill never leaves marts that lack a table and pass for fresh.
         mark_marts_stale(database)
     for table in tables:
-        try:
-            database.define(f"DROP TABLE IF EXISTS {table}")
-        except WarehouseError:
-            # The catalog lists views among the tables.
-            database.define(f"DROP VIEW {table}")
+        drop_table(database, table)

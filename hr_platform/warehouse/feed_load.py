@@ -12,8 +12,14 @@ from hr_platform.readers.values import is_older
 from hr_platform.schema.tables import FEED_LOG, Column
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
-from hr_platform.warehouse.feed_rows import ROW_NUMBER, FeedRows
-from hr_platform.warehouse.feed_tables import find_feed_table, read_feed_log, read_stamps, stamp_sql
+from hr_platform.warehouse.feed_rows import ROW_NUMBER, SOURCE_FIELDS, FeedRows
+from hr_platform.warehouse.feed_tables import (
+    find_feed_table,
+    read_feed_log,
+    read_stamps,
+    stamp_sql,
+    time_sql,
+)
 from hr_platform.warehouse.staging import staged
 from hr_platform.warehouse.stored import StoredTable
 from hr_platform.warehouse.warehouse import Warehouse
@@ -49,11 +55,11 @@ class FeedLoad:
         self._feed = rows.options.feed
         self._now = datetime.now(UTC).replace(tzinfo=None)
         self._files = files.with_columns(FeedName=pl.lit(name.lower()), LoadedAt=self._now)
-        self._columns = rows.columns | {_LOADED: LOADED_AT}
+        self._columns = rows.columns | {_LOADED: LOADED_AT} | SOURCE_FIELDS
 
     def run(self) -> None:
         with self._warehouse.prepared(), ExitStack() as cleanup:
-            self._log = _table_with(self._database, FEED_LOG.name, FEED_LOG.columns)
+            self._log = table_with(self._database, FEED_LOG.name, FEED_LOG.columns)
             if self._rows.rows:
                 self._load(cleanup)
             else:
@@ -64,7 +70,7 @@ class FeedLoad:
             self._database.purge()
 
     def _load(self, cleanup: ExitStack) -> None:
-        table = _table_with(self._database, self._name, self._columns.values())
+        table = table_with(self._database, self._name, self._columns.values())
         # From here on, the table's columns go by the names that the frames use.
         ours = {field: table.column(column.name) for field, column in self._columns.items()}
         others = [each for each in table.columns.values() if each not in ours.values()]
@@ -184,10 +190,7 @@ class FeedLoad:
             return 0
         own = read_stamps(database, table, logged["LoadedAt"]).filter("is_own")
         for part in own.iter_slices(_STAMPS_PER_STATEMENT):
-            stamps = ", ".join(
-                f"CAST('{each:%Y-%m-%d %H:%M:%S.%f}' AS {database.dialect.types['timestamp']})"
-                for each in part["stamp"]
-            )
+            stamps = ", ".join(time_sql(database, each) for each in part["stamp"])
             database.execute(
                 f"DELETE FROM {table} WHERE {stamp_sql(database, table)} IN ({stamps})"
             )
@@ -206,7 +209,7 @@ class FeedLoad:
         return self._database.number(f"SELECT COUNT(*) FROM {self._table}")
 
 
-def _table_with(database: Database, name: str, columns: Iterable[Column]) -> StoredTable:
+def table_with(database: Database, name: str, columns: Iterable[Column]) -> StoredTable:
     """The table, created or widened to have `columns`. Call it outside a transaction."""
     dialect = database.dialect
     wanted = catalog.declared(dialect, name, columns)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import polars as pl
 
-from hr_platform.readers.feed_file import FeedFile, FeedOptions
+from hr_platform.readers.feed_file import SOURCE_COLUMNS, FeedFile, FeedOptions
 from hr_platform.readers.feed_header import spelled_like
 from hr_platform.readers.grid import column_key
 from hr_platform.readers.values import recency
@@ -14,6 +15,8 @@ from hr_platform.schema.tables import Column, dtype_of
 
 ROW_NUMBER = "n"
 _BATCH = "batch"
+# The columns that tell each row's file, under the names that the frames give them.
+SOURCE_FIELDS = dict(zip(("file", "file_date"), SOURCE_COLUMNS, strict=True))
 
 
 class FeedRows:
@@ -32,6 +35,7 @@ class FeedRows:
         self._folder = folder
         self._fields: dict[str, str] = {}
         self._parts: list[Path | pl.DataFrame] = []
+        self._sources: list[tuple[str, date]] = []
         self._key_hashes: list[pl.Series] = []
 
     def field(self, header: str) -> str:
@@ -42,8 +46,11 @@ class FeedRows:
     def key_fields(self) -> list[str]:
         return [self.field(header) for header in self.options.feed.key]
 
-    def add(self, file: FeedFile, batch: int = 0) -> None:
-        """Add the next file's rows. `batch` is the same for the files that came together."""
+    def add(self, file: FeedFile, source: tuple[str, date], batch: int = 0) -> None:
+        """Add the next file's rows, with its name and date.
+
+        `batch` is the same for the files that came together.
+        """
         self.ignored |= {*file.ignored, *file.withheld}
         if not file.rows:
             return
@@ -63,18 +70,20 @@ class FeedRows:
         if path := self._folder and self._folder / f"{len(self._parts)}.arrow":
             frame.write_ipc(path)
         self._parts.append(path or frame)
+        self._sources.append(source)
         self.rows += file.rows
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """Each file's numbered rows with all columns, less those that a newer row replaces."""
         outdated = self._outdated()
-        for frame in self._numbered():
+        for frame, source in zip(self._numbered(), self._sources, strict=True):
             lacking = [
                 pl.lit(None, dtype_of(column.kind)).alias(field)
                 for field, column in self.columns.items()
                 if field not in frame
             ]
-            whole = frame.with_columns(lacking).select(*self.columns, ROW_NUMBER)
+            origin = dict(zip(SOURCE_FIELDS, map(pl.lit, source), strict=True))
+            whole = frame.with_columns(lacking).select(*self.columns, ROW_NUMBER, **origin)
             yield whole.join(outdated, ROW_NUMBER, "anti") if outdated.height else whole
 
     def _numbered(self, fields: list[str] | None = None) -> Iterator[pl.DataFrame]:

@@ -1,12 +1,13 @@
 """What a feed's table and FeedLog hold: the columns, the files, and whose each row is."""
 
 from dataclasses import replace
+from datetime import datetime
 
 import polars as pl
 
 from hr_platform.config import DateOrder, Feed, Kind
 from hr_platform.errors import WarehouseError
-from hr_platform.readers.feed_file import LOADED_AT, FeedOptions
+from hr_platform.readers.feed_file import LOADED_AT, SOURCE_COLUMNS, FeedOptions
 from hr_platform.readers.feed_header import respelled
 from hr_platform.readers.feed_numbers import Digits
 from hr_platform.readers.grid import column_key
@@ -33,7 +34,8 @@ def feed_options(
         table = find_feed_table(warehouse.database, name)
         columns = catalog.with_scales(warehouse.database, table).columns.values() if table else ()
     stored = {column_key(each.name): each for each in columns}
-    stored.pop(LOADED_AT.name.lower(), None)
+    for ours in (LOADED_AT, *SOURCE_COLUMNS):
+        stored.pop(ours.name.lower(), None)
     names = tuple(each.name for each in stored.values())
     declared = respelled(feed, names)
     kinds = {key: kind for key, column in stored.items() if (kind := _kind_of(column))}
@@ -108,6 +110,10 @@ def stamp_sql(database: Database, table: StoredTable) -> str:
     """The table's LoadedAt as a time without a zone, which is how it was written."""
     column = table.columns.get(LOADED_AT.name.lower())
     return f"CAST({column.quoted if column else 'NULL'} AS {database.dialect.types['timestamp']})"
+
+
+def time_sql(database: Database, time: datetime) -> str:
+    return f"CAST('{time:%Y-%m-%d %H:%M:%S.%f}' AS {database.dialect.types['timestamp']})"
 
 
 def read_stamps(database: Database, table: StoredTable, load_times: pl.Series) -> pl.DataFrame:

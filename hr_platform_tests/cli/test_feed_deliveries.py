@@ -20,7 +20,7 @@ def sql(site, statement):
 
 
 def columns(site):
-    return [each[0] for each in site.query("DESCRIBE hr.T") if each[0] != "LoadedAt"]
+    return [each[0] for each in site.query("DESCRIBE hr.T") if not each[0].startswith("Loaded")]
 
 
 def outside_the_files(site, detail):

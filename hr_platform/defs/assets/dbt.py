@@ -46,20 +46,11 @@ def marts_definitions(installation: Installation) -> dg.Definitions:
 
 def _models(manifest: Manifest) -> dg.AssetsDefinition:
     """One step for all of dbt. dagster-dbt would add seconds to each run, and echo dbt's errors."""
-    checks = {
-        test["unique_id"]: dg.AssetCheckSpec(
-            test["name"],
-            asset=_key(subject),
-            description=test["description"] or None,
-            blocking=test["config"]["severity"].lower() == "error",
-        )
-        for test in manifest.tests
-        if (subject := manifest.subject_of(test))
-    }
+    checks = check_specs(manifest)
 
     @dg.multi_asset(
         name="dbt_hr",
-        specs=[_spec(manifest, each) for each in manifest.models],
+        specs=[model_spec(manifest, each) for each in manifest.models],
         check_specs=list(checks.values()),
         can_subset=True,
     )
@@ -69,7 +60,7 @@ def _models(manifest: Manifest) -> dg.AssetsDefinition:
         marts_lease: dg.ResourceParam[Lease],
     ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
         assets, check_keys = context.selected_asset_keys, context.selected_asset_check_keys
-        chosen = [each for each in manifest.models if _key(each) in assets]
+        chosen = [each for each in manifest.models if key_of(each) in assets]
         chosen += [manifest.nodes[key] for key, check in checks.items() if check.key in check_keys]
         is_whole = len(chosen) == len(manifest.models) + len(checks)
         with redact_errors():
@@ -84,26 +75,40 @@ def _models(manifest: Manifest) -> dg.AssetsDefinition:
             project, gold = prepared_project(installation), Gold(installation.lake)
             for result in build(project, gold, marts_lease, () if is_whole else chosen):
                 if check := checks.get(result.node["unique_id"]):
-                    yield _check_result(check, result)
-                elif result.status == "success" and (key := _key(result.node)) in assets:
+                    yield check_result(check, result)
+                elif result.status == "success" and (key := key_of(result.node)) in assets:
                     yield dg.MaterializeResult(asset_key=key, metadata={"seconds": result.seconds})
 
     return models
 
 
-def _key(node: Node) -> dg.AssetKey:
-    name = node.get("identifier", node["name"])
+def check_specs(manifest: Manifest) -> dict[str, dg.AssetCheckSpec]:
+    """A check for each test that is about one model, by dbt's unique ID."""
+    return {
+        test["unique_id"]: dg.AssetCheckSpec(
+            test["name"],
+            asset=key_of(subject),
+            description=test["description"] or None,
+            blocking=test["config"]["severity"].lower() == "error",
+        )
+        for test in manifest.tests
+        if (subject := manifest.subject_of(test))
+    }
+
+
+def key_of(node: Node) -> dg.AssetKey:
+    name = node["name"]
     return dg.AssetKey("FactEmployee" if name in WITH_FACTS else name)
 
 
-def _spec(manifest: Manifest, model: Node) -> dg.AssetSpec:
+def model_spec(manifest: Manifest, model: Node) -> dg.AssetSpec:
     columns = [
         dg.TableColumn(name, each["data_type"] or "?", each["description"])
         for name, each in model["columns"].items()
     ]
     return dg.AssetSpec(
-        _key(model),
-        deps={_key(each) for each in manifest.parents(model)},
+        key_of(model),
+        deps={key_of(each) for each in manifest.parents(model)},
         description=f"{model['description']}\n\n{textwrap.indent(model['raw_code'], '    ')}",
         metadata={
             "dagster/table_name": f"{model['schema']}.{model['alias']}",
@@ -116,7 +121,7 @@ def _spec(manifest: Manifest, model: Node) -> dg.AssetSpec:
     ).with_io_manager_key("warehouse_io")
 
 
-def _check_result(check: dg.AssetCheckSpec, result: NodeResult) -> dg.AssetCheckResult:
+def check_result(check: dg.AssetCheckSpec, result: NodeResult) -> dg.AssetCheckResult:
     is_warning = result.status == "warn"
     return dg.AssetCheckResult(
         asset_key=check.asset_key,

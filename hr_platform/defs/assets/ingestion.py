@@ -1,5 +1,6 @@
 """The assets that handle files: intake, the silver layer, the archive, and each feed."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import date
 from functools import partial
@@ -11,9 +12,10 @@ from hr_platform.defs.held_files import HELD_COUNT, none_held
 from hr_platform.defs.partition_status import ARCHIVE, ROWS
 from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
-from hr_platform.errors import SomeFilesError
+from hr_platform.errors import SomeFilesError, WarehouseError
 from hr_platform.ingest.archive import archive_dates
 from hr_platform.ingest.export_source import ExportSource
+from hr_platform.ingest.feed_origin import add_source_columns
 from hr_platform.ingest.feed_source import FeedSource
 from hr_platform.ingest.intake import run_intake
 from hr_platform.ingest.snapshots import SnapshotFrames, reparse_files
@@ -85,6 +87,10 @@ def export_intake(
     source = ExportSource(installation, reread=config.reread)
     with redact_errors():
         _raise_if_any(run_intake(source, config.settled, config.backfill))
+        for name in installation.config.feeds:
+            # The exports do not wait for a feed's table. Its own next load reports the error.
+            with suppress(WarehouseError):
+                add_source_columns(installation, name)
         receipts = source.area.ledger.read().values()
     held = [each for each in receipts if each.state in HELD_STATES]
     return dg.MaterializeResult(

@@ -1,0 +1,9 @@
+models:
+  - name: headcount_against_budget
+    description: One row for each month and department with a budget, beside its closing headcount.
+    columns:
+      - name: budget
+        description: The headcount that the department may have at the month's end.
+        data_tests: [not_null]
+      - name: over_budget
+        description: Headcount less budget.

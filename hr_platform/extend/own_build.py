@@ -1,0 +1,76 @@
+"""Builds and tests the user's models, and records their tables for erasure."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hr_platform import progress
+from hr_platform.errors import PlatformError
+from hr_platform.extend.dbt_errors import run_failure
+from hr_platform.extend.own_project import PACKAGE, OwnProject
+from hr_platform.extend.preparing import remove_other_versions
+from hr_platform.installation import Installation
+from hr_platform.marts.building import NodeResult, node_of, parse_event, result_of, running_build
+from hr_platform.marts.lease import Lease
+from hr_platform.warehouse.catalog import read_tables
+from hr_platform.warehouse.own_tables import OwnTables
+
+_MOST_LISTED = 5
+
+
+def build_own_models(
+    installation: Installation, project: OwnProject, lease: Lease, mark: str
+) -> Iterator[NodeResult]:
+    """Build them all, and record them as built from `mark`. Raises if a model or a test fails."""
+    database = installation.warehouse.database
+    tables = OwnTables(database)
+    remove_other_versions(installation, project)
+    selection = ["--select", f"package:{PACKAGE}"]
+    for feed in _awaited_feeds(installation, project):
+        progress.notice(f"The models that read the feed {feed} wait for its first rows.")
+        selection += ["--exclude", f"source:feeds.{feed}+"]
+    tables.begin(project.tables)
+    # dbt is another process, and DuckDB admits one at a time.
+    database.close()
+    failures: set[str] = set()
+    try:
+        with running_build(project.dbt, lease, *selection) as dbt:
+            for event in map(parse_event, dbt.stdout or ()):
+                failures.update(filter(None, [_failure_in(event, project)]))
+                if result := result_of(event, project.manifest):
+                    yield result
+    finally:
+        if is_overtaken := tables.were_dropped():
+            # The build may have read what has been erased since.
+            tables.begin(project.tables)
+            tables.drop()
+    if is_overtaken:
+        raise PlatformError("An erasure came during their build. `hr-platform load` tries again.")
+    if dbt.returncode:
+        reasons = sorted(failures)[:_MOST_LISTED]
+        raise PlatformError("\n".join(reasons) or "dbt stopped without giving a reason.")
+    tables.mark(mark)
+
+
+def _failure_in(event: dict[str, Any], project: OwnProject) -> str | None:
+    """The file and the reason, if the event tells of a failure."""
+    data, node = event["data"], node_of(event, project.manifest)
+    compiled = project.dbt.target_path / "run"
+    match event["info"].get("name"), data.get("node_info", {}).get("node_status"):
+        case "RunResultFailure", "fail":
+            return f"{project.files.original(data['path'])}: the test {data['node_name']} fails."
+        case "RunResultError", "error" if node:
+            return f"{project.file_of(node)}: {run_failure(data['msg'], compiled)}"
+        case "MainEncounteredError", _:
+            return run_failure(data["exc"], compiled)
+    return None
+
+
+def _awaited_feeds(installation: Installation, project: OwnProject) -> list[str]:
+    """The feeds that a model reads, and that have no table yet."""
+    stored = read_tables(installation.warehouse.database)
+    read = {key for each in project.nodes for key in each["depends_on"]["nodes"]}
+    return [
+        name
+        for name in installation.config.feeds
+        if name.lower() not in stored and f"source.dbt_hr.feeds.{name}" in read
+    ]
