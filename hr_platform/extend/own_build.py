@@ -53,16 +53,18 @@ def build_own_models(
 
 def _failure_in(event: dict[str, Any], project: OwnProject) -> str | None:
     """The file and the reason, if the event tells of a failure."""
-    data, node = event["data"], node_of(event, project.manifest)
+    data, kind = event["data"], event["info"].get("name")
     compiled = project.dbt.target_path / "run"
-    match event["info"].get("name"), data.get("node_info", {}).get("node_status"):
-        case "RunResultFailure", "fail":
-            return f"{project.files.original(data['path'])}: the test {data['node_name']} fails."
-        case "RunResultError", "error" if node:
-            return f"{project.file_of(node)}: {run_failure(data['msg'], compiled)}"
-        case "MainEncounteredError", _:
-            return run_failure(data["exc"], compiled)
-    return None
+    if kind == "MainEncounteredError":
+        return run_failure(data["exc"], compiled)
+    if kind != "RunResultError":
+        return None
+    # A unit test is not among the nodes.
+    node = node_of(event, project.manifest)
+    file = project.file_of(node) if node else project.files.folder
+    if not node or data["msg"].startswith("Got "):
+        return f"{file}: the test {data['node_info']['node_name']} fails."
+    return f"{file}: {run_failure(data['msg'], compiled)}"
 
 
 def _awaited_feeds(installation: Installation, project: OwnProject) -> list[str]:

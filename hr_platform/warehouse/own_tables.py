@@ -46,11 +46,11 @@ class OwnTables:
                 database.dialect, OWN_MODELS.name, OWN_MODELS.columns, schema=self._schema
             )
             catalog.create_table(database, listing)
+        self.mark(_UNFINISHED)
         new = [(*each, _UNFINISHED) for each in {self._itself, *tables} - self._listed(listing)]
         if new:
             rows = pl.DataFrame(new, dtypes_of(OWN_MODELS.columns), orient="row")
             database.insert(listing, [rows])
-        self.mark(_UNFINISHED)
 
     def were_dropped(self) -> bool:
         """Whether they have been dropped since `begin`, as by an erasure on another machine."""

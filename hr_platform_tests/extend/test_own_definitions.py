@@ -8,6 +8,8 @@ from hr_platform.defs.jobs import core_definitions
 from hr_platform.installation import Installation
 from hr_platform_tests.roster import roster
 
+pytestmark = pytest.mark.filterwarnings("ignore::dagster.PreviewWarning")
+
 RULES = '[extend]\ndefinitions = "mine"\n[feeds.Budget]\nfolder = "budget"\nmode = "append"\n'
 MODULE = """
 import dagster as dg

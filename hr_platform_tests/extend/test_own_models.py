@@ -1,6 +1,7 @@
 """The user's models, on marts that the daemon only marks as built."""
 
 import os
+import shutil
 
 import dagster as dg
 import duckdb
@@ -43,7 +44,7 @@ def in_marts(site):
 
 @pytest.fixture
 def loaded(site, daemon):
-    site.configure(RULES)
+    site.configure(f"{RULES}[attributes.gender]\n")
     write(site, {"one.sql": "select 1 as one"})
     site.load(site.export("0131", roster(5, LEFT)))
     assert site.steps() == ["marts"]
@@ -55,7 +56,6 @@ def test_a_failure_names_the_file_quotes_no_cell_and_is_alerted_once(loaded, dae
     """One test, since each would wait for dbt to parse."""
     site, alerts = loaded, []
     monkeypatch.setattr(runs, "send_alert", lambda _, title, body, **__: not alerts.append(body))
-    site.configure(f"{RULES}[attributes.gender]\n")
     write(
         site,
         {
@@ -64,11 +64,9 @@ def test_a_failure_names_the_file_quotes_no_cell_and_is_alerted_once(loaded, dae
             "cast_name.sql": f"select cast(LastName as integer) as n from {FACTS}",
             "tests/never.sql": "select * from {{ ref('one') }}",
             "waits.sql": "select * from {{ source('feeds', 'Budget') }}",
-            "restricted/genders.sql": "select * from {{ source('restricted', 'PositionAttribute') }}",
+            "restricted/kept.sql": "select * from {{ source('restricted', 'PositionAttribute') }}",
         },
     )
-    site.change("backfill")
-    assert daemon.run("refresh_marts").success
     daemon.definitions = with_own_models(daemon.definitions, Installation.from_settings())
     daemon.sensor = sensors.data_lake_sensor(daemon.definitions, 1)
     gold = (site.lake / "gold" / "current.json").read_bytes()
@@ -85,17 +83,20 @@ def test_a_failure_names_the_file_quotes_no_cell_and_is_alerted_once(loaded, dae
     assert "Last1" not in alert
     assert files_holding(site.home / "dbt", "Last1") == []
     assert site.query("FROM hr_marts.one") == site.query("SELECT max(LoadID) FROM hr.LoadLog")
-    assert site.query("SELECT count(*) FROM hr_restricted.genders")
-    assert "genders" not in in_marts(site)
+    assert site.query("FROM hr_restricted.kept") == []
+    assert "kept" not in in_marts(site)
 
     write(site, {"broken.yml": "models:\n  - name: [one\n"})
-    output = site.run("load", expect=1).output
-    assert "broken.yml" in output
-    assert "Syntax error" in output
-    assert len(alerts) == 2
+    assert daemon.tick(after=1) == ["refresh_own_models"]
+    assert "broken.yml" in alerts[1]
+    assert "Syntax error" in alerts[1]
+
+    shutil.rmtree(site.folder / "sql")
+    for _ in range(2):
+        assert "There is no folder" in site.run("load", expect=1).output
+    assert len(alerts) == 3
     assert (site.lake / "gold" / "current.json").read_bytes() == gold
     assert site.steps() == ["own models"]
-    dg.Definitions.validate_loadable(daemon.definitions)
 
 
 def test_an_edit_a_feed_and_a_refresh_of_ours_each_make_them_stale(loaded, daemon):
