@@ -163,3 +163,13 @@ def _parse(project: MartsProject, profile: str) -> None:
     project.target_path.mkdir(exist_ok=True)
     (parsed / PARTIAL_PARSE).replace(project.target_path / PARTIAL_PARSE)
     (parsed / "manifest.json").replace(project.manifest_path)
+
+
+def open_models_project(folder: Path, config: Config, star_schema: str) -> MartsProject:
+    """Our own project without its restricted models, for a profile that is in `folder`."""
+    restricted = {each.name for each in attributes_of(config) if each.restricted}
+    listed = {name: each for name, each in config.attributes.items() if name not in restricted}
+    variables = _rules(config.model_copy(update={"attributes": listed}))
+    return MartsProject.in_folder(
+        folder, PROJECT_DIR, variables | {"HR_DBT_SOURCE_SCHEMA": star_schema}
+    )
