@@ -65,6 +65,9 @@ def test_the_first_load_takes_what_waited_and_changes_nothing_else(site):
     assert site.counts() == ALL_LOADED
     assert feeds(site) == FEEDS
     after = site.tables()
+    assert site.query("SELECT LoadedFile FROM hr.Contact WHERE Desk = 'south'") == [("c2.csv",)]
+    for feed in ("Contact", "Units", "Training"):
+        after[feed] = site.query(f"SELECT * EXCLUDE (LoadedFile, LoadedFileDate) FROM hr.{feed}")
     assert [name for name in before if not set(before[name]) <= set(after[name])] == []
     assert len(after["LoadLog"]) == len(before["LoadLog"]) + 2
     # One of each file's people has left. Two who miss March's file come back with the same start.
