@@ -18,7 +18,7 @@ from hr_platform.ingest.restores import WAYS_ON, lake_lacks
 from hr_platform.ingest.snapshots import joined, without_restricted
 from hr_platform.ingest.verify_feeds import feed_findings
 from hr_platform.ingest.verify_marts import mart_findings
-from hr_platform.ingest.views import view_lake, view_warehouse
+from hr_platform.ingest.views import own_project_mark, view_lake, view_warehouse
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners
 from hr_platform.lake.lake import (
@@ -68,7 +68,8 @@ def verify(installation: Installation) -> Verification:
         if lacking := lake_lacks(lake, warehouse):
             texts = (f"the lake has no record of {each}" for each in lacking)
             return Verification([Finding("receipts", each, WAYS_ON) for each in texts], 0, 0)
-        plan = make_plan(lake, warehouse, config, build_mark(config))
+        own = own_project_mark(installation.lake, config)
+        plan = make_plan(lake, warehouse, config, build_mark(config), own_project_mark=own)
         findings = [
             *(one for area in installation.areas.values() for one in _files(area, plan)),
             *(Finding("archive", each) for each in unplaced_files(installation)),

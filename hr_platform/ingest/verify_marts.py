@@ -16,6 +16,8 @@ def mart_findings(installation: Installation, plan: Plan) -> Iterator[Finding]:
     yield from _gold_findings(installation, plan)
     if plan.stale_marts:
         yield Finding("marts", "they await a refresh, which `hr-platform load` gives them")
+    if plan.has_stale_own_models:
+        yield Finding("marts", "your own models await a build, which `hr-platform load` gives them")
     if plan.stale_marts or not (days := warehouse.snapshot_dates()):
         return
     snapshots, months, employments = (

@@ -44,7 +44,7 @@ def current_plan(
         lake = view_lake(installation.lake, config, settled)
         if lacking := lake_lacks(lake, warehouse):
             raise OlderLakeError(lacking)
-    own = _own_project_mark(installation.lake, config)
+    own = own_project_mark(installation.lake, config)
     return make_plan(lake, warehouse, config, build_mark(config), backfill, own)
 
 
@@ -59,7 +59,7 @@ def plan_from_last_seen(
     with suppress(MissingError, ValidationError):
         last_seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
     last_seen = _with_gold(last_seen, lake)
-    view, own = view_lake(lake, config, settled), _own_project_mark(lake, config)
+    view, own = view_lake(lake, config, settled), own_project_mark(lake, config)
     return make_plan(view, last_seen, config, build_mark(config), backfill, own)
 
 
@@ -80,7 +80,7 @@ def view_warehouse(installation: Installation) -> WarehouseView:
     return _with_gold(_view_tables(installation), installation.lake)
 
 
-def _own_project_mark(lake: Lake, config: Config) -> str | None:
+def own_project_mark(lake: Lake, config: Config) -> str | None:
     """It changes with each edit of the user's models, and each refresh of ours."""
     refresh = Gold(lake).current() if config.extend.dbt_models else None
     return f"{files_mark(config.extend)} {refresh.id}" if refresh else None
