@@ -2,11 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import polars as pl
+import pyarrow.parquet as pq
 from pydantic import SecretStr
 
 from hr_platform.config import Kind
@@ -18,6 +19,7 @@ from hr_platform.warehouse.stored import StoredTable
 
 Parameters = Sequence[object]
 DbtOutput = tuple[dict[str, Any], dict[str, str]]
+FETCH_ROWS = 20_000
 
 _NAME = r'\[[^\]]+\]|"[^"]+"|[^.\[\]"]+'
 _PREFIX = re.compile(rf"(?:({_NAME})\.)?({_NAME})\.?")
@@ -37,6 +39,13 @@ def hide_secrets(fields: Mapping[str, Any]) -> DbtOutput:
             variables[variable] = value.get_secret_value()
             shown[name] = f"{{{{ env_var('{variable}') }}}}"
     return shown, variables
+
+
+def fetch_batches(cursor: Any) -> Iterator[list[Any]]:
+    """A cursor's rows in batches. An empty result is one empty batch, to carry its columns."""
+    yield cursor.fetchmany(FETCH_ROWS)
+    while rows := cursor.fetchmany(FETCH_ROWS):
+        yield rows
 
 
 class Dialect(ABC):
@@ -153,9 +162,18 @@ class Dialect(ABC):
         """
         self.insert(table, frames)
 
+    def query_batches(self, sql: str, parameters: Parameters = ()) -> Iterator[pl.DataFrame]:
+        """The result as one frame or more, all with the same types."""
+        yield self.query(sql, parameters)
+
     def write_parquet(self, sql: str, file: Path) -> None:
-        """Write a query's whole result to a file on this machine."""
-        self.query(sql).write_parquet(file, compression="snappy")
+        """Write a query's result to a file on this machine, with one batch in memory at a time."""
+        batches = (frame.to_arrow() for frame in self.query_batches(sql))
+        first = next(batches)
+        with pq.ParquetWriter(file, first.schema, compression="snappy") as writer:
+            writer.write_table(first)
+            for batch in batches:
+                writer.write_table(batch)
 
     def purge(self) -> None:  # noqa: B027
         """Remove the bytes of deleted rows, where the warehouse lets us. No connection is open."""

@@ -1,7 +1,7 @@
 """Exasol: the database imports CSV from Blob storage, or we stream it through pyexasol."""
 
 import ssl
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import unquote, urlsplit
@@ -17,7 +17,7 @@ from hr_platform.errors import TransientError, UsageError, WarehouseError
 from hr_platform.lake.store import Store
 from hr_platform.schema.tables import DECIMAL_TYPE, TEXT_LENGTH
 from hr_platform.settings import EnvSettings, Settings
-from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters
+from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters, fetch_batches
 from hr_platform.warehouse.stored import StoredTable
 
 SESSION = {"NLS_DATE_FORMAT": "YYYY-MM-DD", "NLS_TIMESTAMP_FORMAT": "YYYY-MM-DD HH24:MI:SS.FF6"}
@@ -144,12 +144,16 @@ class Exasol(Dialect):
         self._run(sql, [parameters] if parameters else []).close()
 
     def query(self, sql: str, parameters: Parameters = ()) -> pl.DataFrame:
+        return pl.concat(self.query_batches(sql, parameters))
+
+    def query_batches(self, sql: str, parameters: Parameters = ()) -> Iterator[pl.DataFrame]:
         with self._run(sql, [parameters] if parameters else []) as result:
             types = result.columns()
             # Dates, times and wide numbers arrive as text.
             sent = {name: _SENT_AS.get(each["type"], pl.String) for name, each in types.items()}
-            frame = pl.DataFrame(result.fetchall(), sent, orient="row", strict=False)
-        return frame.with_columns(_parsed(frame[name], each) for name, each in types.items())
+            for rows in fetch_batches(result):
+                frame = pl.DataFrame(rows, sent, orient="row", strict=False)
+                yield frame.with_columns(_parsed(frame[name], each) for name, each in types.items())
 
     def insert(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
         for frame in frames:

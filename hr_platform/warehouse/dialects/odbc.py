@@ -2,21 +2,29 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+from datetime import date, datetime, time
+from decimal import Decimal
 from importlib import import_module
 from typing import Any
 
 import polars as pl
 
 from hr_platform.errors import DriverError, WarehouseError
-from hr_platform.warehouse.dialect import Dialect, Parameters
+from hr_platform.warehouse.dialect import Dialect, Parameters, fetch_batches
 from hr_platform.warehouse.stored import StoredColumn, StoredTable
 
 # Sent as UTF-16, this stays below the 16 MB that Fabric allows a value.
 MAX_JSON_BYTES = 7_500_000
-FETCH_ROWS = 20_000
-# Other types, such as decimals, are left for Polars to recognise.
-_DTYPES = {str: pl.String, int: pl.Int64, bool: pl.Boolean, date: pl.Date, datetime: pl.Datetime}
+_DTYPES = {
+    str: pl.String,
+    int: pl.Int64,
+    float: pl.Float64,
+    bool: pl.Boolean,
+    date: pl.Date,
+    time: pl.Time,
+    datetime: pl.Datetime,
+    bytearray: pl.Binary,
+}
 
 
 def load_pyodbc() -> Any:
@@ -66,17 +74,20 @@ class OdbcDialect(Dialect):
         self._run(sql, parameters)
 
     def query(self, sql: str, parameters: Parameters = ()) -> pl.DataFrame:
+        return pl.concat(self.query_batches(sql, parameters))
+
+    def query_batches(self, sql: str, parameters: Parameters = ()) -> Iterator[pl.DataFrame]:
         cursor = self.connection.execute(sql, *parameters)
         schema = {
-            name or f"column_{number}": _DTYPES.get(python_type)
-            for number, (name, python_type, *_) in enumerate(cursor.description)
+            name or f"column_{number}": pl.Decimal(scale=scale)
+            if kind is Decimal
+            else _DTYPES[kind]
+            for number, (name, kind, *_, scale, _) in enumerate(cursor.description)
         }
-        frames = [pl.DataFrame(schema=schema)]
         # Read to the end: a connection carries one result at a time.
-        while rows := cursor.fetchmany(FETCH_ROWS):
-            frames.append(pl.DataFrame(list(zip(*rows, strict=True)), schema, orient="col"))
+        for rows in fetch_batches(cursor):
+            yield pl.DataFrame(list(zip(*rows, strict=True)), schema, orient="col")
         cursor.close()
-        return pl.concat(frames, how="vertical_relaxed")
 
     def insert_as_json(self, table: StoredTable, frames: Iterable[pl.DataFrame]) -> None:
         """Add any number of rows in a few statements."""

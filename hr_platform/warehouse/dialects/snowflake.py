@@ -2,7 +2,7 @@
 
 import io
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
@@ -22,7 +22,7 @@ from hr_platform.errors import TransientError, UsageError, WarehouseError
 from hr_platform.lake.store import Store
 from hr_platform.schema.tables import DECIMAL_TYPE, TEXT_LENGTH
 from hr_platform.settings import AbsolutePath, Settings
-from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters
+from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters, fetch_batches
 from hr_platform.warehouse.stored import StoredTable
 
 # Without these, signing in asks the metadata addresses of three clouds where it is running.
@@ -60,11 +60,15 @@ _ADVICE = {
     3001: "The role lacks a privilege. It needs CREATE SCHEMA, or to own our schemas",
     90105: "Set HR_SNOWFLAKE_DATABASE to a database that the role may use",
 }
+# Any other type, such as VARIANT, arrives as text.
 _DTYPES = {
-    "TEXT": pl.String,
     "REAL": pl.Float64,
     "DATE": pl.Date,
+    "TIME": pl.Time,
     "TIMESTAMP_NTZ": pl.Datetime,
+    "TIMESTAMP_LTZ": pl.Datetime(time_zone="UTC"),
+    "TIMESTAMP_TZ": pl.Datetime(time_zone="UTC"),
+    "BINARY": pl.Binary,
     "BOOLEAN": pl.Boolean,
 }
 
@@ -168,11 +172,15 @@ class Snowflake(Dialect):
             cursor.execute(sql, parameters)
 
     def query(self, sql: str, parameters: Parameters = ()) -> pl.DataFrame:
+        return pl.concat(self.query_batches(sql, parameters))
+
+    def query_batches(self, sql: str, parameters: Parameters = ()) -> Iterator[pl.DataFrame]:
         with self.connection.cursor() as cursor:
             cursor.execute(sql, parameters)
             schema = {column.name: _dtype(column) for column in cursor.description}
             # Fetching as Arrow would need pandas.
-            return pl.DataFrame(cursor.fetchall(), schema, orient="row")
+            for rows in fetch_batches(cursor):
+                yield pl.DataFrame(rows, schema, orient="row")
 
     def bulk_load(self, table: StoredTable, frames: Iterable[pl.DataFrame], scratch: Path) -> None:
         # Temporary, so that its files go with the connection if we fail.
@@ -260,4 +268,4 @@ def _dtype(column: Any) -> Any:
     name = FIELD_ID_TO_NAME[column.type_code]
     if name == "FIXED":
         return pl.Decimal(column.precision, column.scale) if column.scale else pl.Int64
-    return _DTYPES.get(name)
+    return _DTYPES.get(name, pl.String)
