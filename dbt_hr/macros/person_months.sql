@@ -44,8 +44,8 @@ anniversaries as (
         e.end_type,
         e.reason_class,
         b.band as tenure_band,
-        {{ add_to_date("year", "b.from_years", "e.service_start_date") }} as band_from,
-        {{ add_to_date("year", "b.to_years", "e.service_start_date") }} as band_to
+        {{ anniversary("b.from_years", "e.service_start_date") }} as band_from,
+        {{ anniversary("b.to_years", "e.service_start_date") }} as band_to
     from {{ ref("fct_employment") }} as e
     cross join tenure_bands as b
 ),

@@ -5,6 +5,11 @@
     cast({{ dbt.dateadd(part, amount, day) | trim }} as date)
 {%- endmacro %}
 
+{# Fabric and Exasol fail on a date past 9999, so a start mistyped as 9998 is brought nearer. #}
+{% macro anniversary(years, start_date) -%}
+    {{ add_to_date("year", years, earlier(start_date, "cast('9900-01-01' as date)")) }}
+{%- endmacro %}
+
 {% macro days_from(first_day, second_day) -%}
     {{ dbt.datediff(first_day, second_day, "day") | trim }}
 {%- endmacro %}

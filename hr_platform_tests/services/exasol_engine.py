@@ -33,7 +33,9 @@ SYSTEM = """
     CREATE VIEW exa_schemas AS SELECT schema_name FROM duckdb_schemas();
     CREATE MACRO add_days(day, n) AS day + n::INT;
     CREATE MACRO add_months(day, n) AS (day + to_months(n::INT))::DATE;
-    CREATE MACRO add_years(day, n) AS (day + to_years(n::INT))::DATE;
+    CREATE MACRO add_years(day, n) AS CASE
+        WHEN year(day) + n > 9999 THEN error('datetime field overflow')
+        ELSE (day + to_years(n::INT))::DATE END;
 """
 WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Create, exp.Drop, exp.Alter)
 

@@ -18,6 +18,7 @@ from hr_platform_tests.marts.snapshots import (
     WITH_ATTRIBUTES,
     as_frame,
     compiled_nodes,
+    row,
 )
 from hr_platform_tests.marts.test_cuts import assert_true_to_organisation, true_rows
 from hr_platform_tests.services.exasol import PASSWORD
@@ -44,6 +45,8 @@ def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse):
     project = prepare_project(warehouse.dialect.settings, config, output, variables)
     days = list(organisation.files)
     late = days.pop(4)
+    # A mistyped year, whose anniversaries lie past the last date that a warehouse has.
+    organisation.files[days[-1]].append(row("TYPO", hire="9998-01-06"))
 
     # The first leaves changes behind, which the second must partly replace.
     for batch, command in [

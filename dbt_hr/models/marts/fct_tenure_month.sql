@@ -4,7 +4,7 @@ with banded as (
         {{ days_from("e.service_start_date", "m.closing_day") }} as tenure_days,
         case
             {%- for _, years in tenure_bands()[1:] %}
-            when {{ add_to_date("year", years, "e.service_start_date") }} > m.closing_day
+            when {{ anniversary(years, "e.service_start_date") }} > m.closing_day
                 then {{ loop.index }}
             {%- endfor %}
             else {{ tenure_bands() | length }}
