@@ -32,7 +32,7 @@ def test_an_earlier_day_has_its_own_wording_facts_and_kept_rows(warehouse):
         database.execute(dialect.create_schema_sql(marts))
         database.execute(f"CREATE TABLE {table} (snapshot_date date, fte decimal(24, 6))")
         for day in wordings:
-            database.execute(f"INSERT INTO {table} VALUES (DATE '{day}', 0.25)")
+            database.execute(f"INSERT INTO {table} VALUES (CAST('{day}' AS date), 0.25)")
         kept = model_rows_until(
             warehouse, "kept", {"snapshot_date": "date", "fte": "decimal"}, FEBRUARY
         )
