@@ -47,7 +47,9 @@ def test_a_mart_is_written_in_batches_even_if_the_first_is_all_null(
     table = dialect.qualify(dialect.schema, dialect.spell("fct_example"))
     with warehouse:
         database.execute(dialect.create_schema_sql())
-        database.execute(f"CREATE TABLE {table} (n integer, pay decimal(18, 2), rate double precision)")
+        database.execute(
+            f"CREATE TABLE {table} (n integer, pay decimal(18, 2), rate double precision)"
+        )
         database.execute(
             f"INSERT INTO {table} VALUES "
             "(1, NULL, NULL), (2, NULL, NULL), (3, 5, 1), (4, NULL, NULL), (5, 0.25, 0.5)"
