@@ -16,6 +16,7 @@ pytest_plugins = [
     "hr_platform_tests.services.mail",
     "hr_platform_tests.services.other_warehouses",
     "hr_platform_tests.services.sftp",
+    "hr_platform_tests.services.shared_parse",
     "hr_platform_tests.services.stores",
 ]
 

@@ -67,9 +67,9 @@ def with_scales(database: Database, table: StoredTable) -> StoredTable:
         {"column": "text", "scale": "integer"},
         [database.dialect.spell(database.dialect.schema), table.name],
     )
-    scales = dict(found.iter_rows())
+    scales = {name.lower(): scale for name, scale in found.iter_rows()}
     columns = {
-        key: replace(each, scale=scales.get(each.name)) if each.scale is None else each
+        key: replace(each, scale=scales.get(each.name.lower())) if each.scale is None else each
         for key, each in table.columns.items()
     }
     return replace(table, columns=columns)

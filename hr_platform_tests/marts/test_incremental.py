@@ -32,6 +32,7 @@ def invoke(environment, *arguments):
     from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 
     os.environ.update(environment)
+    os.chdir(environment["DBT_PROFILES_DIR"])
     result = dbt_runner(*environment.items()).invoke([*arguments, "--quiet"])
     DuckDBConnectionManager.close_all_connections()
     assert result.success, result.exception

@@ -7,6 +7,7 @@ import pytest
 
 from hr_platform.config import Config
 from hr_platform.marts import project
+from hr_platform.warehouse.catalog import read_tables
 from hr_platform_tests.marts.snapshots import Installation, day, row
 
 pytestmark = pytest.mark.xdist_group("refresh")
@@ -42,6 +43,20 @@ def test_full_build_records_its_digest_after_every_model_and_test(installation, 
     assert refresh == [(day("01-31"), 1, 1, digest)]
     results = (installation.project.target_path / "run_results.json").read_text(encoding="utf-8")
     assert json.loads(results)["results"][-1]["unique_id"] == "model.dbt_hr.mart_refresh"
+
+
+def test_with_no_restricted_attribute_listed_their_marts_are_dropped(installation):
+    installation.execute(
+        "create schema hr_restricted; create table hr_restricted.fct_person_month (pay int); "
+        "create table hr_restricted.PositionAttribute (pay int)"
+    )
+
+    refresh_after(installation, "run", "--select", "stg_loads")
+
+    assert list(read_tables(installation.warehouse.database, "hr_restricted")) == [
+        "positionattribute"
+    ]
+    installation.warehouse.database.close()
 
 
 @pytest.mark.parametrize(
