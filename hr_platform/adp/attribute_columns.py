@@ -40,6 +40,8 @@ class WrittenAttributes:
     separator: str | None
     # line, kept (the line that stands for its position), and each column under its index.
     cells: pl.DataFrame
+    # The cells whose format shows a currency, as CURRENCY_CELLS.
+    currencies: pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,10 @@ def read_attributes(
     indexes = {name: header.find(each.headers[0]) for name, each in by_name.items() if each.headers}
     headers = {name: " ".join(written.header[each[0]].split()) for name, each in indexes.items()}
     cells = {name: unmasked(written.cells[str(each[0])]) for name, each in indexes.items()}
-    numbers = _numbers(written, cells, options)
+    numbers = {
+        name: each.formatted_in(_shown_currencies(written, cells, name, indexes[name][0]))
+        for name, each in _numbers(written, cells, options).items()
+    }
     read = {
         name: read_amounts(by_name[name], each, numbers[name])
         if name in numbers
@@ -107,6 +112,17 @@ def _numbers(
     )
     numbers.pop("fte", None)
     return numbers
+
+
+def _shown_currencies(
+    written: WrittenAttributes, cells: Mapping[str, pl.Series], name: str, index: int
+) -> pl.Series:
+    """The currency in each cell's format. A stated one overrules it, as formats are copied down."""
+    column = written.currencies.filter(index=index).unique("line")
+    shown = written.cells.select("line").join(column, "line", "left", maintain_order="left")
+    if name == "annual_pay" and "currency" in cells:
+        return shown["currency"].set(cells["currency"] != "", None)
+    return shown["currency"]
 
 
 def _with_conflicts(

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from hr_platform.adp.cells import without_codes
-from hr_platform.adp.codes import ETHNICITIES, GENDERS, RACES, as_words
+from hr_platform.adp.codes import ETHNICITIES, RACES, as_gender, as_words
 from hr_platform.config import DateOrder
 from hr_platform.readers.faults import EXCEL_ERRORS, SSN, text_problems
 from hr_platform.readers.feed_numbers import AMBIGUOUS, OTHER_CURRENCY, NumberColumn
@@ -22,9 +22,11 @@ _BIRTH_YEAR_ALONE = r"^(?:[Xx*]+[-/.][Xx*]+[-/.])?([0-9]{4})(?:\.0|[-/.][Xx*0]+[
 _AGES = (10, 120)
 _LARGEST_FTE = 2
 # A dollar or a yen sign fits several currencies.
-_CURRENCIES = {"€": "EUR", "£": "GBP", "₹": "INR", "$": None}
+_CURRENCIES = {
+    **{"€": "EUR", "£": "GBP", "₹": "INR", "$": None},
+    **{"US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD"},
+}
 _WORDS = {
-    **dict.fromkeys(BUILT_IN["gender"].headers, GENDERS),
     **dict.fromkeys(BUILT_IN["ethnicity"].headers, RACES),
     "Ethnicity": ETHNICITIES,
 }
@@ -129,6 +131,8 @@ def _texts(texts: pl.Series, attribute: Attribute, style: FileStyle) -> Values:
         value = _CELL.str.to_uppercase().str.replace(r"^([A-Z]{3})\s+[-–]\s.*", "$1")
     elif header in ("Business Unit", "Job Change Reason"):
         value = without_codes(texts)
+    elif header in BUILT_IN["gender"].headers:
+        value = pl.coalesce(as_gender(_CELL), _CELL)
     elif words := _WORDS.get(header):
         # Other codes show that this column numbers the races.
         if words is ETHNICITIES and texts.str.contains("^[125-9]$").any():

@@ -39,6 +39,21 @@ def as_words(cell: pl.Expr, words: dict[str, str]) -> pl.Expr:
     return _looked_up(cell, spellings)
 
 
+def as_gender(cell: pl.Expr) -> pl.Expr:
+    """ADP's word for each cell that has only words of one gender, as `Woman / Female` has."""
+    female, male = (
+        cell.str.contains(rf"(?i)^(?:\W*\b(?:{words})\b)+\W*$")
+        for words in ("f|female|woman", "m|male|man")
+    )
+    return (
+        pl.when(female)
+        .then(pl.lit(GENDERS["F"]))
+        .when(male)
+        .then(pl.lit(GENDERS["M"]))
+        .otherwise(as_words(cell, GENDERS))
+    )
+
+
 def _looked_up(cell: pl.Expr, meanings: dict[str, str]) -> pl.Expr:
     """Look cells up whatever their case, spaces and dashes."""
 

@@ -13,6 +13,7 @@ from hr_platform.adp.attribute_values import FileStyle
 from hr_platform.adp.body import Body, read_body
 from hr_platform.adp.cells import clean_cells, fault_rows, with_all_columns
 from hr_platform.adp.headers import ColumnMapping, HeaderMatcher, ReadOptions, header_key
+from hr_platform.adp.slid_rows import SLID, restricted_columns, slid_lines
 from hr_platform.config import DateOrder
 from hr_platform.readers.faults import FAULT_SCHEMA, describe_faults
 from hr_platform.readers.formats import open_grid, separator_of
@@ -20,7 +21,7 @@ from hr_platform.readers.grid import CUT_SHORT, without_lines
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.numbers import DecimalMark
 from hr_platform.readers.values import read_dates
-from hr_platform.schema.attributes import Attribute
+from hr_platform.schema.attributes import Attribute, AttributeKind
 from hr_platform.schema.tables import Schema
 
 _TIMESTAMP = "timestamp"
@@ -34,6 +35,7 @@ class Export:
     # The snapshot's columns and the file's attributes: what a load, or a release, stores.
     rows: pl.DataFrame
     # line, column, reason, fingerprint, and the loaded columns as written, under ADP's headers.
+    # A file with a restricted column gives no cells, since a value may have slid out of it.
     faults: pl.DataFrame
     # Reasons to hold the whole file that a release may override.
     file_faults: tuple[str, ...]
@@ -81,8 +83,11 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
     wanted = mappings | _timestamp_mapping(grid.header, options.timestamp_column)
     found = found_in(grid.header, options.attributes)
     further = indexes_of(grid.header, found)
-    body = read_body(grid, wanted | name_mapping(grid.header, mappings), matcher, further)
+    restricted = restricted_columns(grid.header, found)
+    beside = further.union(restricted)
+    body = read_body(grid, wanted | name_mapping(grid.header, mappings), matcher, beside)
     header, epoch, separator = grid.header, grid.epoch, separator_of(grid)
+    currencies = grid.currencies
     del grid
     stamps = _rival_stamps(body.cells)
     dates = read_dates(
@@ -99,17 +104,20 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
     named = without_lines(body.cells.select("line", *mappings), outdated)
     written, blanked = shared.blank_in(named)
     cells, faults = clean_cells(schema, written, mappings, dates, options.capacity, body.bad_text)
+    if options.drops_slid_rows and restricted and faults:
+        faults.append(slid := _slid_faults(schema, faults, body, restricted))
+        cells = without_lines(cells, slid["line"])
     positions = _one_row_each(schema, cells, written)
     malformed_rows = body.malformed_rows.filter(pl.col("problem") != CUT_SHORT)
     faults += [_without_id(schema, written), *positions.faults, _malformed_faults(malformed_rows)]
     faults += _unclear_ids(schema, named, shared)
     attributes = read_attributes(
-        WrittenAttributes(found, header, separator, _attribute_cells(body, positions)),
+        WrittenAttributes(found, header, separator, _attribute_cells(body, positions), currencies),
         options,
         FileStyle(snapshot_date, dates.order, epoch, body.bad_text),
     )
     faults += [_attribute_faults(each, written) for each in attributes.faults if each.height]
-    all_faults = _gather_faults(schema, faults, list(mappings))
+    all_faults = _gather_faults(schema, faults, [] if restricted else list(mappings))
     if positions.cells.is_empty():
         raise UnreadableFile(
             f"it has no rows that can be loaded: {describe_faults(all_faults)}"
@@ -159,6 +167,19 @@ def _attribute_faults(faults: pl.DataFrame, written: pl.DataFrame) -> pl.DataFra
     """Their fingerprint leaves the cell out, since a digest of a salary could be guessed."""
     return faults.join(written, "line").with_columns(
         fingerprint=pl.concat_str(_POSITION, "column", "reason", separator="\x1f")
+    )
+
+
+def _slid_faults(
+    schema: Schema, faults: list[pl.DataFrame], body: Body, restricted: dict[int, AttributeKind]
+) -> pl.DataFrame:
+    """A fault for each row that has an unreadable date, and lacks a restricted value."""
+    days = [schema.headers[name] for name in schema.snapshot.names_of("date")]
+    misread = pl.concat(faults).filter(pl.col("column").is_in(days))
+    misread = misread.unique("line", keep="first", maintain_order=True)
+    lines = slid_lines(body.further.join(misread, "line", "semi"), restricted)
+    return misread.filter(_LINE.is_in(lines.implode())).with_columns(
+        column=pl.lit(""), reason=pl.lit(SLID), fingerprint=pl.col("fingerprint") + "\x1fslid"
     )
 
 
@@ -289,6 +310,7 @@ def _gather_faults(schema: Schema, parts: list[pl.DataFrame], columns: list[str]
     if found := [part for part in parts if part.height]:
         faults = (
             pl.concat([faults, *found], how="diagonal")
+            .select(faults.columns)
             .sort("line", maintain_order=True)
             .with_columns(pl.col(columns).fill_null(""))
         )

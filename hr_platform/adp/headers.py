@@ -76,6 +76,8 @@ class ReadOptions(BaseModel):
     usual_decimal_marks: dict[str, Literal[".", ","]] = {}
     # Whether a worker category's words become ADP's code. Format 1 kept the words, or ignored them.
     codes_categories: bool = False
+    # Whether a row that may have slid sideways is left out. Format 1 loaded it.
+    drops_slid_rows: bool = False
 
     @classmethod
     def of(cls, config: Config, capacity: Capacity | None = None) -> "ReadOptions":
@@ -87,6 +89,7 @@ class ReadOptions(BaseModel):
             capacity=capacity or Capacity(),
             attributes=attributes_of(config),
             codes_categories=True,
+            drops_slid_rows=True,
         )
 
 

@@ -5,9 +5,27 @@ from datetime import date
 from itertools import chain
 
 from hr_platform.ingest.plan import Plan
+from hr_platform.ingest.views import view_warehouse
+from hr_platform.installation import Installation
 from hr_platform.lake.receipts import EXPORTS, State
+from hr_platform.schema.attributes import as_declared
 
 _NEW = (State.ACCEPTED, State.DUPLICATE_PENDING)
+
+
+def awaits_reload(installation: Installation) -> bool:
+    """Whether a date is still to be loaded again, after a reread or a change to an attribute.
+
+    Until it is, a column that was replaced is blank.
+    """
+    receipts, on = installation.lake.exports.ledger.read(), installation.schema.attributes
+    warehouse = view_warehouse(installation)
+    in_force = set().union(*warehouse.loads.values())
+    return any(
+        warehouse.has_old_reading(each) or as_declared(each.attributes, on) != each.attributes
+        for each in receipts.values()
+        if each.id in in_force
+    )
 
 
 def why_incomplete(plan: Plan, stored: Collection[date]) -> str | None:

@@ -6,7 +6,7 @@ import polars as pl
 
 from hr_platform.adp.attribute_headers import found_in
 from hr_platform.adp.export import Export, read_export
-from hr_platform.adp.headers import CATEGORY_WORDS, Header, ReadOptions, header_key
+from hr_platform.adp.headers import CATEGORY_WORDS, Header, HeaderMatcher, ReadOptions, header_key
 from hr_platform.config import Config
 from hr_platform.ingest.neighbours import usual_decimal_marks
 from hr_platform.ingest.plan import Plan
@@ -16,6 +16,7 @@ from hr_platform.lake.receipts import EXPORTS, Contents, Receipt, decide
 from hr_platform.readers.faults import describe_faults
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.schema.attributes import Attribute, attributes_of
+from hr_platform.schema.tables import build_schema
 
 
 def read_again(
@@ -74,30 +75,46 @@ def has_other_rules(receipt: Receipt, config: Config) -> bool:
     if not (old := receipt.contents):
         return False
     new, own = _updated(old, config), old.options
-    header = [*old.columns, *old.ignored_columns, *(h for e in own.attributes for h in e.headers)]
+    header = _header_of(old)
     found = {(each.name, each.headers) for each in found_in(header, new.attributes)}
     lacks_codes = "Worker Category Code" not in old.columns and Header(header).find(CATEGORY_WORDS)
-    # These two change nothing in a file that lacks their columns.
+    # These change nothing in a file that lacks their columns, or has no fault.
     others = {"attributes", *([] if lacks_codes else ["codes_categories"])}
+    others.update([] if old.accepted_faults else ["drops_slid_rows"])
     return found != {(each.name, each.headers) for each in own.attributes} or (
         new.model_dump(exclude=others) != own.model_dump(exclude=others)
     )
 
 
 def _updated(old: Contents, config: Config) -> ReadOptions:
-    """Today's rules for a file. Where they are silent or name a header it lacks, its own stay."""
-    unused = set(map(header_key, old.ignored_columns))
-    own = {header_key(header): (header, alias) for header, alias in old.options.aliases.items()}
-    todays = {
-        header_key(header): (header, alias)
-        for header, alias in config.columns.items()
-        if header_key(alias) in unused or header_key(header) not in own
-    }
+    """Today's rules for a file, and its own where those are silent or find no column."""
     given = ReadOptions.of(config).model_dump(
         exclude_defaults=True, exclude={"aliases", "attributes"}
     )
-    aliases, attributes = dict((own | todays).values()), _attributes(old.options, config)
+    aliases, attributes = _aliases(old, config), _attributes(old.options, config)
     return old.options.model_copy(update={**given, "aliases": aliases, "attributes": attributes})
+
+
+def _aliases(old: Contents, config: Config) -> dict[str, str]:
+    """Today's aliases, and the file's own for each column that today's headers would not find."""
+    if old.options.aliases.items() <= config.columns.items():
+        return config.columns
+    schema = build_schema(config)
+    found = HeaderMatcher(schema, config.columns, codes_categories=True).mappings(_header_of(old))
+    filled = {header_key(schema.headers[name]) for name in found}
+    own = [each for each in old.options.aliases.items() if header_key(each[0]) not in filled]
+    by_key = {header_key(each[0]): each for each in (*config.columns.items(), *own)}
+    return dict(by_key.values())
+
+
+def _header_of(old: Contents) -> list[str]:
+    """A file's headers, as far as its receipt tells them."""
+    aliases = {header_key(header): alias for header, alias in old.options.aliases.items()}
+    return [
+        *(aliases.get(header_key(each), each) for each in old.columns),
+        *old.ignored_columns,
+        *(header for each in old.options.attributes for header in each.headers),
+    ]
 
 
 def _attributes(old: ReadOptions, config: Config) -> tuple[Attribute, ...]:
@@ -105,8 +122,5 @@ def _attributes(old: ReadOptions, config: Config) -> tuple[Attribute, ...]:
     own = {each.name: each for each in old.attributes}
     for each in attributes_of(config):
         earlier = own[each.name].headers if each.name in own else ()
-        # As with aliases, a header that the user gave then still goes before ADP's.
-        rule = config.attributes.get(each.name)
-        given = each.headers[:1] if rule and rule.header else ()
-        own[each.name] = replace(each, headers=(*given, *earlier, *each.headers))
+        own[each.name] = replace(each, headers=(*each.headers, *earlier))
     return tuple(own.values())

@@ -121,6 +121,12 @@ class Gold:
         if refresh and refresh.built_from:
             self.swap(refresh.model_copy(update={"built_from": None}), pointer)
 
+    def withdraw(self) -> None:
+        """Delete all gold. The pointer goes first, so that no reader finds a part of a refresh."""
+        for path in (self.pointer, *self.files()):
+            self.store.delete(path)
+        self.remove_unfinished()
+
     def remove_unfinished(self) -> None:
         for folder in (self._open_folder, self._restricted_folder):
             self.store.remove_unfinished(folder, datetime.now(UTC))

@@ -20,6 +20,7 @@ from hr_platform.defs.jobs import core_definitions, run_requests
 from hr_platform.defs.runs import fail_killed_runs, failure_of
 from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
 from hr_platform.ingest.alerts import send_alert
+from hr_platform.ingest.completeness import awaits_reload
 from hr_platform.ingest.legacy_archive import unplaced_files
 from hr_platform.ingest.plan import Step
 from hr_platform.ingest.rereading import has_other_rules
@@ -112,7 +113,10 @@ def erase(
         report = runner.run("erase_people", {"ops": {"erase": {"config": config}}}).output_for_node(
             "erase"
         )
-        if marts:
+        if awaits_reload(installation):
+            # The erasure has replaced a changed attribute's column, which only a load fills.
+            runner.follow_plan(marts=marts)
+        elif marts:
             runner.refresh_marts_if_stale()
         return report, runner.outcome()
 

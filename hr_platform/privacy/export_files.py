@@ -21,6 +21,7 @@ from hr_platform.adp.headers import (
     whole_name_indexes,
 )
 from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
+from hr_platform.adp.slid_rows import restricted_columns, slid_lines
 from hr_platform.privacy.digests import Digests, knows, marked_words, words_of
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
 from hr_platform.privacy.erased import Erased
@@ -129,7 +130,9 @@ class _Table:
         self._loaded = self._indexes(*self._mappings)
         self._about_managers = self._unloaded(_ABOUT_A_MANAGER.search)
         whole_names = set(whole_name_indexes(grid.header))
-        blocks = list(grid.blocks(sorted(self._loaded | self._about_managers | whole_names)))
+        restricted = restricted_columns(grid.header, options.attributes)
+        wanted = self._loaded.union(self._about_managers, whole_names, restricted)
+        blocks = list(grid.blocks(sorted(wanted)))
         self._malformed_rows = pl.concat(block.malformed_rows for block in blocks)
         written = pl.concat(block.rows for block in blocks)
 
@@ -157,6 +160,10 @@ class _Table:
         days = [name for name in snapshot.names_of("date") if name in EVIDENCE]
         texts = pl.concat(rows[name].unique() for name in days).unique()
         dates = read_dates(texts, texts.clear(), options.date_order, day, epoch=grid.epoch)
+        is_misread = pl.any_horizontal(
+            dates.lookup(pl.col(e), "problem").is_not_null() for e in days
+        )
+        self._slid = slid_lines(rows.filter(is_misread & options.drops_slid_rows), restricted)
         self.rows = rows.with_columns(
             *(dates.lookup(pl.col(name), "date") for name in days),
             pl.col(name for name in EVIDENCE if name not in days and name != "PositionID").replace(
@@ -203,6 +210,7 @@ class _Table:
                 targets.is_own & targets.names_as_manager,
                 lambda cells: row.reporting_to_them(row.own(cells)),
             ),
+            (targets.is_own & _LINE.is_in(self._slid.implode()), row.slid),
         ):
             for line, count in self.rows.filter(is_meant).select("line", LINES_OF_ROW).rows():
                 edits[line] = (count, edit)
@@ -283,6 +291,11 @@ class RowEdits:
             return not (columns.may_have_slid and is_detail) or cell in ids
 
         return [cell if stays(i, cell) else cell and self.filler for i, cell in enumerate(cells)]
+
+    def slid(self, cells: list[str]) -> list[str]:
+        """Their own row that slid keeps only its IDs. It stays unreadable, and so is left out."""
+        ids = self.targets.ids | self.targets.positions
+        return [cell if not cell or cell in ids else "?" for cell in cells]
 
     def reporting_to_them(self, cells: list[str]) -> list[str]:
         """A row that reports to them loses its manager's name and contacts."""

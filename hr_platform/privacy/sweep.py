@@ -23,7 +23,7 @@ from hr_platform.privacy.search import Search, lines_of
 from hr_platform.progress import tracked
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.warehouse import staging
-from hr_platform.warehouse.derived import drop_restricted_marts, mark_marts_stale
+from hr_platform.warehouse.derived import drop_open_marts, drop_restricted_marts, mark_marts_stale
 from hr_platform.warehouse.warehouse import Warehouse, open_warehouse
 
 _DECLARE = "If it is a feed's, give that feed a `person_column` in hr.toml"
@@ -173,6 +173,8 @@ class Sweep:
                 last = max(people, key=lambda each: each.at)
                 vacated = tuple(dict.fromkeys((*last.vacated, *found.vacated)))
                 record_erasure(self.installation.lake, last.changed(vacated=vacated))
+            if found.were_open:
+                drop_open_marts(warehouse.database)
             warehouse_rows.apply(warehouse, found.changes)
             found = warehouse_rows.survey(warehouse, self.places, people, search)
             swept.uncleared += [

@@ -65,6 +65,8 @@ class Survey:
     manager_rows: int = 0
     feed_rows: int = 0
     attribute_rows: int = 0
+    # Whether the open attribute table has some of those, so that the open marts may have them too.
+    were_open: bool = False
     vacated: list[Vacated] = field(default_factory=list)
     # By table: the rows in which a search would still find them afterwards.
     traces: dict[str, int] = field(default_factory=dict)
@@ -193,10 +195,11 @@ def _survey_facts(layout: Layout, people: Sequence[Erased], search: Search, foun
                 for name in columns
             )
             found.changes.append(Change(facts, f"UPDATE {facts} SET {blanks}", pl.concat(parts)))
-    for table in layout.attribute_tables.values():
+    for is_restricted, table in layout.attribute_tables.items():
         if change := _attribute_change(layout, table, positions):
             found.changes.append(change)
             found.attribute_rows += change.rows.height
+            found.were_open |= not is_restricted
 
 
 def _attribute_change(

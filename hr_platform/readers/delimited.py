@@ -9,6 +9,7 @@ from itertools import chain, islice, pairwise
 import polars as pl
 
 from hr_platform.readers import limits
+from hr_platform.readers.currency_formats import CURRENCY_CELLS
 from hr_platform.readers.faults import bad_text_in
 from hr_platform.readers.grid import (
     CUT_SHORT,
@@ -55,6 +56,10 @@ class DelimitedGrid:
     body_offset: int
     body_line: int
     epoch: None = None
+
+    @property
+    def currencies(self) -> pl.DataFrame:
+        return CURRENCY_CELLS.to_frame()
 
     def split(self, text: pl.Expr) -> pl.Expr:
         separator = self.grammar.separator

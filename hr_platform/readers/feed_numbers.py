@@ -1,7 +1,7 @@
 """A file's columns of numbers: their decimal marks, and whether each value fits its column."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -40,6 +40,12 @@ class NumberColumn:
     # The sign or the code beside each number, if any.
     currencies: pl.Series
 
+    def formatted_in(self, shown: pl.Series) -> "NumberColumn":
+        """With the currencies that a workbook's formats show, for numbers written without one."""
+        currencies = self.currencies.fill_null(shown.set(self.values.is_null(), None))
+        problems = self.problems | {OTHER_CURRENCY: _is_other_currency(currencies)}
+        return replace(self, problems=problems, currencies=currencies)
+
 
 def read_number_columns(
     texts: Mapping[str, pl.Series],
@@ -65,6 +71,10 @@ def read_number_columns(
     return columns
 
 
+def _is_other_currency(currencies: pl.Series) -> pl.Series:
+    return currencies.is_not_null() & currencies.ne_missing(currencies.drop_nulls().first())
+
+
 def _read_column(
     texts: pl.Series, digits: Digits | None, mark: DecimalMark | None, separator: str | None
 ) -> NumberColumn:
@@ -72,13 +82,11 @@ def _read_column(
     numbers, is_guessed = read["number"], read["is_ambiguous"] & (mark is None)
     if separator in (None, ",") and is_unpadded(texts.filter(is_guessed)).all():
         is_guessed &= False
-    currencies = read["currency"].drop_nulls()
     problems = {
         "written with another decimal mark than other numbers": read["is_other_mark"]
         # Where cells have types, 1.125 may be a number among texts such as 1.234,50.
         | (mark == "," and separator is None and is_unpadded(texts)),
-        OTHER_CURRENCY: read["currency"].is_not_null()
-        & read["currency"].ne_missing(currencies.first()),
+        OTHER_CURRENCY: _is_other_currency(read["currency"]),
     }
     if digits is None:
         values = numbers.cast(pl.Float64, strict=False)

@@ -63,6 +63,10 @@ class Grid(Protocol):
     def epoch(self) -> date | None:
         """The day from which a workbook counts its dates. A text file does not say."""
 
+    @property
+    def currencies(self) -> pl.DataFrame:
+        """The cells whose format shows a currency, as CURRENCY_CELLS. A text file has none."""
+
     def split(self, text: pl.Expr) -> pl.Expr:
         """All the cells in each row's `text`, as a list. It is slow, so it is for a few rows."""
 

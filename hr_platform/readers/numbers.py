@@ -9,7 +9,7 @@ import polars as pl
 
 DecimalMark = Literal[".", ","]
 
-_CURRENCY = r"[$€£¥₹]|\b(?:USD|EUR|GBP|CAD|AUD|CHF)\b"
+CURRENCY = r"\b(?:US|CA?|AU?)\$|[$€£¥₹]|\b(?:USD|EUR|GBP|CAD|AUD|CHF)\b"
 _SIGNED = r"^(?:\((?P<bracketed>[^()]+)\)|(?P<trailed>[^-+]+)-|(?P<sign>[-+])?\s*(?P<led>.+))$"
 _GAP = r"[ \u00a0\u202f\u2009'\u2019]"
 # What needs no rewriting but of its zeros. Three decimals are left out, since they may be a group.
@@ -72,7 +72,7 @@ def _readings(texts: pl.Series) -> pl.DataFrame:
     """Each text with its `currency`, and under "." and "," its number with that decimal mark."""
     bare = (
         _TEXT.str.replace("\u2212", "-", literal=True)
-        .str.replace(rf"^([-+(]?)\s*(?:{_CURRENCY})\s*|\s*(?:{_CURRENCY})(\)?)$", "${1}${2}")
+        .str.replace(rf"^([-+(]?)\s*(?:{CURRENCY})\s*|\s*(?:{CURRENCY})(\)?)$", "${1}${2}")
         .str.extract_groups(_SIGNED)
     )
     digits = pl.coalesce("bracketed", "trailed", "led").str.strip_chars()
@@ -93,7 +93,7 @@ def _readings(texts: pl.Series) -> pl.DataFrame:
     is_grouped = _TEXT.str.contains(r"[$£]\s*[-(]?[0-9]+,[0-9]{3}\b")
     return (
         texts.to_frame("text")
-        .with_columns(parts=bare, currency=_TEXT.str.extract(_CURRENCY, 0))
+        .with_columns(parts=bare, currency=_TEXT.str.extract(CURRENCY, 0))
         .unnest("parts")
         .select(
             "text",

@@ -4,7 +4,7 @@ import io
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import fastexcel
@@ -12,6 +12,7 @@ import polars as pl
 import xlrd
 
 from hr_platform.readers import limits
+from hr_platform.readers.currency_formats import CURRENCY_CELLS, currency_in
 from hr_platform.readers.faults import UNCALCULATED, bad_text_in
 from hr_platform.readers.grid import (
     HEADER_SEARCH_ROWS,
@@ -59,6 +60,11 @@ class SheetGrid:
     # The merged ranges that have been filled down, and the formulas that have been marked.
     layout: SheetLayout
     epoch: date
+
+    @property
+    def currencies(self) -> pl.DataFrame:
+        cells = pl.DataFrame(self.layout.currencies, CURRENCY_CELLS, orient="row")
+        return cells.with_columns(pl.col("line") + 1, pl.col("index") - self.left)
 
     def split(self, text: pl.Expr) -> pl.Expr:
         return text.str.split("\t")
@@ -157,7 +163,7 @@ def _as_grid(sheet: _Sheet, score: HeaderScore) -> SheetGrid:
         tuple(titles),
         _filled_down(sheet.cells, merges, sheet.left),
         sheet.left,
-        SheetLayout(merges, sheet.layout.uncalculated),
+        replace(sheet.layout, merges=merges),
         sheet.epoch,
     )
 
@@ -208,6 +214,8 @@ def _read_xls(data: bytes) -> list[_Sheet]:
     fastexcel reads .xls too, but a damaged one aborts the process.
     """
     book = xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=io.StringIO())
+    formats = {key: currency_in(each.format_str or "") for key, each in book.format_map.items()}
+    currencies = [formats.get(each.format_key) for each in book.xf_list]
     sheets = []
     for sheet in book.sheets():
         columns = [
@@ -215,7 +223,13 @@ def _read_xls(data: bytes) -> list[_Sheet]:
             for i in range(sheet.ncols)
         ]
         layout = SheetLayout(
-            [Merge(left, top, end - 1) for top, end, left, _ in sheet.merged_cells]
+            [Merge(left, top, end - 1) for top, end, left, _ in sheet.merged_cells],
+            currencies=[
+                (row, column, currency)
+                for row in range(sheet.nrows)
+                for column in range(sheet.ncols)
+                if (currency := currencies[sheet.cell_xf_index(row, column)])
+            ],
         )
         epoch = EPOCH_1904 if book.datemode else EPOCH_1900
         sheets.append(_Sheet(sheet.name, not sheet.visibility, _trimmed(columns), 0, layout, epoch))

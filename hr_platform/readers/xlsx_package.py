@@ -3,12 +3,13 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 from hr_platform.readers import limits
+from hr_platform.readers.currency_formats import currency_in
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.packing import WORKBOOK_PART
 
@@ -25,6 +26,8 @@ _FORMULA_WITHOUT_VALUE = re.compile(
     rb"%bc\b([^>]*)>\s*%bf\b(?:[^>]*/>|[^>]*>[^<]*</[^>]*>)\s*(%bv\s*/>|%bv>(0?)</[^>]*>)?\s*</"
     % ((_TAG,) * 4)
 )
+_STYLED_CELL = _TAG + rb"""c\s(?=[^>]*?\bs=["'](%b)["'])[^>]*?""" + _ADDRESS
+_STYLES_PART = "xl/styles.xml"
 _MERGE = re.compile(_TAG + rb"""mergeCell\s[^>]*?\bref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']""")
 
 
@@ -41,6 +44,8 @@ class SheetLayout:
     merges: list[Merge] = field(default_factory=list)
     # The row and column of each formula that was never calculated.
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
+    # The row, the column and the currency of each cell whose format shows one.
+    currencies: list[tuple[int, int, str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -56,11 +61,11 @@ def read_package(data: bytes) -> Package:
         book = ElementTree.fromstring(package.read(WORKBOOK_PART))
         links = ElementTree.fromstring(package.read("xl/_rels/workbook.xml.rels"))
         is_fresh = _is_set(book, "calcPr", "fullCalcOnLoad")
-        layouts = {}
+        layouts, currencies = {}, _currency_styles(package)
         for part in package.infolist():
             if part.filename.lower().endswith(".xml"):
                 with package.open(part) as xml:
-                    layouts[_part_key(part.filename)] = _scan(xml, is_fresh=is_fresh)
+                    layouts[_part_key(part.filename)] = _scan(xml, currencies, is_fresh=is_fresh)
     parts = {link.get("Id"): _part_key(link.get("Target", "")) for link in links}
     sheets = {
         sheet.attrib["name"]: layouts.get(parts[link], SheetLayout())
@@ -69,6 +74,22 @@ def read_package(data: bytes) -> Package:
         if name.endswith("}id") and link in parts
     }
     return Package(sheets, _is_set(book, "workbookPr", "date1904"))
+
+
+def _currency_styles(package: zipfile.ZipFile) -> dict[bytes, str]:
+    """The currency of each style that shows one, by the number that cells know it by."""
+    if _STYLES_PART not in package.namelist():
+        return {}
+    styles = ElementTree.fromstring(package.read(_STYLES_PART))
+    formats = {
+        each.get("numFmtId"): currency_in(each.get("formatCode", ""))
+        for each in styles.iterfind("{*}numFmts/{*}numFmt")
+    }
+    return {
+        b"%d" % number: currency
+        for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+        if (currency := formats.get(style.get("numFmtId")))
+    }
 
 
 def _is_set(book: ElementTree.Element, tag: str, flag: str) -> bool:
@@ -80,7 +101,7 @@ def _part_key(path: str) -> str:
     return path.lower().removeprefix("/").removeprefix("xl/")
 
 
-def _scan(xml: IO[bytes], *, is_fresh: bool) -> SheetLayout:
+def _scan(xml: IO[bytes], currencies: Mapping[bytes, str], *, is_fresh: bool) -> SheetLayout:
     """Measure a sheet by its cells' addresses, since the size that it declares may be wrong."""
     layout = SheetLayout()
     values = rows = columns = 0
@@ -94,6 +115,11 @@ def _scan(xml: IO[bytes], *, is_fresh: bool) -> SheetLayout:
             limits.check_rows(rows - 1)
         if _ANY_FORMULA.search(piece):
             layout.uncalculated.extend(_uncalculated(piece, is_fresh=is_fresh))
+        if currencies:
+            layout.currencies.extend(
+                (int(row) - 1, _column_index(column), currencies[style])
+                for style, column, row in re.findall(_STYLED_CELL % b"|".join(currencies), piece)
+            )
         if b"mergeCell" in piece:
             layout.merges.extend(
                 Merge(_column_index(column), int(top) - 1, int(bottom) - 1)

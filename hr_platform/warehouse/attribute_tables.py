@@ -16,7 +16,7 @@ from hr_platform.schema.tables import (
 )
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
-from hr_platform.warehouse.derived import drop_marts_with
+from hr_platform.warehouse.derived import drop_open_marts
 from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTable
 
 # Those that exist, by whether they are restricted.
@@ -102,7 +102,7 @@ def _drop_column(
     if is_secret:
         # Some warehouses only hide a column that is dropped.
         database.execute(f"UPDATE {table} SET {column.quoted} = NULL")
-        drop_marts_with(database, column.name)
+        drop_open_marts(database)
         database.purge()
     drop = f"ALTER TABLE {table} DROP COLUMN {column.quoted}"
     _alter(database, drop, table, column.name.lower(), adds=False)

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 
 from hr_platform.errors import WarehouseError
+from hr_platform.lake.gold import Gold
+from hr_platform.lake.lake import Lake
 from hr_platform.schema.attributes import ATTRIBUTE_TABLE
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
@@ -14,8 +16,10 @@ def mark_marts_stale(database: Database) -> None:
         database.execute(f"DELETE FROM {refresh}")
 
 
-def drop_marts_with(database: Database, column: str) -> None:
-    _drop(database, [each for each in _marts(database).values() if column.lower() in each.columns])
+def drop_open_marts(database: Database) -> None:
+    """Drop them all, and gold with them, since a model may hold a value under any name."""
+    _drop(database, _marts(database).values())
+    Gold(Lake(database.dialect.staging, database.dialect.settings)).withdraw()
 
 
 def drop_restricted_marts(database: Database) -> None:

@@ -1,9 +1,12 @@
 """Attributes as people write them, and the settings that declare them."""
 
+import io
 from datetime import date
 from decimal import Decimal
 
 import pytest
+import xlsxwriter
+import xlwt
 
 from hr_platform.adp.attribute_headers import check_attribute_headers
 from hr_platform.adp.comparison import Comparer
@@ -85,6 +88,14 @@ def decimals(*texts):
             ["F", "m", "F - Female", "MALE", "N", "X", ""],
             ["Female", "Male", "Female", "Male", "Not Specified", "X", None],
         ),
+        (
+            "gender",
+            "Gender",
+            ["Woman", "man", "Man / Male", "Woman / Female", "Trans woman", "Human", "M/F"],
+            ["Female", "Male", "Male", "Female", "Trans woman", "Human", "M/F"],
+        ),
+        ("currency", "Annual Salary", ["C$5", "CA$ 6", "US$7"], ["CAD", "CAD", "USD"]),
+        ("annual_pay", "Annual Salary", ["C$71,234", "-US$7.50"], decimals("71234", "-7.5")),
         ("ethnicity", "Race Code", ["4", "1"], ["Asian", "White"]),
         ("ethnicity", "Ethnicity", ["4", "3"], ["Not Hispanic or Latino", "Hispanic or Latino"]),
         ("ethnicity", "Ethnicity", ["4", "1"], ["4", "1"]),
@@ -154,6 +165,64 @@ def test_pay_keeps_its_currency():
     assert export.rows["currency"].to_list() == ["CAD", "EUR", "USD", "CHF"]
     assert export.rows["annual_pay"].to_list() == [5, 6, None, 8]
     assert describe_faults(export.faults).startswith("line 4, Annual Salary: in another currency")
+
+
+def formatted(kind, header, rows):
+    """A workbook from column B, whose rows end with the format of their second cell."""
+    file = io.BytesIO()
+    book = xlwt.Workbook() if kind == "xls" else xlsxwriter.Workbook(file, {"in_memory": True})
+    sheet = book.add_sheet("Staff") if kind == "xls" else book.add_worksheet()
+    for line, (*cells, shown) in enumerate([[*header, "General"], *rows]):
+        if kind == "xls":
+            style = xlwt.easyxf(num_format_str=shown)
+        else:
+            style = book.add_format({"num_format": shown})
+        for index, cell in enumerate(cells, 1):
+            sheet.write(line, index, cell, *([style] if index == 2 else []))
+    book.save(file) if kind == "xls" else book.close()
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls"])
+def test_a_cells_format_gives_the_currency_that_nothing_else_states(kind):
+    formats = {
+        '"$"#,##0.00': None,
+        "[$£-809]#,##0.00": "GBP",
+        "#,##0.00\\ [$€-407]": "EUR",
+        "[$¥-411]#,##0": "¥",
+        "[$$-1009]#,##0": "CAD",
+        '#,##0 "CHF"': "CHF",
+        '_-* #,##0\\ "€"_-;[Red]-0': "EUR",
+        "[$-409]#,##0\\ _€": None,
+    }
+    rows = [[f"P{number}", 5000, each] for number, each in enumerate(formats)]
+    export = read(formatted(kind, ["Position ID", "Annual Salary"], rows), PAY)
+    assert export.rows["currency"].to_list() == list(formats.values())
+    assert (export.rows["annual_pay"].sum(), export.faults.height) == (40000, 0)
+
+    faults = read(formatted(kind, ["Position ID", "Own"], rows[:2]), own("number")).faults
+    assert describe_faults(faults).startswith("line 3, Own: in another currency")
+
+    stated = [["P1", 5, "USD", "[$£-809]0"], ["P2", 5, "", "[$£-809]0"]]
+    export = read(formatted(kind, ["Position ID", "Annual Salary", "Currency"], stated), PAY)
+    assert (export.rows["currency"].to_list(), export.faults.height) == (["USD", "GBP"], 0)
+
+
+@pytest.mark.parametrize("rules", ["", ALL])
+def test_a_row_that_slid_out_of_restricted_columns_is_neither_shown_nor_loaded(rules):
+    data = (
+        b"Position ID,Position Status,Annual Salary,Birth Date,Hire Date,Rehire Date\n"
+        b"P1,Active,50000,05/05/1980,01/13/2020,\n"
+        b'P2,Active,,,"83,417.29",09/23/1957\n'
+        b"P3,Active,XXXX,05/05/1980,13th,\n"
+        b"P4,Active,,,01/13/2020,\n"
+    )
+    export = read(data, rules)
+    assert export.rows["PositionID"].to_list() == ["P1", "P3", "P4"]
+    shown = error_file(export.faults).decode()
+    assert '3,"","its cells may have slid' in shown
+    assert [each for each in ("417", "1957") if each in shown] == []
+    assert read(data, drops_slid_rows=False).rows.height == 4
 
 
 def test_of_rows_that_differ_only_in_an_attribute_the_readable_one_wins_unless_it_is_listed():

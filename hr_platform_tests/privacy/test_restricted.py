@@ -6,10 +6,14 @@ from decimal import Decimal
 
 import dagster as dg
 import duckdb
+import pytest
 
 from hr_platform.defs.jobs import core_definitions
 from hr_platform.defs.partitions import BY_DATE
+from hr_platform.errors import PlatformError
+from hr_platform.ingest.completeness import awaits_reload
 from hr_platform.installation import Installation
+from hr_platform.operations.loading import writing
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.privacy.planted import LEFT
 from hr_platform_tests.roster import renamed, roster
@@ -57,6 +61,16 @@ def with_marts(site, sql):
         "CREATE SCHEMA hr_marts; CREATE TABLE hr_marts.mart_refresh AS "
         f"SELECT 1 AS last_load_id, '' AS built_with; {sql}",
     )
+
+
+def with_open_pool(site):
+    """Stands in for marts and gold that have the open attribute, under a name of their own."""
+    with_marts(site, "CREATE TABLE hr_marts.stg AS SELECT pool AS own FROM hr.PositionAttribute")
+    site.export(f"mart.{'0' * 32}.parquet", POOL.encode(), site.lake / "gold")
+
+
+def open_marts(site):
+    return site.query("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'hr_marts'")
 
 
 def test_a_salary_and_a_birth_date_are_only_in_the_file_and_once_listed_the_restricted_places(site):
@@ -119,6 +133,11 @@ def test_the_marts_keep_them_to_the_restricted_places_and_follow_an_erasure(site
     assert site.query(seventh) == [(None, None, None)]
     assert site.query("FROM hr_marts.fct_person_month ORDER BY ALL") == figures
 
+    site.configure(LISTED + OPEN)
+    refusal = pytest.raises(PlatformError, match="still to be loaded")
+    with writing(Installation.from_settings()) as runner, refusal:
+        runner.refresh_marts()
+
 
 def test_a_users_asset_gets_only_the_open_attributes(site):
     site.configure(LISTED)
@@ -142,7 +161,7 @@ def test_a_users_asset_gets_only_the_open_attributes(site):
 def test_an_attribute_that_becomes_restricted_leaves_the_open_places_and_loses_no_value(site):
     site.configure(OPEN)
     site.load(site.export("0131", staff()), site.export("0228", staff()))
-    with_marts(site, "CREATE TABLE hr_marts.fct_person_month AS FROM hr.PositionAttribute")
+    with_open_pool(site)
     (site.lake / "processed" / "Employees_20250131_060000.csv").unlink()
 
     site.configure(OWN)
@@ -154,7 +173,53 @@ def test_an_attribute_that_becomes_restricted_leaves_the_open_places_and_loses_n
     assert site.query("SELECT schema_name FROM duckdb_columns() WHERE column_name = 'pool'") == [
         ("hr_restricted",)
     ]
-    assert site.steps() == ["marts"]
+    assert (open_marts(site), site.steps()) == ([], ["marts"])
+
+
+@pytest.mark.parametrize("rules", [OWN, ""], ids=["restricted", "unlisted"])
+def test_an_erasure_takes_what_was_open_until_now_and_blanks_nobody_else(site, rules):
+    site.configure(OPEN)
+    site.load(site.export("0131", staff(LEFT)))
+    with_open_pool(site)
+    site.configure(rules)
+    if rules:
+        assert awaits_reload(Installation.from_settings())
+        assert "does not have 2025-01-31" in site.run("report", "--out", "r.html", expect=1).output
+
+    site.change("erase", "A7", "--yes")
+
+    assert (places(site, POOL), open_marts(site)) == (set(), [])
+    schema = "hr_restricted" if rules else "hr"
+    assert site.query(f"SELECT count(pool) FROM {schema}.PositionAttribute") == [(9,)]
+    assert not awaits_reload(Installation.from_settings())
+
+
+def test_cells_that_slid_stay_in_the_released_file_until_an_erasure(site):
+    slid = {"Annual Salary": "", "Birth Date": "", "Hire Date": SALARY, "Rehire Date": BIRTH_DATE}
+    site.load(site.export("0131", staff(LEFT | slid)), expect=1)
+    site.change("release", "Employees_20250131_060000.csv", "--reason", "the rest is right")
+    assert (places(site, SALARY, BIRTH_DATE, "1957-11-23"), site.counts()) == (
+        {"processed"},
+        {"0131": 9},
+    )
+
+    site.change("erase", "A7", "--yes")
+
+    assert places(site, SALARY, BIRTH_DATE) == set()
+
+
+def test_a_reread_undoes_a_mistaken_header_and_a_mistaken_alias(site):
+    site.configure(
+        '[attributes.annual_pay]\nheader = "Rate"\n[columns]\n"Job Title Description" = "Pool"'
+    )
+    site.load(site.export("0131", staff({"Rate": "25.5", "Job Title Description": "Cook"})))
+    title = "SELECT JobTitleDescription FROM hr.FactEmployee WHERE PositionID = 'AAA000007'"
+    assert (values(site, "annual_pay"), site.query(title)) == ([Decimal("25.5")], [(POOL,)])
+
+    site.configure("[attributes.annual_pay]")
+    site.change("backfill", "--reread")
+
+    assert (values(site, "annual_pay"), site.query(title)) == ([Decimal(SALARY)], [("Cook",)])
 
 
 def test_history_outlasts_another_header_and_follows_another_type(site):

@@ -7,6 +7,8 @@ import dagster as dg
 
 from hr_platform.defs.assets.reports import workforce_report
 from hr_platform.defs.runs import redact_errors
+from hr_platform.errors import PlatformError
+from hr_platform.ingest.completeness import awaits_reload
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
@@ -74,6 +76,11 @@ def _models(manifest: Manifest) -> dg.AssetsDefinition:
             if marts_lease.has_waited and not current_plan(installation).stale_marts:
                 context.log.info("Another machine has just refreshed the marts.")
                 return
+            if awaits_reload(installation):
+                raise PlatformError(
+                    "The marts were not built, since some dates are still to be loaded under "
+                    "today's settings. Run `hr-platform load`."
+                )
             # Waits for a locked warehouse, and says who holds it, better than dbt would.
             installation.warehouse.prepare()
             # dbt is another process, and DuckDB admits one at a time.
