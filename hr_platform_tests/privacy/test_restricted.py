@@ -179,12 +179,12 @@ def test_an_attribute_that_becomes_restricted_leaves_the_open_places_and_loses_n
 @pytest.mark.parametrize("rules", [OWN, ""], ids=["restricted", "unlisted"])
 def test_an_erasure_takes_what_was_open_until_now_and_blanks_nobody_else(site, rules):
     site.configure(OPEN)
-    site.load(site.export("0131", staff(LEFT)))
+    site.load(site.export("0228", staff(LEFT)))
     with_open_pool(site)
     site.configure(rules)
     if rules:
         assert awaits_reload(Installation.from_settings())
-        assert "does not have 2025-01-31" in site.run("report", "--out", "r.html", expect=1).output
+        assert "does not have 2025-02-28" in site.run("report", "--out", "r.html", expect=1).output
 
     site.change("erase", "A7", "--yes")
 
@@ -196,11 +196,11 @@ def test_an_erasure_takes_what_was_open_until_now_and_blanks_nobody_else(site, r
 
 def test_cells_that_slid_stay_in_the_released_file_until_an_erasure(site):
     slid = {"Annual Salary": "", "Birth Date": "", "Hire Date": SALARY, "Rehire Date": BIRTH_DATE}
-    site.load(site.export("0131", staff(LEFT | slid)), expect=1)
-    site.change("release", "Employees_20250131_060000.csv", "--reason", "the rest is right")
+    site.load(site.export("0228", staff(LEFT | slid)), expect=1)
+    site.change("release", "Employees_20250228_060000.csv", "--reason", "the rest is right")
     assert (places(site, SALARY, BIRTH_DATE, "1957-11-23"), site.counts()) == (
         {"processed"},
-        {"0131": 9},
+        {"0228": 9},
     )
 
     site.change("erase", "A7", "--yes")
