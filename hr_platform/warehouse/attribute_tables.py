@@ -16,7 +16,7 @@ from hr_platform.schema.tables import (
 )
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.database import Database
-from hr_platform.warehouse.derived import drop_marts_with
+from hr_platform.warehouse.derived import drop_open_marts
 from hr_platform.warehouse.own_tables import OwnTables
 from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTable
 
@@ -104,7 +104,7 @@ def _drop_column(
         # Some warehouses only hide a column that is dropped.
         database.execute(f"UPDATE {table} SET {column.quoted} = NULL")
         OwnTables(database).drop()
-        drop_marts_with(database, column.name)
+        drop_open_marts(database)
         database.purge()
     drop = f"ALTER TABLE {table} DROP COLUMN {column.quoted}"
     _alter(database, drop, table, column.name.lower(), adds=False)
