@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hr_platform.cli.changes import day_option, working
+from hr_platform.cli.overwriting import check_out
 from hr_platform.cli.terminal import say
 from hr_platform.errors import UsageError
 from hr_platform.lists.kinds import ListKind
@@ -41,6 +42,7 @@ def report(
 
     is_excel = _is_excel(out, otherwise=".html")
     with working("Reading the marts") as installation:
+        check_out(out, installation.settings)
         figures = month_figures(installation, _scope(month, leader, as_of))
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(render_workbook(figures) if is_excel else render_page(figures).encode())
@@ -66,6 +68,7 @@ def list_(
 
     is_excel = _is_excel(out, otherwise=".csv")
     with working("Reading the marts") as installation:
+        check_out(out, installation.settings)
         people = month_list(installation, kind, _scope(month, leader, as_of), names=names)
     rows = people.rows
     _write_private(out, as_workbook(rows, kind.title()) if is_excel else as_csv(rows))
@@ -73,6 +76,12 @@ def list_(
     if kind == ListKind.FIXES:
         period = f"as of the snapshot of {people.newest_snapshot}"
     say(f"Wrote the {kind} {period} to {out}. Rows: {rows.height:,}.")
+    if people.leads_nobody and kind != ListKind.FIXES:
+        say(
+            f"That person leads nobody in {people.month:%B %Y}. "
+            "Choose another --month, or another --leader.",
+            "yellow",
+        )
 
 
 def _is_excel(out: Path, otherwise: str) -> bool:

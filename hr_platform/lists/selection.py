@@ -1,6 +1,7 @@
 """Selects from gold exactly the people behind a figure, with no name or restricted attribute."""
 
 from dataclasses import replace
+from datetime import date
 
 import polars as pl
 
@@ -55,6 +56,14 @@ def find_leader(marts: PublishedMarts, associate_id: str) -> str:
             "`hr-platform list roster --names --out roster.xlsx`."
         )
     return found[0]
+
+
+def leads_anyone(marts: PublishedMarts, leader: str, month: date) -> bool:
+    return marts.query(
+        "SELECT count(*) > 0 FROM bridge_reporting_line "
+        "WHERE leader_person_id = ? AND month_start = ? AND depth > 0",
+        [leader, month],
+    ).item()
 
 
 def _roster(marts: PublishedMarts, cut: Cut) -> pl.DataFrame:

@@ -7,17 +7,18 @@ from typing import TypeVar
 
 import polars as pl
 
-from hr_platform.errors import PlatformError
+from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest.completeness import why_incomplete
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.lists.kinds import ListKind
 from hr_platform.lists.names import with_names
-from hr_platform.lists.selection import find_leader, list_people
+from hr_platform.lists.selection import find_leader, leads_anyone, list_people
 from hr_platform.marts.cuts import Cut
 from hr_platform.marts.queries import GoldReader, PublishedMarts
 from hr_platform.operations.as_of import ask_as_of
 from hr_platform.report.figures import Figures, Setting, choose_month, gather_figures
+from hr_platform.report.settled import with_settled_reasons
 
 T = TypeVar("T")
 
@@ -47,6 +48,8 @@ class PeopleList:
     closing_day: date
     newest_snapshot: date
     rows: pl.DataFrame
+    # Whether a leader was asked for who has nobody under them in the month.
+    leads_nobody: bool = False
 
 
 def month_figures(installation: Installation, scope: Scope = LATEST) -> Figures:
@@ -56,7 +59,8 @@ def month_figures(installation: Installation, scope: Scope = LATEST) -> Figures:
     def figures(marts: PublishedMarts) -> Figures:
         return gather_figures(marts, scope.month, leader=scope.leader_in(marts), setting=setting)
 
-    return ask_marts(installation, figures, as_of=scope.as_of)
+    found = ask_marts(installation, figures, as_of=scope.as_of)
+    return with_settled_reasons(found, installation.lake)
 
 
 def month_list(
@@ -67,12 +71,14 @@ def month_list(
     def people(marts: PublishedMarts) -> PeopleList:
         calendar = marts.read("dim_month").sort("month_start")
         month = choose_month(calendar, scope.month)
-        rows = list_people(marts, kind, Cut(month, month, leader=scope.leader_in(marts)))
+        leader = scope.leader_in(marts)
+        rows = list_people(marts, kind, Cut(month, month, leader=leader))
         return PeopleList(
             month,
             calendar.filter(month_start=month)["closing_day"].item(),
             marts.query("SELECT max(snapshot_date) FROM dim_snapshot").item(),
             with_names(installation, marts, rows) if names else rows,
+            leader is not None and not leads_anyone(marts, leader, month),
         )
 
     return ask_marts(installation, people, as_of=scope.as_of)
@@ -89,6 +95,8 @@ def ask_marts(
 
     With `as_of`, the answer comes from marts that are built in memory, none of them restricted.
     """
+    if as_of and as_of > date.today():
+        raise UsageError(f"{as_of} is in the future. For --as-of, choose today or an earlier day.")
     with installation.warehouse as warehouse:
         plan, stored = current_plan(installation), set(warehouse.snapshot_dates())
     if reason := why_incomplete(plan, stored):

@@ -87,6 +87,15 @@ class Figures:
         return self.months.row(-1, named=True)
 
     @property
+    def change(self) -> int | None:
+        """In headcount since last month's close, where the report can tell."""
+        now = self.current
+        # That month's opening headcount lacks those who left unseen.
+        if not now["exits_known"] or now["reorganised"] is None:
+            return None
+        return now["closing_headcount"] - now["opening_headcount"] + now["reorganised"]
+
+    @property
     def is_complete(self) -> bool:
         return self.current["is_complete"]
 
@@ -204,7 +213,7 @@ def _months(marts: PublishedMarts, calendar: pl.DataFrame, history: Cut) -> pl.D
         .sort(_MONTH)
     )
     if history.leader is None:
-        return months
+        return months.with_columns(reorganised=0)
     opens_small = pl.col("opening_headcount").is_between(1, SMALLEST_GROUP - 1)
     is_too_small = opens_small | (pl.col("closing_headcount") < SMALLEST_GROUP)
     # The history begins after the last month in which the organisation was too small.
@@ -215,7 +224,9 @@ def _months(marts: PublishedMarts, calendar: pl.DataFrame, history: Cut) -> pl.D
             f"{history.last_month:%B %Y}, so a report could not protect them. "
             "Choose the leader above, or another month."
         )
-    return months.with_columns(pl.when(False).then(of_company))
+    # People count all month in the organisation that they end it in, so moves fall between months.
+    reorganised = pl.col("opening_headcount") - pl.col("closing_headcount").shift()
+    return months.with_columns(pl.when(False).then(of_company), reorganised=reorganised)
 
 
 def _turnover(marts: PublishedMarts, history: Cut) -> dict[str, dict[str, Any]]:
@@ -274,20 +285,20 @@ def _cohorts(months: pl.DataFrame) -> pl.DataFrame:
     """Each month's hires, with the next month's where they are too few.
 
     Early exits are null until all of a cohort have had their 90 days, since two counts of a part
-    of it would differ by a few people.
+    of it would differ by a few people. Hires are null too for the newest, while they are too few.
     """
     months = months.filter(pl.col("hires") > 0).sort(_MONTH)
     pools = pl.Series("pool", pool_cohorts(months["hires"]), pl.Int64)
+    is_enough = pl.sum("hires") >= SMALLEST_GROUP
     is_observed = pl.sum("hires_observed") == pl.sum("hires")
     return (
         months.with_columns(pools)
-        .drop_nulls("pool")
         .group_by("pool", maintain_order=True)
         .agg(
             first=_MONTH.min(),
             last=_MONTH.max(),
-            hires=pl.sum("hires"),
-            early_exits=pl.when(is_observed).then(pl.sum("early_exits")),
+            hires=pl.when(is_enough).then(pl.sum("hires")),
+            early_exits=pl.when(is_enough & is_observed).then(pl.sum("early_exits")),
         )
         .with_columns(share=pl.col("early_exits") / pl.col("hires"))
     )

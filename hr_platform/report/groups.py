@@ -124,7 +124,8 @@ def _folded_groups(marts: PublishedMarts, span: Cut) -> pl.DataFrame:
     cells = marts.query(
         f"""
         SELECT month_start, {GROUP_CODES},
-            sum(opening_headcount)::BIGINT AS opening, sum(closing_headcount)::BIGINT AS closing
+            sum(opening_headcount)::BIGINT AS opening, sum(closing_headcount)::BIGINT AS closing,
+            sum(separations + vanished)::BIGINT AS exits
         FROM ({rows}) GROUP BY ALL ORDER BY month_start
         """,
         parameters,
@@ -139,7 +140,7 @@ def _folded_groups(marts: PublishedMarts, span: Cut) -> pl.DataFrame:
             SELECT person_id, end_date, end_snapshot_date, -1 FROM fct_employment
         )
         SELECT month_start, previous_snapshot_date AS lacked_on, {GROUP_CODES},
-            sum(change)::BIGINT AS change
+            sum(change)::BIGINT AS change, count(*) FILTER (change < 0) AS exits
         FROM entries
         JOIN dim_snapshot USING (snapshot_date)
         JOIN (FROM ({rows}) WHERE hires + appeared + separations + vanished > 0) AS moved
@@ -170,7 +171,8 @@ def _as_month(cells: pl.DataFrame, late: pl.DataFrame) -> Month:
     first_opening, first_closing = opening.copy(), closing.copy()
     first_opening.subtract(_by_cell(unknown.filter(month > _MONTH), "change"))
     first_closing.subtract(_by_cell(unknown, "change"))
-    return Month(opening, closing, first_opening, first_closing)
+    first_exits = _by_cell(cells, "exits") - _by_cell(unknown.filter(month_start=month), "exits")
+    return Month(opening, closing, first_opening, first_closing, first_exits)
 
 
 def _by_cell(rows: pl.DataFrame, count: str) -> Counter[Cell]:

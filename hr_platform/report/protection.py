@@ -5,15 +5,18 @@ too small, the next smallest group joins it. The functions here apply that rule 
 to tables that follow one another month by month, to reasons for leaving, and to cohorts.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import TypeVar
 
 import polars as pl
 
 SMALLEST_GROUP = 5
+# Hiding a group costs the reader its people, and this many more for each of its exits in twelve
+# months. The first few are free, or chance would keep changing which group is hidden.
+_EXIT_PRICE, _FREE_EXITS = 20, 2
 
 Key = TypeVar("Key", bound=Hashable)
 # For each group, its size in every respect in which the reader learns of it.
@@ -63,6 +66,8 @@ class Month:
     # The two as they were known when the month was first reported, before any late entries.
     first_opening: Headcount
     first_closing: Headcount
+    # Also as first reported, so that no late entry changes which groups an earlier month hid.
+    first_exits: Headcount = field(default_factory=dict)
 
 
 def fold_months(months: Iterable[Month]) -> list[set[Group]]:
@@ -74,20 +79,37 @@ def fold_months(months: Iterable[Month]) -> list[set[Group]]:
     history: list[set[Group]] = []
     first, now = set[Group](), set[Group]()
     reported: Headcount = {}
+    year = deque[Counter[Group]](maxlen=12)
     for month in months:
+        year.append(_by_group(month.first_exits))
+        exits = sum(year, Counter[Group]())
         # What a month's first report folded stays folded, whatever is entered later.
-        first = _fold_month(set(), first, [reported, month.first_opening], [month.first_closing])
+        openings = [reported, month.first_opening]
+        first = _fold_month(set(), first, exits, openings, [month.first_closing])
         during = {cell: max(1, n, month.opening.get(cell, 0)) for cell, n in month.closing.items()}
-        now = _fold_month(first, now, [month.opening], [month.closing, {**month.opening, **during}])
+        later = [month.closing, {**month.opening, **during}]
+        now = _fold_month(first, now, exits, [month.opening], later)
         history.append(now)
         reported = month.first_closing
     return history
 
 
+def _by_group(people: Headcount) -> Counter[Group]:
+    sums = Counter[Group]()
+    for cell, number in people.items():
+        for group in cell:
+            sums[group] += number
+    return sums
+
+
 def _fold_month(
-    folded: set[Group], last: set[Group], openings: list[Headcount], later: list[Headcount]
+    folded: set[Group],
+    last: set[Group],
+    exits: Counter[Group],
+    openings: list[Headcount],
+    later: list[Headcount],
 ) -> set[Group]:
-    days = [_Tables(headcount, last) for headcount in (*openings, *later)]
+    days = [_Tables(headcount, last, exits) for headcount in (*openings, *later)]
     folded = folded.union(*(day.small for day in days))
     for day in days:
         folded |= day.protect(folded, may_fold=set(day.sizes))
@@ -105,7 +127,9 @@ class _Tables:
     subtraction, such as a business unit less those of its departments that are shown.
     """
 
-    def __init__(self, headcount: Headcount, last_folded: set[Group]) -> None:
+    def __init__(
+        self, headcount: Headcount, last_folded: set[Group], exits: Counter[Group]
+    ) -> None:
         self.sizes = Counter[Group]()
         self._cells = defaultdict[Group, list[Cell]](list)
         for cell, people in sorted(headcount.items()):
@@ -113,8 +137,9 @@ class _Tables:
                 self.sizes[group] += people
                 self._cells[group].append(cell)
         self.small = {group for group, size in self.sizes.items() if size < SMALLEST_GROUP}
+        costs = {g: n + _EXIT_PRICE * max(0, exits[g] - _FREE_EXITS) for g, n in self.sizes.items()}
         # Last month's are preferred, so that few groups have gaps in their twelve months.
-        self._prices = {g: n / 2 if g in last_folded else n for g, n in self.sizes.items()}
+        self._prices = {g: n / 2 if g in last_folded else n for g, n in costs.items()}
         self._by_price = sorted(self._prices, key=lambda group: (self._prices[group], group))
 
     def protect(self, folded: set[Group], may_fold: set[Group]) -> set[Group]:
@@ -148,7 +173,7 @@ class _Tables:
     def _cheapest_cover(
         self, exposed: list[Group], folded: set[Group], may_fold: set[Group]
     ) -> set[Group]:
-        """The groups with the fewest people whose folding lets one more hide the `exposed`.
+        """The cheapest groups whose folding lets one more hide the `exposed`.
 
         One that makes them enough comes first, so that nothing is folded in vain.
         """
@@ -182,13 +207,15 @@ def fold_reasons(separations: pl.DataFrame) -> pl.DataFrame:
     classes = _leavers_by(separations, "reason_class")
     hidden = fold(classes, classes if len(classes) == 1 else ())
     labelled = separations.with_columns(pl.when(~kind.is_in(list(hidden))).then(kind))
+    # One reason can lie in several classes, and two codes can spell it differently.
+    is_shared = separations["reason_name"].str.strip_chars().str.to_lowercase().n_unique() == 1
     parts = [labelled.clear()]
     for part in labelled.partition_by("reason_class"):
         reasons = _leavers_by(part, "reason_name")
         # With every reason named, a reader could tell the one class that they all belong to.
-        tells_all = len(classes) == 1 and (len(reasons) == 1 or "unclassified" not in classes)
+        tells_all = len(classes) == 1 and "unclassified" not in classes
         smallest = sorted(reasons, key=lambda each: (reasons[each], each))[:1] if tells_all else []
-        folded = list(fold(reasons, smallest))
+        folded = list(fold(reasons, reasons if is_shared else smallest))
         parts.append(part.with_columns(pl.when(~name.is_in(folded)).then(name)))
     return pl.concat(parts).group_by(kind, name).agg(pl.sum("exits"))
 

@@ -24,7 +24,8 @@ class Reasons:
     voluntary_kind: str
     voluntary: pl.DataFrame
     # Separations that reached ADP after the quarter was closed. With their reasons, a report
-    # that is written again would differ from the first by just those.
+    # that is written again would differ from the first by just those. It is negative where
+    # more have been taken back since the reasons were settled.
     entered_late: int
 
 

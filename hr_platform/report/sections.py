@@ -75,11 +75,21 @@ def _months(figures: Figures) -> Table:
         .when(pl.col("month_start").is_in(figures.months_without_snapshot))
         .then(pl.lit("No snapshot"))
     )
+    moved = pl.col("reorganised")
+    is_few = moved.abs().is_between(1, SMALLEST_GROUP - 1)
+    months = figures.months.with_columns(
+        note=pl.coalesce(note, pl.when(is_few).then(pl.lit(f"Under {SMALLEST_GROUP} net moves"))),
+        reorganised=pl.when(~is_few).then(moved),
+    )
     return Table(
         "Month by month",
-        "As now known. Exits are separations and those who vanished.",
+        "As now known. Exits are separations and those who vanished."
+        + (
+            "" if figures.company else " Net moves are by reorganisation, and count in the opening."
+        ),
         [
-            *(_MONTH, _OPENING, _HIRES, _APPEARED),
+            *(_MONTH, Column("reorganised", "Net moves", "change", optional=True)),
+            *(_OPENING, _HIRES, _APPEARED),
             Column("separations", "Separations", detail=True),
             Column("vanished", "Vanished", detail=True),
             _EXITS,
@@ -89,7 +99,7 @@ def _months(figures: Figures) -> Table:
             *([Column("retention_rate", "Retention", "percent", True)] if figures.company else []),
             _NOTE,
         ],
-        figures.months.with_columns(note=note).reverse().to_dicts(),
+        months.reverse().to_dicts(),
     )
 
 
@@ -155,7 +165,8 @@ def _reasons(figures: Figures, reasons: Reasons | None) -> Table:
             rows += parts.select(
                 "exits", label=name.fill_null("Other reasons"), indented=True
             ).to_dicts()
-    rest = {"Entered after the quarter": reasons.entered_late, "Vanished": period["vanished"]}
+    since = "Entered after the quarter" if reasons.entered_late > 0 else "Taken back since"
+    rest = {since: reasons.entered_late, "Vanished": period["vanished"]}
     rows += [{"label": label, "exits": exits} for label, exits in rest.items() if exits]
     return Table(
         title,
@@ -211,6 +222,8 @@ def _groups(figures: Figures, kind: str) -> Table | None:
         )
     if rows["note"].count():
         note += " A group's missing months are counted there."
+    if now["reorganised"]:
+        note += " The change leaves out those who came or went by reorganisation."
     if not now["exits_known"]:
         rows = rows.with_columns(turnover_rate=None, period_rate=None)
     total = now | {
@@ -259,11 +272,15 @@ def _tenure(figures: Figures) -> Table:
 
 
 def _early_attrition(company: CompanyFigures) -> Table:
+    note = (
+        pl.when(pl.col("hires").is_null())
+        .then(pl.lit(f"Under {SMALLEST_GROUP} hires so far"))
+        .when(pl.col("early_exits").is_null())
+        .then(pl.lit("90 days not over"))
+    )
     rows = [
-        cohort
-        | {"hired": format_months(cohort["first"], cohort["last"])}
-        | {"note": "90 days not over" if cohort["early_exits"] is None else None}
-        for cohort in company.cohorts.reverse().to_dicts()
+        cohort | {"hired": format_months(cohort["first"], cohort["last"])}
+        for cohort in company.cohorts.with_columns(note=note).reverse().to_dicts()
     ]
     return Table(
         "Left within 90 days",
@@ -272,7 +289,7 @@ def _early_attrition(company: CompanyFigures) -> Table:
             *(Column("hired", "Hired in", "text"), _HIRES, Column("early_exits", "Left")),
             *(Column("share", "Share", "percent"), _NOTE),
         ],
-        rows,
+        rows if company.cohorts["hires"].count() else [],
         f"There are fewer than {SMALLEST_GROUP} hires on record.",
     )
 

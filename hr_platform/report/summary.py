@@ -48,8 +48,15 @@ def summarise(figures: Figures) -> Summary:
         title=title,
         source=f"{origin}, as known on {format_value(known_on, 'day')}",
         answer=_answer(figures),
-        explanation=" ".join(filter(None, (_flows(figures), _turnover(figures)))),
-        changes=list(filter(None, (_growth(figures), _losses(figures), _restated(figures)))),
+        explanation=" ".join(
+            filter(None, (_flows(figures), _reorganised(figures), _turnover(figures)))
+        ),
+        changes=list(
+            filter(
+                None,
+                (_growth(figures), _unnamed_losses(figures), _losses(figures), _restated(figures)),
+            )
+        ),
         key_figures=_key_figures(figures),
         cautions=[*_held(figures), *_cautions(figures)],
         basis=" ".join([_population(figures), _fiscal_year(figures), _files(figures)]),
@@ -64,16 +71,14 @@ def _answer(figures: Figures) -> str:
     """The headline: the headcount, and how it changed in the month."""
     now = figures.current
     people = format_count(now["closing_headcount"], "person", "people").capitalize()
-    change = _movement(now["closing_headcount"] - now["opening_headcount"])
     if not now["is_complete"]:
         day = figures.newest_snapshot
         when, span = f"on {day.day} {day:%B}", "so far this month"
     else:
         when, span = f"at the end of {figures.month:%B}", "on the month"
-    # No change is given, because the opening headcount lacks those who left unseen.
-    if not now["exits_known"]:
+    if figures.change is None:
         return f"{people} {when}, the first month on record"
-    return f"{people} {when}, {change} {span}"
+    return f"{people} {when}, {_movement(figures.change)} {span}"
 
 
 def _flows(figures: Figures) -> str:
@@ -86,6 +91,14 @@ def _flows(figures: Figures) -> str:
         flows += f"; {' and '.join(unexplained)} with no date in ADP to explain it"
     promoted = f" {format_count(now['promotions'] or 0, 'person was', 'people were')} promoted."
     return f"{figures.month:%B} had {flows}.{promoted if now['promotions'] else ''}"
+
+
+def _reorganised(figures: Figures) -> str:
+    """Those who joined or left a leader's organisation without being hired or leaving."""
+    if not (net := figures.current["reorganised"]):
+        return ""
+    people = f"{abs(net):,}" if abs(net) >= SMALLEST_GROUP else f"fewer than {SMALLEST_GROUP}"
+    return f"On balance, {people} people moved {'in' if net > 0 else 'out'} by reorganisation."
 
 
 def _turnover(figures: Figures) -> str:
@@ -129,7 +142,21 @@ def _growth(figures: Figures) -> str:
             names, row = _leading(groups, size)
             by = f"{abs(row['change']):,}{row['each']}"
             sentences.append(f"{_among(figures, size)}{names} {verb} most, by {by}.")
-    return " ".join(sentences)
+    aside = "Reorganisation aside: " if sentences and figures.current["reorganised"] else ""
+    return aside + " ".join(sentences)
+
+
+def _unnamed_losses(figures: Figures) -> str:
+    """Says so where most exits are in departments that cannot be named."""
+    period, groups = figures.turnover["rolling_12_months"], figures.groups["department"]
+    exits = groups.filter(pl.col("code").is_null())["period_exits"].sum()
+    if _departments(figures).is_empty() or 2 * exits <= (period["exits"] or 0):
+        return ""
+    return (
+        f"Most exits are in “All others”: {exits:,} of the {period['exits']:,} in "
+        f"{format_count(period['months_covered'], 'month')}. Naming its departments would expose "
+        f"a group of fewer than {SMALLEST_GROUP} people."
+    )
 
 
 def _losses(figures: Figures) -> str:
@@ -141,6 +168,7 @@ def _losses(figures: Figures) -> str:
     names, row = _leading(groups, exits)
     sentence = (
         f"{_among(figures, exits)}{names} lost the most people: "
+        f"{'at least ' if row['months_folded'] else ''}"
         f"{row['period_exits']:,}{row['each']} of the "
         f"{format_count(period['exits'], 'exit')} in "
         f"{format_count(period['months_covered'], 'month')}."
@@ -202,14 +230,16 @@ def _files(figures: Figures) -> str:
 
 def _held(figures: Figures) -> list[str]:
     """A caution for the held exports that could still change the month."""
-    since, until = figures.own_snapshot["snapshot_date"], figures.setting.as_of or date.max
+    since, until = figures.month, figures.setting.as_of or date.max
     days = sorted({day for day in figures.setting.held_dates if since <= day <= until})
     if not days:
         return []
     newest = format_value(days[-1], "day")
     if len(days) == 1:
-        return [f"A newer export, of {newest}, is held for review and is not in these figures."]
-    return [f"Newer exports, up to {newest}, are held for review and are not in these figures."]
+        export = "A newer export" if days[0] > figures.current["month_end"] else "An export"
+        return [f"{export}, of {newest}, is held for review and is not in these figures."]
+    span = f"{format_value(days[0], 'day')} to {newest}"
+    return [f"Exports from {span} are held for review and are not in these figures."]
 
 
 def _key_figures(figures: Figures) -> list[KeyFigure]:

@@ -110,6 +110,9 @@ def assert_roster_is_private_and_plain(site):
     assert (team["A1"]["last_name"], team["A1"]["cost_pool"]) == ("=1+1", "007")
     assert [each.name for each in (site.folder / "team").iterdir()] == ["roster.xlsx"]
 
+    gone = site.run("list", "roster", "--leader", "a12", "--out", "team/roster.xlsx")
+    assert "leads nobody in February" in gone.output
+
 
 def test_lists_the_kept_report_and_figures_as_of_earlier_days(site):
     site.configure(SETTINGS)
@@ -151,6 +154,13 @@ def test_lists_the_kept_report_and_figures_as_of_earlier_days(site):
     for file in (site.lake / "silver").rglob("2025-0[12]-*.parquet"):
         file.unlink()
     assert february_leavers(site, "--as-of", APRIL) == leavers | {"A2": ("", "separation")}
+
+
+def test_a_future_day_and_a_file_in_the_lake_are_refused(site):
+    future = site.run("report", "--as-of", "2999-03-31", "--out", "a.html", expect=2)
+    assert "in the future" in future.output
+    for command, name in ((["report"], "a.html"), (["list", "hires"], "a.csv")):
+        assert "own files" in site.run(*command, "--out", site.lake / name, expect=2).output
 
 
 def test_an_unknown_kind_or_format_is_wrong_usage(site):

@@ -74,7 +74,8 @@ def test_no_department_is_said_to_lead_where_a_folded_one_may(june):
     departments = june.groups["department"].with_columns(period_exits=exits)
     summary = summarise(replace(june, groups=june.groups | {"department": departments}))
 
-    assert summary.changes[1].startswith("Of the departments shown, Sales lost the most")
+    assert summary.changes[2].startswith("Of the departments shown, Sales lost the most")
+    assert summary.changes[1].startswith("Most exits are in “All others”: 30 of")
 
 
 def test_a_group_that_has_grown_keeps_its_small_months_hidden(gold_of):
@@ -124,6 +125,28 @@ def test_cohorts_are_joined_and_marked_until_their_90_days_are_over(june):
     assert table(june, "spans") == []
 
 
+def test_the_newest_hires_are_marked_while_they_are_too_few(company):
+    april = figures_of(company, month_start(4))
+
+    newest = table(april, "early_attrition", "hired", "hires", "early_exits", "note")[0]
+    assert newest == ("Apr 2025", None, None, "Under 5 hires so far")
+
+
+def test_a_leaders_headline_counts_those_who_came_by_reorganisation(gold_of):
+    def export(under):
+        staff = (row(f"A{n}", manager="P-BOSS" if n < under else "P-TOP") for n in range(20))
+        return [row("BOSS"), row("TOP"), *staff]
+
+    marts = gold_of({"01-31": export(6), "02-28": export(14), "03-31": export(12)})
+    february, march = (figures_of(marts, month_start(n), leader="BOSS") for n in (2, 3))
+
+    assert summarise(february).answer == "15 people at the end of February, up 8 on the month"
+    assert "8 people moved in by reorganisation" in summarise(february).explanation
+    assert summarise(march).answer == "13 people at the end of March, down 2 on the month"
+    assert "fewer than 5 people moved out" in summarise(march).explanation
+    assert table(march, "months", "reorganised", "closing_headcount")[:2] == [(None, 13), (8, 15)]
+
+
 def test_a_leaders_report_has_their_organisation_and_no_reasons(company):
     figures = figures_of(company, MAY, leader="BOSS")
     summary, tables = summarise(figures), build_tables(figures)
@@ -150,7 +173,8 @@ def test_an_unknown_month_names_those_that_exist(company):
     [
         (date(2025, 8, 31), None, ["A newer export, of 31 Aug 2025, is held for review"]),
         (date(2025, 8, 31), date(2025, 7, 31), []),
-        (date(2025, 1, 15), None, []),
+        (date(2025, 6, 1), None, ["An export, of 1 Jun 2025, is held for review"]),
+        (date(2025, 5, 31), None, []),
     ],
 )
 def test_a_newer_held_export_is_said_at_the_top(june, held, as_of, caution):

@@ -4,7 +4,7 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hr_platform.report.protection import fold_reasons, fold_table, pool_cohorts
+from hr_platform.report.protection import Month, fold_months, fold_reasons, fold_table, pool_cohorts
 
 SCHEMA = {"reason_class": pl.String, "reason_name": pl.String, "exits": pl.Int64}
 
@@ -34,6 +34,22 @@ def test_a_lone_small_reason_takes_the_next_smallest_with_it():
 def test_no_reason_or_class_covers_every_leaver():
     assert fold(("i", "conduct", 9)) == {(None, None): 9}
     assert fold(("i", "conduct", 9), ("i", "pay", 6)) == {(None, "conduct"): 9, (None, None): 6}
+
+
+def test_no_reason_covers_every_leaver_across_classes():
+    assert fold(("i", "conduct", 5), ("u", "Conduct", 5)) == {("i", None): 5, ("u", None): 5}
+    assert fold(("i", "conduct", 9), ("u", "conduct", 1)) == {(None, None): 10}
+
+
+def test_a_cover_that_loses_many_people_hands_over_with_a_month_of_overlap():
+    def cells(**people):
+        return {(("department", name),): number for name, number in people.items()}
+
+    staff = cells(Executive=1, Sales=40, Works=41, Support=32)
+    months = [Month(*[staff] * 4, cells(Support=exits)) for exits in (0, 2, 6, 6, 6)]
+
+    covers = [{name for _, name in each} - {"Executive"} for each in fold_months(months)]
+    assert covers == [{"Support"}, {"Support"}, {"Support", "Sales"}, {"Sales"}, {"Sales"}]
 
 
 def test_a_table_folds_its_small_bands_and_is_empty_where_the_whole_is_small():

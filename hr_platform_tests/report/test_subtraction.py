@@ -134,7 +134,13 @@ def attack_consecutive_reports(seed, rule):
         truths[known] = counts(people, range(-1, known + 1), known)
         folds[known] = rule(
             Month(
-                *(headcount(people, day, by) for by in (known, month) for day in (month - 1, month))
+                *(
+                    headcount(people, day, by)
+                    for by in (known, month)
+                    for day in (month - 1, month)
+                ),
+                # Tripled, so that covers often change hands.
+                Counter(tuple(groups_of(e.cell)) for e in people * 3 if e.left_in(month, month)),
             )
             for month in range(known + 1)
         )

@@ -30,6 +30,7 @@ def workforce_report(
 ) -> Iterator[dg.MaterializeResult]:
     from hr_platform.report.figures import Setting, gather_figures
     from hr_platform.report.page import render_page
+    from hr_platform.report.settled import with_settled_reasons
 
     lake, warehouse = installation.lake, installation.warehouse
     folder = lake.settings.reports_folder
@@ -44,7 +45,7 @@ def workforce_report(
             return
         setting = Setting.of(lake, installation.config.metrics)
         figures = GoldReader(lake).ask(lambda marts: gather_figures(marts, setting=setting))
-        page = render_page(figures).encode()
+        page = render_page(with_settled_reasons(figures, lake)).encode()
         # It is kept first, so that a kill cannot leave a page that was shown and is not kept.
         if figures.is_complete:
             with suppress(TakenError):
