@@ -8,7 +8,7 @@ from hr_platform.errors import UsageError
 from hr_platform.settings import Settings
 
 # HR_HOME may be a folder that also has the user's own files.
-_HOME_FOLDERS = ("lake", "dagster", "dbt", "logs", "scratch")
+_HOME_FOLDERS = ("lake", "console", "dagster", "dbt", "logs", "running", "scratch")
 _LIST_START = "\ufeffmonth_start,person_id,".encode()
 # What marks a workbook as a list or as a report, by the part whose beginning has it.
 _WORKBOOK_MARKS = {
