@@ -12,7 +12,7 @@ import polars as pl
 from hr_platform.defs.instance import open_instance
 from hr_platform.installation import Installation
 from hr_platform.marts.project import PROJECT_DIR
-from hr_platform.operations.reporting import ask_marts, month_figures
+from hr_platform.operations.reporting import Scope, ask_marts, month_figures
 from hr_platform.report.page import render_page
 from hr_platform.report.workbook import render_workbook
 from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
@@ -73,7 +73,8 @@ def test_both_formats_show_the_exports_figures_and_none_of_their_people(browser,
     assert "Fiscal year 2026 is Mar 2025 to Feb 2026" in page.inner_text("header")
     assert paths[-1].name in page.inner_text("header")
     assert figures.company.reasons is None
-    november = month_figures(Installation.from_settings(), date(2025, 11, 1))
+    november = month_figures(Installation.from_settings(), Scope(date(2025, 11, 1)))
+    assert (site.lake / "reports/monthly/2025-11.reasons.json").exists()
     assert "Fiscal quarter 3, Sep 2025 to Nov 2025" in render_page(november)
     assert (browser.errors, browser.blocked) == ([], [])
 
