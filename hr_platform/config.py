@@ -112,6 +112,14 @@ class Metrics(Section):
         return self
 
 
+class ConsoleRoles(Section):
+    """Who may use a team's console, by object ID, group ID or app role."""
+
+    viewers: tuple[str, ...] = ()
+    analysts: tuple[str, ...] = ()
+    administrators: tuple[str, ...] = ()
+
+
 class AttributeRule(Section):
     """An attribute that the user lists. For a built-in one, all that is unset is built in too."""
 
@@ -165,6 +173,7 @@ class Config(Section):
     sensor: Sensor = Sensor()
     alerts: Alerts = Alerts()
     metrics: Metrics = Metrics()
+    console: ConsoleRoles = ConsoleRoles()
     attributes: dict[str, AttributeRule] = {}
     feeds: dict[str, Feed] = {}
 

@@ -45,6 +45,7 @@ for command in (
     changes.upload,
     changes.fetch,
     changes.load,
+    server.console,
     server.ui,
     questions.status,
     changes.release,

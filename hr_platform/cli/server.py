@@ -1,6 +1,6 @@
-"""The command `ui`, which starts Dagster's code server, daemon and web server, and stops them.
+"""The commands that serve: `console`, and `ui`, which adds Dagster's three processes to it.
 
-`dagster dev` does the same, but its web server answers any site.
+`dagster dev` starts those too, but its web server answers any site.
 """
 
 import json
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 import webbrowser
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -30,20 +30,44 @@ DEFAULT_PORT = 3000
 DEFINITIONS = "hr_platform.definitions"
 
 
+ConsolePort = Annotated[
+    int | None,
+    typer.Option(min=1, max=65535, help="The console's. By default 3100, if it is free."),
+]
+
+
+def console(port: ConsolePort = None) -> None:
+    """Start the analyst's web pages, and print the address that opens them.
+
+    Example: hr-platform console --port 3100
+    """
+    from hr_platform.console.hosting import serving
+
+    _stop_on_signals()
+    with suppress(KeyboardInterrupt), serving(port) as address:
+        say(f"The console is at {address}")
+        say("Ctrl+C stops it.")
+        _open_on_a_terminal(address)
+        while True:
+            time.sleep(1)
+
+
 def ui(
     port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = DEFAULT_PORT,
+    console_port: ConsolePort = None,
 ) -> None:
-    """Start Dagster's web server and daemon on this machine, with the sensors running.
+    """Start the console, and Dagster's web server and daemon with the sensors running.
 
     Example: hr-platform ui --port 3000
     """
-    serve(port)
+    serve(port, console_port)
 
 
-def serve(port: int, also_open: Sequence[str] = ()) -> None:
-    """Run Dagster until Ctrl+C. On a terminal, its page and `also_open` open in the browser."""
+def serve(port: int, console_port: int | None = None) -> None:
+    """Run the console and Dagster until Ctrl+C. On a terminal, the console opens in the browser."""
     from filelock import FileLock, Timeout
 
+    from hr_platform.console.hosting import serving
     from hr_platform.defs.assets.dbt import prepared_project
     from hr_platform.defs.instance import instance_folder, open_instance
     from hr_platform.installation import Installation, log_folder
@@ -62,24 +86,33 @@ def serve(port: int, also_open: Sequence[str] = ()) -> None:
             Path(lake.address(each.unprocessed)).mkdir(parents=True, exist_ok=True)
     variables = environment.with_shell_settings_saved()
     variables["DAGSTER_HOME"] = str(instance_folder(settings))
-    # Started in the background, we would pass on an ignored SIGINT, and Dagster could not stop.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+    _stop_on_signals()
     try:
         only_one = FileLock(settings.home / "ui.lock").acquire(blocking=False)
     except Timeout:
         raise UsageError(f"A UI is already running for {settings.home}. Use that one.") from None
     with only_one, ExitStack() as stack, suppress(KeyboardInterrupt):
+        address = f"http://{HOST}:{port}"
+        first_page = stack.enter_context(serving(console_port, dagster=address))
         services = Services(stack, variables, log_folder(settings) / "dagster.log")
         with progress_bar("Starting Dagster"):
             services.start(port)
-        address = f"http://{HOST}:{port}"
+        say(f"The console is at {first_page}")
         say(f"Dagster is at {address}")
         say(f"It loads what arrives in {lake.address(lake.exports.unprocessed)}. Ctrl+C stops it.")
-        if sys.stdout.isatty():
-            for page in (address, *also_open):
-                webbrowser.open(page)
+        _open_on_a_terminal(first_page)
         services.watch()
+
+
+def _stop_on_signals() -> None:
+    """Started in the background, we would pass on an ignored SIGINT, and Dagster could not stop."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+
+
+def _open_on_a_terminal(address: str) -> None:
+    if sys.stdout.isatty():
+        webbrowser.open(address)
 
 
 class Services:

@@ -36,7 +36,7 @@ restricted = false
 def demo(
     no_ui: Annotated[bool, typer.Option("--no-ui", help="Stop after the report.")] = False,
 ) -> None:
-    """Invent a company, load it, build the marts and the report, and open the UI.
+    """Invent a company, load it, build the marts and the report, and open the console.
 
     It works in ./hr_demo, and ignores your settings.
 
@@ -61,7 +61,7 @@ def demo(
     say(f"The report: {page}")
     say(f"Other commands work on this company from inside {FOLDER}.")
     if not no_ui:
-        serve(next(port for port in count(DEFAULT_PORT) if not is_listening(port)), [page])
+        serve(next(port for port in count(DEFAULT_PORT) if not is_listening(port)))
 
 
 def init() -> None:

@@ -34,12 +34,16 @@ from hr_platform.lake.uploads import wait_until_settled
 from hr_platform.operations.files import Delivery, FileOutcome, Outcome, summarise, upload
 from hr_platform.privacy import erase as erasure
 
+# Who asked for a run, where that is not the account that it runs under.
+BY_TAG = "by"
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def load(installation: Installation, delivery: Delivery, *, marts: bool = True) -> Outcome:
+def load(
+    installation: Installation, delivery: Delivery, *, marts: bool = True, by: str = ""
+) -> Outcome:
     """Upload files, then run intake, the loads and the marts for all that waits."""
-    with writing(installation) as runner:
+    with writing(installation, by) as runner:
         uploaded = upload(installation.lake, installation.config, delivery)
         runner.follow_plan(marts=marts, uploaded=uploaded)
         return runner.outcome()
@@ -88,27 +92,34 @@ def release(
     without: Sequence[str] = (),
     *,
     marts: bool = True,
+    by: str = "",
 ) -> Outcome:
     """Load a held file anyway, or bring a withdrawn one back."""
     config = {"name": name, "reason": reason, "date": str(day or ""), "without": list(without)}
-    return _correct(installation, "release", config, marts)
+    return _correct(installation, "release", config, marts, by)
 
 
 def withdraw(
-    installation: Installation, name: str, reason: str, *, delete: bool = False, marts: bool = True
+    installation: Installation,
+    name: str,
+    reason: str,
+    *,
+    delete: bool = False,
+    marts: bool = True,
+    by: str = "",
 ) -> Outcome:
     """Take a file's rows out of the warehouse and, with `delete`, its bytes out of the lake."""
     return _correct(
-        installation, "withdraw", {"name": name, "reason": reason, "delete": delete}, marts
+        installation, "withdraw", {"name": name, "reason": reason, "delete": delete}, marts, by
     )
 
 
 def erase(
-    installation: Installation, ids: Sequence[str], *, marts: bool = True
+    installation: Installation, ids: Sequence[str], *, marts: bool = True, by: str = ""
 ) -> tuple[erasure.ErasureReport, Outcome]:
     """Remove former employees' details from every table and file."""
-    config = {"associate_ids": list(ids), "confirm": True}
-    with writing(installation) as runner:
+    config = {"associate_ids": list(ids), "confirm": True, "by": by}
+    with writing(installation, by) as runner:
         report = runner.run("erase_people", {"ops": {"erase": {"config": config}}}).output_for_node(
             "erase"
         )
@@ -123,12 +134,12 @@ def preview_erasure(installation: Installation, ids: Sequence[str]) -> erasure.E
 
 
 def _correct(
-    installation: Installation, action: str, config: Mapping[str, object], marts: bool
+    installation: Installation, action: str, config: Mapping[str, object], marts: bool, by: str
 ) -> Outcome:
-    with writing(installation) as runner:
+    with writing(installation, by) as runner:
         # A file that is held again fails the run. The outcome says so, once its hold is finished.
         with suppress(SomeFilesError):
-            runner.run(f"{action}_file", {"ops": {action: {"config": config}}})
+            runner.run(f"{action}_file", {"ops": {action: {"config": {**config, "by": by}}}})
         runner.follow_plan(marts=marts)
         return runner.outcome()
 
@@ -136,8 +147,11 @@ def _correct(
 class Runner:
     """Does for one operation what the sensor does for a server: it runs the plan's steps."""
 
-    def __init__(self, installation: Installation, instance: dg.DagsterInstance) -> None:
+    def __init__(
+        self, installation: Installation, instance: dg.DagsterInstance, by: str = ""
+    ) -> None:
         self._installation = installation
+        self._tags = {BY_TAG: by} if by else {}
         self._instance = instance
         self._definitions = core_definitions(installation.schema)
         self._before = self._statuses()
@@ -159,7 +173,7 @@ class Runner:
             result = self._definitions.resolve_job_def(job).execute_in_process(
                 run_config={**QUIET, **(config or {})},
                 instance=self._instance,
-                tags=tags,
+                tags={**self._tags, **(tags or {})},
                 raise_on_error=False,
             )
         if not result.success:
@@ -271,14 +285,14 @@ class Runner:
 
 
 @contextmanager
-def writing(installation: Installation) -> Iterator[Runner]:
+def writing(installation: Installation, by: str = "") -> Iterator[Runner]:
     """A runner, for a block in which this process is the machine's one writer."""
     settings = installation.settings
     start_log(settings)
     try:
         with acquire_writer_lock(settings), open_instance(settings) as instance:
             fail_killed_runs(instance, settings)
-            yield Runner(installation, instance)
+            yield Runner(installation, instance, by)
     except PlatformError:
         raise
     except Exception as error:

@@ -26,6 +26,7 @@ class DagsterUI:
 
     def start(self):
         self.server = self.site.spawn("ui", "--port", self.port, start_new_session=True)
+        self.console = self.server.stdout.readline().removeprefix("The console is at ").strip()
         assert self.server.stdout.readline() == f"Dagster is at {self.address}\n"
         assert "unprocessed" in self.server.stdout.readline()
 

@@ -1,0 +1,1 @@
+"""The web pages for analysts. They are thin over the operations and gold."""

@@ -1,0 +1,232 @@
+"""Explore: any measure by one or two attributes, and the people behind each number."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+from starlette.responses import Response
+
+from hr_platform.console.pages import home
+from hr_platform.console.plotting import LineChart, line_chart
+from hr_platform.console.view import MONTH, View, where
+from hr_platform.console.visit import Visit, workbook_response
+from hr_platform.console.wording import shown, title
+from hr_platform.lists.spreadsheets import as_workbook
+from hr_platform.marts.behind import people_behind
+from hr_platform.marts.cuts import MEASURES, NAMED, TEAM, Cut, attributes, measure
+from hr_platform.marts.queries import PublishedMarts
+
+_PEOPLE = (TEAM, "manager_person_id")
+_KINDS = {"average_headcount": "decimal", "fte": "decimal"}
+_KINDS |= dict.fromkeys(["turnover_rate", "voluntary_rate"], "percent")
+_MOST_COLUMNS, _MOST_LINES = 48, 5
+
+
+def open_to(visit: Visit, marts: PublishedMarts) -> dict[str, pl.DataType]:
+    """The attributes that this person may use. hr.toml may restrict one before gold follows."""
+    known = visit.console.remembered("answers", marts, "attributes", lambda: attributes(marts))
+    allowed = {name: dtype for name, dtype in known.items() if name not in visit.restricted}
+    if "restricted_person_month" in marts.names:
+        is_on = visit.restricted | ({"age_band"} if "birth_year" in visit.restricted else set())
+        allowed |= {n: t for n, t in attributes(marts, restricted=True).items() if n in is_on}
+    return allowed | {TEAM: pl.String()}
+
+
+def label_of(row: dict[str, Any], name: str) -> str:
+    if name == MONTH:
+        return shown(row[name], "month")
+    return shown(row.get(f"{NAMED.get(name)}_name") or row[name]) or "Not given"
+
+
+@dataclass
+class Exploration:
+    """One view, answered from one refresh."""
+
+    visit: Visit
+    marts: PublishedMarts
+
+    @cached_property
+    def months(self) -> list[Any]:
+        return self.visit.calendar(self.marts)[MONTH].to_list()
+
+    @cached_property
+    def attributes(self) -> dict[str, pl.DataType]:
+        return open_to(self.visit, self.marts)
+
+    @cached_property
+    def view(self) -> View:
+        return View.parse(self.visit.request.query_params, self.months, self.attributes)
+
+    @property
+    def kind(self) -> str:
+        return _KINDS.get(self.view.measure, "count")
+
+    def cut(self, view: View) -> Cut:
+        return view.cut(restricted=bool(view.attributes & {*self.visit.restricted, "age_band"}))
+
+    def figures(self, view: View) -> pl.DataFrame:
+        """All measures of a view. Restricted ones are not kept, since an erasure must end them."""
+        if (cut := self.cut(view)).restricted:
+            return measure(self.marts, cut)
+        key = replace(view, measure="")
+        return self.visit.console.remembered(
+            "answers", self.marts, key, lambda: measure(self.marts, cut)
+        )
+
+    @cached_property
+    def total(self) -> dict[str, Any]:
+        return self.figures(replace(self.view, by=())).row(0, named=True)
+
+    def groups(self, name: str, view: View | None = None) -> pl.DataFrame:
+        """An attribute's `key`, `label` and `value` for each group: the largest or oldest first."""
+        rows = self.figures(replace(view or self.view, by=(name,)))
+        groups = rows.select(key=name, label=self._labels(rows, name), value=self.view.measure)
+        if name == MONTH:
+            return groups
+        return groups.sort("value", "label", descending=[True, False], nulls_last=True)
+
+    def cells(self, row_keys: pl.Series) -> dict[tuple[Any, Any], Any]:
+        """The values of two attributes' groups, for some of the first's."""
+        rows = self.figures(self.view).select(*self.view.by, self.view.measure)
+        rows = rows.filter(pl.first().is_in(row_keys.implode(), nulls_equal=True))
+        return {(row, column): value for row, column, value in rows.iter_rows()}
+
+    def chart(self) -> LineChart | None:
+        """The months, if the view is by month: the whole, or the largest groups."""
+        view = self.view
+        months = self.groups(MONTH)
+        series = [(title(view.measure), dict(months["key", "value"].iter_rows()))]
+        for other in set(view.by) - {MONTH}:
+            rows = self.figures(view)
+            series = [
+                (
+                    label,
+                    dict(rows.filter(pl.col(other).eq_missing(key))[MONTH, view.measure].rows()),
+                )
+                for key, label, _ in self.groups(other).head(_MOST_LINES).iter_rows()
+            ]
+        return line_chart(months["key"].to_list(), series, 0.001 if self.kind == "percent" else 1)
+
+    def conditions(self) -> list[tuple[str, View]]:
+        """Each filter in words, and the view without it."""
+        view, found = self.view, []
+        if view.leader:
+            leader = self.visit.names(self.marts, [view.leader]).get(view.leader, view.leader)
+            found.append((f"Organisation of {leader}", view.under(None)))
+        for name, value in view.filters:
+            rows = pl.DataFrame({name: [value]}, {name: self.attributes[name]})
+            if kind := NAMED.get(name):
+                rows = rows.join(self.marts.read(f"dim_{kind}"), name, "left")
+            label = rows.select(self._labels(rows, name)).item()
+            found.append((f"{title(name)}: {label}", view.without(name, value)))
+        return found
+
+    def table(self) -> pl.DataFrame:
+        """The whole view, with a row for each figure."""
+        rows, view = self.figures(self.view), self.view
+        return rows.select(
+            *(self._labels(rows, name).alias(title(name)) for name in view.by),
+            pl.col(view.measure).alias(title(view.measure)),
+            pl.lit(f"{view.first:%Y-%m} to {view.last:%Y-%m}").alias("Period of this view"),
+            pl.lit("; ".join(text for text, _ in self.conditions())).alias("Filters of this view"),
+        )
+
+    def people(self) -> pl.DataFrame:
+        return people_behind(self.marts, self.cut(replace(self.view, by=())), self.view.measure)
+
+    def record(self, action: str, **about: object) -> None:
+        """A filter's value is left out: it is typed text, and may be restricted."""
+        view = self.view
+        self.visit.record(
+            action,
+            measure=view.measure,
+            months=f"{view.first:%Y-%m} to {view.last:%Y-%m}",
+            attributes=sorted(view.attributes),
+            **about,
+        )
+
+    def _labels(self, rows: pl.DataFrame, name: str) -> pl.Expr:
+        """Groups that share a name are told apart by their codes."""
+        if name == MONTH:
+            return pl.col(MONTH).dt.strftime("%b %Y")
+        code = label = pl.col(name).cast(pl.String)
+        if name in _PEOPLE:
+            names = self.visit.names(self.marts, rows[name].to_list())
+            label = code.replace_strict(names, default=code, return_dtype=pl.String)
+        elif name in NAMED:
+            label = pl.coalesce(f"{NAMED[name]}_name", code)
+        is_shared = code.n_unique().over(label) > 1
+        told_apart = pl.when(is_shared).then(pl.format("{} ({})", label, code)).otherwise(label)
+        return told_apart.replace("", None).fill_null("Not given")
+
+
+def explore(visit: Visit) -> Response:
+    if not visit.is_analyst:
+        return home.figures(visit)
+
+    def page(marts: PublishedMarts) -> Response:
+        found = Exploration(visit, marts)
+        view = found.view
+        rows, columns = (*map(found.groups, view.by), pl.DataFrame(), pl.DataFrame())[:2]
+        paged = visit.paged(rows.height)
+        pick = visit.text("pick") if visit.text("pick") in found.attributes else ""
+        choices = found.groups(pick, replace(view, filters=())).sort("label") if pick else None
+        if view.leader or {*view.attributes, pick} & {*_PEOPLE, *visit.restricted, "age_band"}:
+            found.record("view figures")
+        return visit.render(
+            "explore",
+            found=found,
+            view=view,
+            measures=MEASURES,
+            rows=rows[paged.rows].rows(),
+            columns=columns.head(_MOST_COLUMNS).rows(),
+            more_columns=max(0, columns.height - _MOST_COLUMNS),
+            cells=found.cells(rows[paged.rows]["key"]) if columns.height else {},
+            paged=paged,
+            pick=pick,
+            choices=[] if choices is None else [(where(pick, e[0]), e[1]) for e in choices.rows()],
+        )
+
+    return visit.ask(page)
+
+
+def download(visit: Visit) -> Response:
+    def table(marts: PublishedMarts) -> pl.DataFrame:
+        found = Exploration(visit, marts)
+        found.record("download figures")
+        return found.table()
+
+    return workbook_response(as_workbook(visit.ask(table), "Figures"), "figures")
+
+
+def people(visit: Visit) -> Response:
+    def page(marts: PublishedMarts) -> Response:
+        found = Exploration(visit, marts)
+        rows = _with_amounts(found)
+        paged = visit.paged(rows.height)
+        rows = visit.named(marts, rows[paged.rows])
+        # Who is in a restricted group is itself restricted.
+        ids = [] if found.cut(found.view).restricted else rows["person_id"].to_list()
+        found.record("view people", rows=rows.height, people=ids)
+        return visit.render("behind", found=found, view=found.view, rows=rows, paged=paged)
+
+    return visit.ask(page)
+
+
+def people_download(visit: Visit) -> Response:
+    def listed(marts: PublishedMarts) -> pl.DataFrame:
+        found = Exploration(visit, marts)
+        rows = visit.named(marts, _with_amounts(found))
+        found.record("download people", rows=rows.height)
+        return rows
+
+    return workbook_response(as_workbook(visit.ask(listed).rename(title), "People"), "people")
+
+
+def _with_amounts(found: Exploration) -> pl.DataFrame:
+    """The amounts are shown unless each row counts once."""
+    rows = found.people()
+    name = {"average_headcount": "days_employed", "fte": "fte"}.get(found.view.measure, "times")
+    is_plain = name == "times" and (rows["amount"] == 1).all()
+    return rows.drop("amount") if is_plain else rows.rename({"amount": name})

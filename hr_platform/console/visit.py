@@ -1,0 +1,219 @@
+"""What a page is given: the console's shared parts, and one person's request."""
+
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from threading import Lock
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+import polars as pl
+from cachetools import LRUCache
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from hr_platform.config import Config
+from hr_platform.console import activity, wording
+from hr_platform.console.access import Role, User
+from hr_platform.console.tasks import Tasks
+from hr_platform.errors import UsageError
+from hr_platform.installation import Installation
+from hr_platform.lake.gold import Gold
+from hr_platform.lake.lake import Lake
+from hr_platform.lists.directory import build_directory
+from hr_platform.marts.queries import GoldReader, PublishedMarts
+from hr_platform.report.figures import Figures, Setting, gather_figures
+from hr_platform.schema.attributes import attributes_of
+from hr_platform.schema.tables import build_schema
+from hr_platform.warehouse.warehouse import open_warehouse
+
+T = TypeVar("T")
+PAGE_ROWS = 100
+EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("hr_platform.console"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "shown": wording.shown,
+    "plainly": wording.plainly,
+    "title_of": wording.title,
+    "in_console": wording.in_console,
+}
+
+
+class NoFigures(Exception):
+    """Nothing is published yet."""
+
+
+@dataclass
+class Console:
+    """What all requests share."""
+
+    lake: Lake
+    tasks: Tasks
+    # None where people sign in.
+    key: str | None
+    dagster: str | None
+    gold: GoldReader = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.gold = GoldReader(self.lake)
+        self._kept: dict[str, LRUCache[Hashable, Any]] = {
+            "directory": LRUCache(1),
+            "report": LRUCache(1),
+            "answers": LRUCache(64),
+        }
+        self._locks = {kind: Lock() for kind in self._kept}
+
+    def remembered(
+        self, kind: str, marts: PublishedMarts, key: Hashable, ask: Callable[[], T]
+    ) -> T:
+        """An answer that holds for one refresh. Of many who ask at once, one works it out."""
+        kept, key = self._kept[kind], (marts.refresh.id, key)
+        with self._locks[kind]:
+            if key not in kept:
+                kept[key] = ask()
+            return kept[key]
+
+
+@dataclass(frozen=True)
+class Paged:
+    """One page of many rows."""
+
+    first: int
+    last: int
+    total: int
+    previous: str | None
+    next: str | None
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first - 1, self.last)
+
+
+@dataclass
+class Visit:
+    console: Console
+    request: Request
+    config: Config
+    user: User | None
+    form: FormData = field(default_factory=FormData)
+
+    @property
+    def role(self) -> Role:
+        return self.user.role if self.user else Role.NONE
+
+    @property
+    def is_analyst(self) -> bool:
+        return self.role >= Role.ANALYST
+
+    @property
+    def is_administrator(self) -> bool:
+        return self.role == Role.ADMINISTRATOR
+
+    @property
+    def by(self) -> str:
+        assert self.user
+        return self.user.name
+
+    @cached_property
+    def restricted(self) -> set[str]:
+        """The restricted attributes that are on, whoever asks."""
+        return {each.name for each in attributes_of(self.config) if each.restricted}
+
+    @cached_property
+    def installation(self) -> Installation:
+        """Its warehouse is this thread's own, and connects only if it is used."""
+        lake = self.console.lake
+        warehouse = open_warehouse(lake.settings, build_schema(self.config), lake.store)
+        return Installation(self.config, lake, warehouse)
+
+    def ask(self, question: Callable[[PublishedMarts], T]) -> T:
+        """Answer from one refresh. Only an administrator's has the restricted mart."""
+
+        def unless_empty(marts: PublishedMarts) -> T:
+            if self.calendar(marts).is_empty():
+                raise NoFigures
+            return question(marts)
+
+        if not Gold(self.console.lake).current():
+            raise NoFigures
+        return self.console.gold.ask(unless_empty, restricted=self.is_administrator)
+
+    def calendar(self, marts: PublishedMarts) -> pl.DataFrame:
+        return self.console.remembered(
+            "answers", marts, "calendar", lambda: marts.read("dim_month").sort("month_start")
+        )
+
+    def directory(self, marts: PublishedMarts) -> pl.DataFrame:
+        """Everyone's name. An erasure takes one away at once, even before the next refresh."""
+        lake = self.console.lake
+        erasures = tuple(lake.store.files(lake.record_path("erasures")))
+        return self.console.remembered(
+            "directory", marts, erasures, lambda: build_directory(self.installation, marts)
+        )
+
+    def names(self, marts: PublishedMarts, ids: list[Any]) -> dict[str, str]:
+        found = self.directory(marts).filter(pl.col("person_id").is_in(list(filter(None, ids))))
+        return dict(found.select("person_id", "name").drop_nulls().iter_rows())
+
+    def named(self, marts: PublishedMarts, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows with a name in front."""
+        names = self.directory(marts).select("person_id", "name")
+        joined = rows.join(names, "person_id", "left", maintain_order="left")
+        return joined.select("name", pl.exclude("name"))
+
+    def report_figures(self, marts: PublishedMarts) -> Figures:
+        """The newest report's protected figures, which are all that a viewer is given."""
+        setting = Setting(self.config.metrics)
+        return self.console.remembered(
+            "report", marts, setting, lambda: gather_figures(marts, setting=setting)
+        )
+
+    def record(self, action: str, **about: object) -> None:
+        """Log it, before it is shown or done. If that fails, so does the request."""
+        assert self.user
+        activity.record(self.console.lake, self.user.id, self.role.name.lower(), action, about)
+
+    def text(self, name: str) -> str:
+        """A field of the posted form, or else of the address."""
+        value = (self.form or self.request.query_params).get(name)
+        return value.strip() if isinstance(value, str) else ""
+
+    def day(self, name: str) -> date | None:
+        try:
+            return date.fromisoformat(text) if (text := self.text(name)) else None
+        except ValueError:
+            raise UsageError("Write the date as YYYY-MM-DD.") from None
+
+    def paged(self, total: int) -> Paged:
+        pages = max(1, -(-total // PAGE_ROWS))
+        wanted = self.text("page")
+        page = min(int(wanted), pages) if re.fullmatch("[1-9][0-9]{0,8}", wanted) else 1
+        others = [each for each in self.request.query_params.multi_items() if each[0] != "page"]
+        previous, following = (
+            f"?{urlencode([*others, ('page', each)])}" if 1 <= each <= pages else None
+            for each in (page - 1, page + 1)
+        )
+        return Paged(
+            (page - 1) * PAGE_ROWS + 1, min(page * PAGE_ROWS, total), total, previous, following
+        )
+
+    def render(self, template: str, status: int = 200, **values: object) -> Response:
+        page = _TEMPLATES.get_template(f"{template}.html")
+        csrf = self.request.session.get("csrf", "")
+        return HTMLResponse(page.render(visit=self, csrf=csrf, **values), status)
+
+
+def workbook_response(content: bytes, name: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.xlsx"'}
+    return Response(content, media_type=EXCEL, headers=headers)

@@ -1,0 +1,86 @@
+"""Carries out one of the console's tasks: python -m hr_platform.console.worker FOLDER ID"""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from hr_platform import progress
+from hr_platform.console.tasks import FileResult, Task, TaskFolder
+from hr_platform.errors import explain
+from hr_platform.installation import Installation
+from hr_platform.operations import loading
+from hr_platform.operations.files import Delivery, Outcome
+
+# The jobs' and the steps' names, in an analyst's words.
+_STEPS = {
+    "Intake files": "Checking the files",
+    "Load snapshots": "Loading",
+    "Preparing the marts": "Working out the figures",
+    "Refresh marts": "Working out the figures",
+}
+
+
+@dataclass(frozen=True)
+class _Progress:
+    folder: TaskFolder
+    task: Task
+
+    def advance(self, task: str, done: int, total: int | None) -> None:
+        self.notice(_STEPS.get(task, task))
+
+    def notice(self, text: str) -> None:
+        if text != self.task.step:
+            self.task.step = text
+            self.folder.save(self.task)
+
+
+def carry_out(folder: TaskFolder, task: Task) -> None:
+    progress.listener.set(_Progress(folder, task))
+    progress.notice("Starting")
+    try:
+        outcome = _operate(Installation.from_settings(), folder, task)
+    except Exception as error:
+        task.failures = [explain(error)]
+    else:
+        task.files = [
+            FileResult(
+                id=(receipt := each.status.receipt).id,
+                name=receipt.name,
+                state=each.status.state,
+                summary=receipt.summary if receipt.contents else "",
+                reason=each.status.reason,
+                notes=each.status.notes,
+            )
+            for each in outcome.files
+        ]
+        task.failures += dict.fromkeys(map(str, outcome.failures))
+        if outcome.has_refreshed_marts:
+            task.lines.append("The figures are up to date.")
+    task.is_finished = True
+    folder.save(task)
+
+
+def _operate(installation: Installation, folder: TaskFolder, task: Task) -> Outcome:
+    match task.action:
+        case "load":
+            files = sorted(folder.uploads(task).glob("*/*"))
+            return loading.load(installation, Delivery(files, task.day, task.feed), by=task.by)
+        case "release":
+            return loading.release(
+                installation, task.subject, task.reason, task.day, task.without, by=task.by
+            )
+        case "withdraw":
+            return loading.withdraw(installation, task.subject, task.reason, by=task.by)
+    # Someone without an Associate ID is erased by their Position ID.
+    ids = [task.subject.removeprefix("position:")]
+    if task.action == "erase":
+        report, outcome = loading.erase(installation, ids, by=task.by)
+    else:
+        report, outcome = loading.preview_erasure(installation, ids), Outcome()
+    task.lines = str(report).splitlines()
+    return outcome
+
+
+if __name__ == "__main__":
+    tasks = TaskFolder(Path(sys.argv[1]))
+    carry_out(tasks, tasks.read(sys.argv[2]))
