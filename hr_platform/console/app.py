@@ -103,7 +103,7 @@ def create_app(console: Console, settings: ConsoleSettings, port: int) -> Starle
         SessionMiddleware,
         secret_key=secret.get_secret_value() if secret else secrets.token_urlsafe(),
         # A host's ports share their cookies, so each console's has a name of its own.
-        session_cookie=f"{'__Host-' if is_https else ''}hr-console-{urlsplit(origins[0]).port or 0}",
+        session_cookie=f"{'__Host-' if is_https else ''}hr-console-{port}",
         max_age=SESSION_SECONDS,
         https_only=is_https,
     )

@@ -23,6 +23,9 @@ def serving(port: int | None = None, dagster: str | None = None) -> Iterator[str
     """Serve the console for the length of the block, and give the address to open."""
     settings, (lake, _) = ConsoleSettings.load(), load_lake_and_rules()
     start_log(lake.settings)
+    if settings.has_sign_in:
+        # A team reaches Dagster only through a proxy.
+        dagster = next((f"https://{each}" for each in lake.settings.ui_hosts.split()), None)
     with _listen(settings, port) as listener:
         port = listener.getsockname()[1]
         key = None if settings.has_sign_in else secrets.token_urlsafe()

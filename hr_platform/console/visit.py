@@ -67,22 +67,24 @@ class Console:
 
     def __post_init__(self) -> None:
         self.gold = GoldReader(self.lake)
-        self._kept: dict[str, LRUCache[Hashable, Any]] = {
+        self._kept: dict[str, LRUCache[Hashable, tuple[Lock, list[Any]]]] = {
             "directory": LRUCache(1),
             "report": LRUCache(1),
             "answers": LRUCache(64),
         }
-        self._locks = {kind: Lock() for kind in self._kept}
+        self._lock = Lock()
 
     def remembered(
         self, kind: str, marts: PublishedMarts, key: Hashable, ask: Callable[[], T]
     ) -> T:
         """An answer that holds for one refresh. Of many who ask at once, one works it out."""
         kept, key = self._kept[kind], (marts.refresh.id, key)
-        with self._locks[kind]:
-            if key not in kept:
-                kept[key] = ask()
-            return kept[key]
+        with self._lock:
+            turn, answer = kept.setdefault(key, (Lock(), []))
+        with turn:
+            if not answer:
+                answer.append(ask())
+            return answer[0]
 
 
 @dataclass(frozen=True)

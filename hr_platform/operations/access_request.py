@@ -97,11 +97,12 @@ def _snapshot_rows(
 def _theirs(rows: pl.DataFrame, person_id: str) -> pl.DataFrame:
     """A position has other holders, so without their very ID a row needs their name."""
     has_their_id = person_id == _ASSOCIATE
-    sure = rows.filter(has_their_id)
-    if sure.is_empty():
-        sure = rows.filter(_ASSOCIATE == "", person_id == "position:" + _POSITION).tail(1)
-    names = sure.filter(pl.col("LastName") != "").select(pl.struct(_NAME)).to_series()
-    return rows.filter(has_their_id | pl.struct(_NAME).is_in(names.implode()))
+    name = pl.concat_str(_NAME, separator="\n")
+    if not rows.select(has_their_id.any()).item():
+        unidentified = rows.filter(_ASSOCIATE == "", person_id == "position:" + _POSITION)
+        return unidentified.filter(name == name.last())
+    is_named = pl.col("LastName") != ""
+    return rows.filter(has_their_id | name.is_in(name.filter(has_their_id & is_named).implode()))
 
 
 def _feed_rows(

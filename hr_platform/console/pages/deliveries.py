@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from hr_platform.adp.pairs import VITAL_COLUMNS
 from hr_platform.console.tasks import Action, Task
-from hr_platform.console.visit import Visit
+from hr_platform.console.visit import NoFigures, Visit
 from hr_platform.errors import UsageError
 from hr_platform.ingest.status import FileStatus, file_statuses
 from hr_platform.ingest.views import plan_from_last_seen
@@ -73,6 +73,8 @@ def upload(visit: Visit) -> Response:
 
 def finish(visit: Visit) -> Response:
     """Without the sensor, nothing else loads a file that came another way."""
+    if not plan_from_last_seen(visit.console.lake, visit.config).steps:
+        raise UsageError("Nothing waits any more. The figures are up to date.")
     return start(visit, Task(action="load", by=visit.by, title="Loading all that waits"))
 
 
@@ -148,10 +150,21 @@ def _faults(visit: Visit, receipt: Receipt, headers: dict[str, str]) -> pl.DataF
         rows = pl.read_csv(lake.store.read(error_file), infer_schema=False).drop_nulls("line")
     if rows.is_empty():
         return rows
-    shown = [pl.col("line", "column"), pl.col("reason").alias("problem")]
+    shown = {"Line": "line", "Column": "column", "Problem": "reason"}
     has_secrets = visit.restricted or not receipt.contents or receipt.contents.offered_attributes
-    if receipt.feed or (has_secrets and not visit.is_administrator):
-        return rows if visit.is_administrator else rows.select(shown)
+    if receipt.feed:
+        return rows if visit.is_administrator else rows.select(**shown)
+    if has_secrets and not visit.is_administrator:
+        return rows.select(**shown, Person=_known_person(visit, rows, headers["AssociateID"]))
     cell = (pl.when(pl.col("column") == name).then(name) for name in rows.columns)
-    whose = [headers[name] for name in _WHO if headers[name] in rows.columns]
-    return rows.select(*shown, pl.coalesce(cell).alias("value"), *whose)
+    whose = {headers[name]: headers[name] for name in _WHO if headers[name] in rows.columns}
+    return rows.select(**shown, Value=pl.coalesce(cell), **whose)
+
+
+def _known_person(visit: Visit, rows: pl.DataFrame, id_column: str) -> pl.Expr:
+    """The name that we already have for a row's Associate ID."""
+    with suppress(NoFigures, pl.exceptions.ColumnNotFoundError):
+        ids = rows[id_column].to_list()
+        names = visit.ask(lambda marts: visit.names(marts, ids))
+        return pl.col(id_column).replace_strict(names, default=None, return_dtype=pl.String)
+    return pl.lit(None, pl.String)

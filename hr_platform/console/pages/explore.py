@@ -179,6 +179,7 @@ def explore(visit: Visit) -> Response:
             found=found,
             view=view,
             measures=MEASURES,
+            most_lines=_MOST_LINES,
             rows=rows[paged.rows].rows(),
             columns=columns.head(_MOST_COLUMNS).rows(),
             more_columns=max(0, columns.height - _MOST_COLUMNS),

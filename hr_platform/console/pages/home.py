@@ -81,6 +81,7 @@ def _headline(visit: Visit, marts: PublishedMarts) -> dict[str, Any]:
     measures = ("closing_headcount", "hires", "separations", "turnover_rate")
     return {
         "now": now,
+        "is_reconstructed": months["is_reconstructed"].any(),
         "links": {each: replace(view, measure=each).query for each in measures},
         "chart": line_chart(list(trend), [("Headcount", trend)], 1),
         "snapshots": marts.query(
