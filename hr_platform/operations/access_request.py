@@ -96,7 +96,7 @@ def _snapshot_rows(
 
 def _theirs(rows: pl.DataFrame, person_id: str) -> pl.DataFrame:
     """A position has other holders, so without their very ID a row needs their name."""
-    has_their_id = person_id == _ASSOCIATE
+    has_their_id = _ASSOCIATE.eq(person_id)
     name = pl.concat_str(_NAME, separator="\n")
     if not rows.select(has_their_id.any()).item():
         unidentified = rows.filter(_ASSOCIATE == "", person_id == "position:" + _POSITION)

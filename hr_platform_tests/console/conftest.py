@@ -1,3 +1,4 @@
+from importlib.metadata import version
 from operator import attrgetter
 
 import pytest
@@ -46,6 +47,19 @@ def owner(address):
         yield client
 
 
+def adapt_to_authlib(patch):
+    """The provider's last release for Python 3.11 uses names that Authlib's server side dropped."""
+    for name in ("redirect_uri", "data"):
+        moved = property(attrgetter(f"payload.{name}"))
+        patch.setattr(FlaskOAuth2Request, name, moved, raising=False)
+    hooks = {
+        "get_client_claims": lambda self, _: {"iss": self.get_jwt_config(None)["iss"]},
+        "resolve_client_private_key": lambda self, _: self.get_jwt_config(None)["key"],
+    }
+    for name, hook in hooks.items():
+        patch.setattr(f"oidc_provider_mock._app.OpenIDCode.{name}", hook)
+
+
 @pytest.fixture(scope="package")
 def provider():
     """The issuer of a real OpenID provider."""
@@ -54,10 +68,8 @@ def provider():
         for sub, claims in CLAIMS.items()
     ]
     with pytest.MonkeyPatch.context() as patch:
-        # Its last release for Python 3.11 reads these where Authlib's server side had them.
-        for name in ("redirect_uri", "scope", "data"):
-            moved = property(attrgetter(f"payload.{name}"))
-            patch.setattr(FlaskOAuth2Request, name, moved, raising=False)
+        if version("oidc-provider-mock").startswith("0.3."):
+            adapt_to_authlib(patch)
         with run_server_in_thread(user_claims=users, require_nonce=True) as server:
             yield f"http://localhost:{server.server_port}"
 

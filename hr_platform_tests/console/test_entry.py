@@ -92,7 +92,8 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_sent(address, owner):
     with socket.create_connection((url.hostname, url.port), timeout=30) as connection:
         connection.sendall(
             f"POST /files HTTP/1.1\r\nHost: {url.netloc}\r\nCookie: {cookie}\r\n"
-            f"Content-Type: multipart/form-data; boundary=b\r\nContent-Length: {3 * 2**30}\r\n\r\n".encode()
+            "Content-Type: multipart/form-data; boundary=b\r\n"
+            f"Content-Length: {3 * 2**30}\r\n\r\n".encode()
         )
         assert connection.recv(12) == b"HTTP/1.1 413"
     assert owner.post("/files", content=iter([b"of no stated length"])).status_code == 411

@@ -96,13 +96,17 @@ class Exploration:
         """The months, if the view is by month: the whole, or the largest groups."""
         view = self.view
         months = self.groups(MONTH)
-        series = [(title(view.measure), dict(months["key", "value"].iter_rows()))]
+        series = [(title(view.measure), dict(months.select("key", "value").iter_rows()))]
         for other in set(view.by) - {MONTH}:
             rows = self.figures(view)
             series = [
                 (
                     label,
-                    dict(rows.filter(pl.col(other).eq_missing(key))[MONTH, view.measure].rows()),
+                    dict(
+                        rows.filter(pl.col(other).eq_missing(key))
+                        .select(MONTH, view.measure)
+                        .rows()
+                    ),
                 )
                 for key, label, _ in self.groups(other).head(_MOST_LINES).iter_rows()
             ]

@@ -27,7 +27,7 @@ _REPORT_POLICY = (
 def home(visit: Visit) -> Response:
     lake, config = visit.console.lake, visit.config
     statuses = file_statuses(lake, config) if visit.is_analyst else []
-    files = {
+    files: dict[str, Any] = {
         state: [each for each in reversed(statuses) if each.state == state]
         for state in ("held", "waiting")
     }
@@ -76,7 +76,10 @@ def _headline(visit: Visit, marts: PublishedMarts) -> dict[str, Any]:
     else:
         months = visit.report_figures(marts).months
     months = months.tail(_MONTHS_SHOWN)
-    now, trend = months.row(-1, named=True), dict(months["month_start", "closing_headcount"].rows())
+    now, trend = (
+        months.row(-1, named=True),
+        dict(months.select("month_start", "closing_headcount").rows()),
+    )
     view = View("closing_headcount", now["month_start"], now["month_start"])
     measures = ("closing_headcount", "hires", "separations", "turnover_rate")
     return {
