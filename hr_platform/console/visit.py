@@ -70,6 +70,7 @@ class Console:
         self._kept: dict[str, LRUCache[Hashable, tuple[Lock, list[Any]]]] = {
             "directory": LRUCache(1),
             "report": LRUCache(1),
+            "lists": LRUCache(4),
             "answers": LRUCache(64),
         }
         self._lock = Lock()
@@ -147,9 +148,14 @@ class Visit:
                 raise NoFigures
             return question(marts)
 
-        if not Gold(self.console.lake).current():
+        gold = Gold(self.console.lake)
+        if not (refresh := gold.current()):
             raise NoFigures
-        return self.console.gold.ask(unless_empty, restricted=self.is_administrator)
+        # An erasure deletes it until the next refresh, and the open figures still serve.
+        restricted = self.is_administrator and all(
+            gold.store.stat(gold.path_of(e)) for e in refresh.marts.values() if e.restricted
+        )
+        return self.console.gold.ask(unless_empty, restricted=restricted)
 
     def calendar(self, marts: PublishedMarts) -> pl.DataFrame:
         return self.console.remembered(
@@ -158,11 +164,17 @@ class Visit:
 
     def directory(self, marts: PublishedMarts) -> pl.DataFrame:
         """Everyone's name. An erasure takes one away at once, even before the next refresh."""
+        return self.until_an_erasure(
+            "directory", marts, None, lambda: build_directory(self.installation, marts)
+        )
+
+    def until_an_erasure(
+        self, kind: str, marts: PublishedMarts, key: Hashable, ask: Callable[[], T]
+    ) -> T:
+        """Remember an answer that has personal details in it."""
         lake = self.console.lake
         erasures = tuple(lake.store.files(lake.record_path("erasures")))
-        return self.console.remembered(
-            "directory", marts, erasures, lambda: build_directory(self.installation, marts)
-        )
+        return self.console.remembered(kind, marts, (key, erasures), ask)
 
     def names(self, marts: PublishedMarts, ids: list[Any]) -> dict[str, str]:
         found = self.directory(marts).filter(pl.col("person_id").is_in(list(filter(None, ids))))

@@ -163,6 +163,15 @@ def test_an_analyst_sees_no_restricted_value(company, signed_in):
             assert signed_in["analyst"].get(f"{path}?{query}").status_code == 400
 
 
+def test_open_figures_serve_while_an_erasure_has_deleted_the_restricted_ones(company, owner):
+    (file,) = company.lake.glob("restricted/gold/*.parquet")
+    aside = file.rename(company.folder / "aside")
+    explore, pay = owner.get("/explore"), owner.get("/pay")
+    aside.rename(file)
+    assert "Unit 1" in explore.text
+    assert "to be worked out again" in pay.text
+
+
 def test_an_access_request_has_all_their_rows_and_nobody_elses(owner):
     def records(person):
         found = sheets(owner.submit("/person/records", id=person).content)

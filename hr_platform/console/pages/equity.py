@@ -1,5 +1,9 @@
 """Pay and representation, from the restricted attributes."""
 
+from collections.abc import Callable
+from functools import partial
+
+import polars as pl
 from starlette.responses import Response
 
 from hr_platform.console.pages.explore import label_of, open_to
@@ -20,7 +24,12 @@ def pay(visit: Visit) -> Response:
         months = visit.calendar(marts)["month_start"].to_list()
         month = parse_month(visit.text("month"), months, months[-1])
         by = visit.text("by") if visit.text("by") in _GROUPS else _GROUPS[0]
-        groups = base_pay(marts, Cut(month, month, [by]))
+
+        def answer(question: Callable[..., pl.DataFrame], *attributes: str) -> pl.DataFrame:
+            ask = partial(question, marts, Cut(month, month, attributes))
+            return visit.until_an_erasure("answers", marts, (question, month, attributes), ask)
+
+        groups = answer(base_pay, by)
         paged = visit.paged(groups.height)
         return visit.render(
             "pay",
@@ -29,12 +38,12 @@ def pay(visit: Visit) -> Response:
             by=by,
             choices=_GROUPS,
             fewest=FEWEST_OF_A_SEX,
-            whole=base_pay(marts, Cut(month, month)).to_dicts(),
+            whole=answer(base_pay).to_dicts(),
             groups=[(label_of(row, by), row) for row in groups[paged.rows].to_dicts()],
             paged=paged,
             view=View("closing_headcount", month, month),
             traits={
-                each: representation(marts, Cut(month, month, [each])).rows()
+                each: answer(representation, each).rows()
                 for each in _TRAITS
                 if each in open_to(visit, marts)
             },

@@ -1,7 +1,7 @@
 """Explore: any measure by one or two attributes, and the people behind each number."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
@@ -137,7 +137,9 @@ class Exploration:
         )
 
     def people(self) -> pl.DataFrame:
-        return people_behind(self.marts, self.cut(replace(self.view, by=())), self.view.measure)
+        view = replace(self.view, by=())
+        ask = partial(people_behind, self.marts, self.cut(view), view.measure)
+        return self.visit.until_an_erasure("lists", self.marts, view, ask)
 
     def record(self, action: str, **about: object) -> None:
         """A filter's value is left out: it is typed text, and may be restricted."""
