@@ -9,7 +9,7 @@ from threading import Thread
 import uvicorn
 
 from hr_platform.console.access import ConsoleSettings
-from hr_platform.console.app import create_app, origins_of
+from hr_platform.console.routes import create_app, origins_of
 from hr_platform.console.tasks import Tasks
 from hr_platform.console.visit import Console
 from hr_platform.errors import UsageError

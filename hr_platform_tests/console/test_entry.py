@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from hr_platform.console.access import ConsoleSettings
-from hr_platform.console.app import ROUTES
+from hr_platform.console.routes import ROUTES
 from hr_platform.errors import UsageError
 from hr_platform_tests.console.company import FORMULA, Client, sheets
 from hr_platform_tests.services.environment import set_variables

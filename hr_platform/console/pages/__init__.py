@@ -1,1 +1,1 @@
-"""A module for each part of the menu. `app.py` says who may open what."""
+"""A module for each part of the menu. `routes.py` says who may open what."""
