@@ -1,8 +1,9 @@
 """The invented files that all sides read."""
 
+import shutil
 from pathlib import Path
 
-from benchmarks.measuring import platform
+from benchmarks.measuring import fresh, platform
 from hr_platform.sample.exports import write_exports
 
 SMALL = 200
@@ -23,3 +24,17 @@ def with_one_small_snapshot(folder: Path, large: Path, **variables: str) -> Path
         small.write_bytes(b"".join(lines.readline() for _ in range(SMALL + 1)))
     platform(folder, "load", "--no-marts", small, **variables)
     return folder
+
+
+def with_three_years(folder: Path, people: int) -> Path:
+    """An installation with 36 monthly files, pay and gender. One from an earlier suite serves."""
+    place = folder / f"three-years-{people}"
+    if not (place / "hr_data/lake/gold/current.json").exists():
+        print(f"Preparing 36 monthly files of {people:,} people", flush=True)
+        files = list(write_exports(fresh(place) / "in", people=people, snapshots=36, seed=1))
+        rules = "[attributes.annual_pay]\n[attributes.gender]\n"
+        (place / "hr.toml").write_text(rules, encoding="utf-8")
+        platform(place, "load", "--no-marts", *files)
+        shutil.rmtree(place / "in")
+    platform(place, "load")
+    return place

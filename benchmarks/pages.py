@@ -12,12 +12,11 @@ from statistics import median
 
 import httpx2
 
-from benchmarks.measuring import REPOSITORY, fresh, platform, target
+from benchmarks.files import with_three_years
+from benchmarks.measuring import REPOSITORY, target
 from hr_platform.environment import PREFIXES
-from hr_platform.sample.exports import write_exports
 
-SMALL, LARGE, MONTHS = 500, 50_000, 36
-RULES = "[attributes.annual_pay]\n[attributes.gender]\n"
+SMALL, LARGE = 500, 50_000
 PAGES = {
     "Home": "/",
     "Files": "/files",
@@ -34,7 +33,7 @@ PAGES = {
 
 def run(folder: Path, repeats: int) -> None:
     """The first visit after a refresh works out what later ones reuse, so both are shown."""
-    places = [_installed(folder, people) for people in (SMALL, LARGE)]
+    places = [with_three_years(folder, people) for people in (SMALL, LARGE)]
     with _console(places[0]) as small, _console(places[1]) as large:
         print(f"\nThe console with {SMALL:,} and {LARGE:,} people (median of {repeats})")
         for name, path in PAGES.items():
@@ -45,16 +44,6 @@ def run(folder: Path, repeats: int) -> None:
             for visit, (few, many) in {"first visit": first, "later": usual}.items():
                 print(f"  {f'{name}, {visit}':<36}{few:>9.3f} s{many:>9.3f} s{many / few:>7.1f} x")
             target(f"{name}, times the small company's", usual[1] / usual[0], 3)
-
-
-def _installed(folder: Path, people: int) -> Path:
-    place = folder / f"pages-{people}"
-    if not (place / "hr_data/lake/gold/current.json").exists():
-        print(f"Preparing {MONTHS} monthly files of {people:,} people", flush=True)
-        files = list(write_exports(fresh(place) / "in", people=people, snapshots=MONTHS, seed=1))
-        (place / "hr.toml").write_text(RULES, encoding="utf-8")
-        platform(place, "load", *files)
-    return place
 
 
 @contextmanager

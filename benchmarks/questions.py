@@ -1,14 +1,12 @@
 """The commands `report` and `list` for a small and a large company, and as of an earlier day."""
 
-import shutil
 from functools import partial
 from pathlib import Path
 
+from benchmarks.files import with_three_years
 from benchmarks.measuring import Measured, fresh, in_turn, platform, python, target
-from hr_platform.sample.exports import write_exports
 
 SMALL, LARGE = 5_000, 50_000
-MONTHS = 36
 # The sample's last file but one, so that nearly all of the history counts.
 AS_OF = "2025-11-30"
 COMMANDS = (
@@ -26,7 +24,7 @@ Gold(load_lake_and_rules()[0]).request_rebuild()
 
 
 def run(folder: Path, repeats: int) -> None:
-    places = {people: _installed(folder, people) for people in (SMALL, LARGE)}
+    places = {people: with_three_years(folder, people) for people in (SMALL, LARGE)}
     for command in COMMANDS:
         sides = {
             f"{people:,} people": partial(platform, place, *command.split())
@@ -43,15 +41,6 @@ def run(folder: Path, repeats: int) -> None:
         }
         refresh, first, _ = in_turn(f"As of a day, {people:,} people", sides, repeats).values()
         target("the first --as-of, times a full refresh", first.seconds / refresh.seconds, 1)
-
-
-def _installed(folder: Path, people: int) -> Path:
-    print(f"Preparing {MONTHS} monthly files of {people:,} people", flush=True)
-    place = fresh(folder / f"questions-{people}")
-    files = write_exports(place / "exports", people=people, snapshots=MONTHS, seed=1)
-    platform(place, "load", *files)
-    shutil.rmtree(place / "exports")
-    return place
 
 
 def _full_refresh(place: Path) -> Measured:

@@ -27,6 +27,7 @@ from hr_platform.lake.lake import Lake
 from hr_platform.lists.directory import build_directory
 from hr_platform.marts.queries import GoldReader, PublishedMarts
 from hr_platform.report.figures import Figures, Setting, gather_figures
+from hr_platform.report.settled import with_settled_reasons
 from hr_platform.schema.attributes import attributes_of
 from hr_platform.schema.tables import build_schema
 from hr_platform.warehouse.warehouse import open_warehouse
@@ -188,9 +189,13 @@ class Visit:
 
     def report_figures(self, marts: PublishedMarts) -> Figures:
         """The newest report's protected figures, which are all that a viewer is given."""
-        setting = Setting(self.config.metrics)
+        lake = self.console.lake
+        setting = Setting.of(lake, self.config.metrics)
         return self.console.remembered(
-            "report", marts, setting, lambda: gather_figures(marts, setting=setting)
+            "report",
+            marts,
+            setting,
+            lambda: with_settled_reasons(gather_figures(marts, setting=setting), lake),
         )
 
     def record(self, action: str, **about: object) -> None:

@@ -65,7 +65,9 @@ def with_marts(site, sql):
 
 def with_open_pool(site):
     """Stands in for marts and gold that have the open attribute, under a name of their own."""
-    with_marts(site, "CREATE TABLE hr_marts.stg_pools AS SELECT pool AS own FROM hr.PositionAttribute")
+    with_marts(
+        site, "CREATE TABLE hr_marts.stg_pools AS SELECT pool AS own FROM hr.PositionAttribute"
+    )
     site.export(f"mart.{'0' * 32}.parquet", POOL.encode(), site.lake / "gold")
 
 
