@@ -45,7 +45,8 @@ class Setting:
     @classmethod
     def of(cls, lake: Lake, metrics: Metrics, as_of: date | None = None) -> "Setting":
         held = (each for each in lake.exports.ledger.read().values() if each.state == State.HELD)
-        return cls(metrics, [each.snapshot_date for each in held if each.snapshot_date], as_of)
+        days = frozenset(each.snapshot_date for each in held if each.snapshot_date)
+        return cls(metrics, days, as_of)
 
 
 @dataclass(frozen=True)
