@@ -50,6 +50,7 @@ ROUTES: list[tuple[str, str, Role, Page]] = [
     ("GET", "/files/{id}", Role.ANALYST, deliveries.file),
     ("POST", "/files/{id}/release", Role.ANALYST, deliveries.release),
     ("POST", "/files/{id}/withdraw", Role.ANALYST, deliveries.withdraw),
+    ("POST", "/files/{id}/delete", Role.ANALYST, deliveries.delete),
     ("GET", "/tasks/{id}", Role.ANALYST, oversight.task),
     ("GET", "/explore", Role.VIEWER, explore.explore),
     ("GET", "/explore.xlsx", Role.ANALYST, explore.download),

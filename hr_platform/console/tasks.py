@@ -8,15 +8,17 @@ import secrets
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
+from threading import Lock
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-Action = Literal["load", "release", "withdraw", "preview", "erase"]
+Action = Literal["load", "release", "withdraw", "delete", "preview", "erase"]
 _KEPT = timedelta(days=7)
 _STOPPED = "It was stopped before its end. Files shows how far it came: send or decide again."
 
@@ -48,6 +50,8 @@ class Task(BaseModel):
     files: list[FileResult] = []
     lines: list[str] = []
     failures: list[str] = []
+    # Each place that an erasure has not cleared, or would not.
+    uncleared: list[str] = []
 
     @property
     def is_erasure(self) -> bool:
@@ -85,11 +89,22 @@ class Tasks(TaskFolder):
         self._place = Path.cwd(), dict(os.environ)
         self._queue = ThreadPoolExecutor(1)
         self._started: dict[str, Future[None]] = {}
+        self._latest: Task | None = None
+        self._lock = Lock()
         self._process: subprocess.Popen[bytes] | None = None
 
-    def start(self, task: Task) -> None:
-        self.save(task)
-        self._started[task.id] = self._queue.submit(self._run, task)
+    def start(self, task: Task, log: Callable[[], None]) -> Task:
+        """Log a task and queue it. A double click gets the first click's task instead."""
+        with self._lock:
+            last, own = self._latest, {"id", "at"}
+            is_pending = last and task.subject and not self._started[last.id].done()
+            if last and is_pending and last.model_dump(exclude=own) == task.model_dump(exclude=own):
+                return last
+            log()
+            self.save(task)
+            self._started[task.id] = self._queue.submit(self._run, task)
+            self._latest = task
+            return task
 
     def find(self, task_id: str) -> Task | None:
         if not task_id.isalnum():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -12,6 +13,7 @@ from urllib.parse import urlencode
 import polars as pl
 from cachetools import LRUCache
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import ValidationError
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
@@ -21,10 +23,15 @@ from hr_platform.console import activity, wording
 from hr_platform.console.access import Role, User
 from hr_platform.console.tasks import Tasks
 from hr_platform.errors import UsageError
+from hr_platform.ingest.views import LAST_SEEN
+from hr_platform.ingest.work import WarehouseView
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
 from hr_platform.lake.lake import Lake
+from hr_platform.lake.store import MissingError
 from hr_platform.lists.directory import build_directory
+from hr_platform.lists.spreadsheets import as_workbook
+from hr_platform.marts.project import build_mark
 from hr_platform.marts.queries import GoldReader, PublishedMarts
 from hr_platform.report.figures import Figures, Setting, gather_figures
 from hr_platform.report.settled import with_settled_reasons
@@ -43,6 +50,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.globals["BEHIND"] = wording.BEHIND
 _TEMPLATES.filters |= {
     "shown": wording.shown,
     "plainly": wording.plainly,
@@ -111,6 +119,8 @@ class Visit:
     config: Config
     user: User | None
     form: FormData = field(default_factory=FormData)
+    # Whether it has asked for figures that lack a change.
+    is_behind: bool = False
 
     @property
     def role(self) -> Role:
@@ -141,12 +151,21 @@ class Visit:
         warehouse = open_warehouse(lake.settings, build_schema(self.config), lake.store)
         return Installation(self.config, lake, warehouse)
 
+    def check_figures(self) -> None:
+        """Compare gold with the warehouse as the last run saw it, which takes no connection."""
+        lake = self.console.lake
+        with suppress(MissingError, ValidationError):
+            seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
+            wanted = (seen.last_load_id, build_mark(self.config))
+            self.is_behind |= Gold(lake).built_from() != wanted
+
     def ask(self, question: Callable[[PublishedMarts], T]) -> T:
         """Answer from one refresh. Only an administrator's has the restricted mart."""
 
         def unless_empty(marts: PublishedMarts) -> T:
             if self.calendar(marts).is_empty():
                 raise NoFigures
+            self.check_figures()
             return question(marts)
 
         gold = Gold(self.console.lake)
@@ -232,7 +251,12 @@ class Visit:
         csrf = self.request.session.get("csrf", "")
         return HTMLResponse(page.render(visit=self, csrf=csrf, **values), status)
 
+    def download(self, workbook: bytes, name: str) -> Response:
+        name += "-OUT-OF-DATE" if self.is_behind else ""
+        headers = {"Content-Disposition": f'attachment; filename="{name}.xlsx"'}
+        return Response(workbook, media_type=EXCEL, headers=headers)
 
-def workbook_response(content: bytes, name: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}.xlsx"'}
-    return Response(content, media_type=EXCEL, headers=headers)
+    def table_download(self, rows: pl.DataFrame, title: str) -> Response:
+        if self.is_behind:
+            rows = rows.with_columns(pl.lit(wording.BEHIND).alias("Warning about this file"))
+        return self.download(as_workbook(rows, title), title.lower().replace(" ", "-"))

@@ -8,6 +8,7 @@ from typing import Any
 from hr_platform.marts.cuts import MEASURES, TEAM
 from hr_platform.report.presentation import UNKNOWN, format_value
 
+BEHIND = "These figures are out of date: they do not have the latest changes yet."
 _TITLES = MEASURES | {
     TEAM: "Reporting line",
     "month_start": "Month",
@@ -28,6 +29,7 @@ _STEPS = {
     r"Run `hr-platform release NAME --date [^`]*`": "Give its date when you release it",
     r'add --without ("[^"]*")': r"tick \1 under More options",
     r"`release` loads it": "releasing it loads it",
+    r"remove the file with `hr-platform withdraw NAME --delete[^`]*`": "delete it on its own page",
 }
 
 

@@ -11,6 +11,8 @@ from hr_platform.installation import Installation
 from hr_platform.operations import loading
 from hr_platform.operations.files import Delivery, Outcome
 
+# How an erasure's report lists what is left, and how it then ends.
+_NOT_CLEARED, _AGAIN = "\nNot cleared: ", "\nThen erase again, to check."
 # The jobs' and the steps' names, in an analyst's words.
 _STEPS = {
     "Intake files": "Checking the files",
@@ -69,15 +71,22 @@ def _operate(installation: Installation, folder: TaskFolder, task: Task) -> Outc
             return loading.release(
                 installation, task.subject, task.reason, task.day, task.without, by=task.by
             )
-        case "withdraw":
-            return loading.withdraw(installation, task.subject, task.reason, by=task.by)
+        case "withdraw" | "delete":
+            return loading.withdraw(
+                installation, task.subject, task.reason, delete=task.action == "delete", by=task.by
+            )
     # Someone without an Associate ID is erased by their Position ID.
     ids = [task.subject.removeprefix("position:")]
-    if task.action == "erase":
-        report, outcome = loading.erase(installation, ids, by=task.by)
-    else:
-        report, outcome = loading.preview_erasure(installation, ids), Outcome()
-    task.lines = str(report).splitlines()
+    report: object
+    try:
+        if task.action == "erase":
+            report, outcome = loading.erase(installation, ids, by=task.by)
+        else:
+            report, outcome = loading.preview_erasure(installation, ids), Outcome()
+    except loading.PartlyErased as partly:
+        report, outcome = partly.report, partly.outcome
+    done, *task.uncleared = str(report).removesuffix(_AGAIN).split(_NOT_CLEARED)
+    task.lines = done.splitlines()
     return outcome
 
 

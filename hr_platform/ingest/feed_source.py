@@ -215,8 +215,9 @@ class FeedSource(Source):
             return receipt.changed(state=State.HOLD_PENDING, reason=str(error)), None
         faults = file.reason
         if faults and not receipt.is_released:
-            reasons = [file.why_withheld] if file.withheld else []
-            self.area.stage_error_file(receipt, error_file(file.faults, reasons))
+            # An export's rows may have pay in them.
+            rows = None if file.is_stray_export else file.faults
+            self.area.stage_error_file(receipt, error_file(rows, file.file_faults))
             return receipt.changed(state=State.HOLD_PENDING, reason=faults), None
         contents = Contents(
             rows=file.rows,

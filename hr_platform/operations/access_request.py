@@ -16,17 +16,24 @@ from hr_platform.marts.queries import PublishedMarts
 from hr_platform.privacy.inventory import known_places
 from hr_platform.readers.grid import column_key
 from hr_platform.readers.ids import has_id
-from hr_platform.schema.attributes import BUILT_IN
+from hr_platform.schema.employment import START
 
 _ASSOCIATE, _POSITION = pl.col("AssociateID"), pl.col("PositionID")
 _NAME = ["FirstName", "LastName"]
 _LONGEST_SHEET_NAME = 31
+_NOT_COMPLETE = (
+    "This file is not complete: restricted attributes and the rows of feeds are left out. "
+    "An administrator's download has them."
+)
 
 
 def records_of(
     installation: Installation, marts: PublishedMarts, person_id: str, *, restricted: bool
 ) -> dict[str, pl.DataFrame]:
-    """Their rows of every snapshot and feed, by the title of a sheet. No manager is named."""
+    """Their rows of every snapshot, by the title of a sheet. No manager is named.
+
+    Feeds come only with `restricted`, since nothing says which of their columns are sensitive.
+    """
     schema = installation.schema
     days = marts.query("SELECT snapshot_date FROM dim_snapshot ORDER BY 1").to_series()
     positions = marts.query(
@@ -39,14 +46,14 @@ def records_of(
         raise PlatformError("No loaded snapshot has this person.")
     ids = set(rows["AssociateID"]) - {""}
     rows = rows.drop("ManagerName", *([] if restricted else schema.restricted_in(rows.columns)))
-    feeds = dict(_feed_rows(installation, ids, restricted))
-    unsearched = [name for name in installation.config.feeds if name.lower() not in feeds]
+    feeds = dict(_feed_rows(installation, ids)) if restricted else {}
+    unsearched = [e for e in installation.config.feeds if restricted and e.lower() not in feeds]
     about = [
         f"What the HR platform holds on {person_id}, as of {date.today()}.",
         "The sheet Snapshots has their row of each loaded export from ADP, less their manager's "
         "name. Any further sheet has their rows of another table.",
         "Files that are held, withdrawn or superseded, and backups, may have other versions.",
-        "" if restricted else "Restricted attributes are left out. An administrator can add them.",
+        "" if restricted else _NOT_COMPLETE,
         unsearched and f"Not searched, for want of a person_column: {', '.join(unsearched)}.",
     ]
     sheets = {
@@ -95,21 +102,23 @@ def _snapshot_rows(
 
 
 def _theirs(rows: pl.DataFrame, person_id: str) -> pl.DataFrame:
-    """A position has other holders, so without their very ID a row needs their name."""
+    """A position has other holders, so a row without their ID needs their name and their start."""
     has_their_id = _ASSOCIATE.eq(person_id)
     name = pl.concat_str(_NAME, separator="\n")
     if not rows.select(has_their_id.any()).item():
         unidentified = rows.filter(_ASSOCIATE == "", person_id == "position:" + _POSITION)
         return unidentified.filter(name == name.last())
-    is_named = pl.col("LastName") != ""
-    return rows.filter(has_their_id | name.is_in(name.filter(has_their_id & is_named).implode()))
+    is_named = name.is_in(name.filter(has_their_id, pl.col("LastName") != "").implode())
+    spell = pl.concat_str(_POSITION, START, separator="\n")
+    has_their_start = spell.is_in(spell.filter(has_their_id).implode())
+    says_nothing_else = (_ASSOCIATE == "") & START.is_null()
+    is_same_holder = has_id(_ASSOCIATE, [person_id]) | has_their_start | says_nothing_else
+    return rows.filter(has_their_id | (is_named & is_same_holder))
 
 
 def _feed_rows(
-    installation: Installation, ids: Collection[str], restricted: bool
+    installation: Installation, ids: Collection[str]
 ) -> Iterator[tuple[str, pl.DataFrame]]:
-    attributes = (*BUILT_IN.values(), *installation.schema.attributes)
-    secret = {column_key(h) for e in attributes if e.restricted for h in (e.name, *e.headers)}
     for name, feeds in known_places(installation).feeds.items():
         if (table := installation.warehouse.find_table(name)) is None:
             continue
@@ -120,5 +129,4 @@ def _feed_rows(
                 column = columns[column_key(feed.person_column or "")]
                 cells.append(pl.lit(column).cast(pl.String).replace("", None))
         if cells:
-            kept = [each for key, each in columns.items() if restricted or key not in secret]
-            yield name, pl.DataFrame(kept).filter(has_id(pl.coalesce(cells), ids))
+            yield name, table.filter(has_id(pl.coalesce(cells), ids))

@@ -19,6 +19,7 @@ from hr_platform.defs.assets.ingestion import IntakeConfig
 from hr_platform.defs.assets.own_models import with_own_models
 from hr_platform.defs.instance import open_instance
 from hr_platform.defs.jobs import OWN_MODELS_JOB, core_definitions, run_requests
+from hr_platform.defs.operator_jobs import OUTCOME_TAG
 from hr_platform.defs.runs import fail_killed_runs, failure_of
 from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
 from hr_platform.ingest.alerts import send_alert
@@ -40,6 +41,14 @@ from hr_platform.privacy import erase as erasure
 # Who asked for a run, where that is not the account that it runs under.
 BY_TAG = "by"
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+class PartlyErased(PlatformError):
+    """An erasure has cleared all that it could, and its report lists the places that are left."""
+
+    def __init__(self, report: str, outcome: Outcome) -> None:
+        super().__init__("\n".join([report, *map(str, outcome.failures)]))
+        self.report, self.outcome = report, outcome
 
 
 def load(
@@ -120,18 +129,28 @@ def withdraw(
 def erase(
     installation: Installation, ids: Sequence[str], *, marts: bool = True, by: str = ""
 ) -> tuple[erasure.ErasureReport, Outcome]:
-    """Remove former employees' details from every table and file."""
+    """Remove former employees' details from every table and file.
+
+    Where a place is left, the marts are built all the same, and then PartlyErased is raised.
+    """
     config = {"associate_ids": list(ids), "confirm": True, "by": by}
     with writing(installation, by) as runner:
-        report = runner.run("erase_people", {"ops": {"erase": {"config": config}}}).output_for_node(
-            "erase"
-        )
-        if awaits_reload(installation):
-            # The erasure has replaced a changed attribute's column, which only a load fills.
-            runner.follow_plan(marts=marts)
-        elif marts:
-            runner.refresh_marts_if_stale()
-        return report, runner.outcome()
+        try:
+            run = runner.run("erase_people", {"ops": {"erase": {"config": config}}})
+        except PlatformError as error:
+            if runner.last_tags.get(OUTCOME_TAG) != "partly erased":
+                raise
+            raise PartlyErased(str(error), _after_erasure(installation, runner, marts)) from None
+        return run.output_for_node("erase"), _after_erasure(installation, runner, marts)
+
+
+def _after_erasure(installation: Installation, runner: "Runner", marts: bool) -> Outcome:
+    if awaits_reload(installation):
+        # The erasure has replaced a changed attribute's column, which only a load fills.
+        runner.follow_plan(marts=marts)
+    elif marts:
+        runner.refresh_marts_if_stale()
+    return runner.outcome()
 
 
 def preview_erasure(installation: Installation, ids: Sequence[str]) -> erasure.ErasureReport:
@@ -165,6 +184,7 @@ class Runner:
         self._feeds_loaded: list[str] = []
         self._has_refreshed_marts = False
         self._failures: list[PlatformError] = []
+        self._last_run_id = ""
 
     def run(
         self,
@@ -182,11 +202,18 @@ class Runner:
                 tags={**self._tags, **(tags or {})},
                 raise_on_error=False,
             )
+        self._last_run_id = result.run_id
         if not result.success:
             raise failure_of(self._instance, result.run_id) or PlatformError(
                 f"{job} failed. Its run in `hr-platform ui` says why."
             )
         return result
+
+    @property
+    def last_tags(self) -> Mapping[str, str]:
+        """The tags of the last run, with those that it gave itself."""
+        run = self._instance.get_run_by_id(self._last_run_id)
+        return run.tags if run else {}
 
     def follow_plan(
         self,

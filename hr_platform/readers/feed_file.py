@@ -9,7 +9,13 @@ import polars as pl
 
 from hr_platform.config import DateOrder, Feed, Kind
 from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED, describe_faults, text_problems
-from hr_platform.readers.feed_header import among, may_be_a_row, respelled, spelled_like
+from hr_platform.readers.feed_header import (
+    among,
+    is_stray_export,
+    may_be_a_row,
+    respelled,
+    spelled_like,
+)
 from hr_platform.readers.feed_numbers import AMBIGUOUS, Digits, NumberColumn, read_number_columns
 from hr_platform.readers.formats import Cells, read_cells
 from hr_platform.readers.grid import column_key
@@ -34,6 +40,10 @@ LONGEST_NAME = 128
 _MOST_NAMED = 3
 # Null is somebody's name.
 _NAME_HEADER = re.compile(r"name|^(?:first|middle|last)$", re.IGNORECASE)
+_STRAY_EXPORT = (
+    "it looks like an employee export, and shares few columns with this feed. If it is one, "
+    "withdraw it and load it as an export; a release puts it in the feed's table, which is open"
+)
 _NOT_OF_KIND = {
     "boolean": "not yes or no",
     "date": "not a date",
@@ -94,15 +104,23 @@ class FeedFile:
     # The new columns that are left out because a dropped one is missing, and the reason.
     withheld: tuple[str, ...] = ()
     why_withheld: str = ""
+    is_stray_export: bool = False
 
     @property
     def rows(self) -> int:
         return self.values[0].len() if self.values else 0
 
     @property
+    def file_faults(self) -> list[str]:
+        """The reasons to hold it that concern no single row."""
+        return list(
+            filter(None, [_STRAY_EXPORT if self.is_stray_export else "", self.why_withheld])
+        )
+
+    @property
     def reason(self) -> str:
         """Why the file loads only through a release. Empty if nothing is wrong with it."""
-        return "; ".join(filter(None, [self.why_withheld, describe_faults(self.faults)]))
+        return "; ".join(filter(None, [*self.file_faults, describe_faults(self.faults)]))
 
 
 def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
@@ -124,7 +142,14 @@ def read_feed_file(data: bytes, name: str, options: FeedOptions) -> FeedFile:
     file = _typed_file(cells, texts, replace(options, feed=respelled(feed, list(texts))))
     present = set(map(column_key, [*texts, *spelled_like(ignored, options.stored)]))
     missing = tuple(key for key in options.kinds if key not in present)
-    return replace(file, ignored=ignored, missing=missing, withheld=withheld, why_withheld=why)
+    return replace(
+        file,
+        ignored=ignored,
+        missing=missing,
+        withheld=withheld,
+        why_withheld=why,
+        is_stray_export=not options.is_reread and is_stray_export(cells.header, feed, known),
+    )
 
 
 def _typed_file(cells: Cells, texts: dict[str, pl.Series], options: FeedOptions) -> FeedFile:

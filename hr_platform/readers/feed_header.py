@@ -24,6 +24,9 @@ _WHOLE_HEADER = re.compile(
     "|course|skill|phone|address|amount|hours|salary"
 )
 _SAMPLE_ROWS = 200
+# An employee export has all but one of these, among other columns.
+_OF_AN_EXPORT = ("Position ID", "Position Status", "Hire Date", "Termination Date")
+_FEWEST_IN_AN_EXPORT = 6
 
 
 def spelled_like(names: Sequence[str], known: Iterable[str]) -> list[str]:
@@ -93,6 +96,19 @@ def may_be_a_row(cells: Cells, feed: Feed, known: Collection[str], *, needs_proo
     if is_a_title or any(_FIGURE.fullmatch(header[index]) for index in unknown):
         return True
     return needs_proof and not (any(is_worded) or any(map(_heads_figures, header, below)))
+
+
+def is_stray_export(header: Sequence[str], feed: Feed, known: Collection[str]) -> bool:
+    """Whether it is an employee export's header, and no more than half of it fits the feed.
+
+    `known` are the columns that the feed has had. Under `keep`, only those kept count.
+    """
+    # ADP may add the name of a section, in brackets.
+    marks = among(_OF_AN_EXPORT, [each.partition("(")[0] for each in header])
+    if marks.count(False) > 1 or len(header) < _FEWEST_IN_AN_EXPORT:
+        return False
+    fits = among(feed.keep, header) if feed.keep else among(header, [*feed.named_columns, *known])
+    return 2 * sum(fits) <= len(fits)
 
 
 def _alike(name: str, others: Sequence[str], key: Callable[[str], Hashable]) -> list[str]:

@@ -2,14 +2,18 @@
 
 import json
 import socket
+from datetime import date
 from urllib.parse import urlsplit
 
+import polars as pl
 import pytest
 
 from hr_platform.console.access import ConsoleSettings
 from hr_platform.console.routes import ROUTES
+from hr_platform.console.wording import BEHIND
 from hr_platform.errors import UsageError
-from hr_platform_tests.console.company import FORMULA, Client, sheets
+from hr_platform.operations.access_request import _theirs
+from hr_platform_tests.console.company import FORMULA, Client, inside, sheets
 from hr_platform_tests.services.environment import set_variables
 
 pytestmark = pytest.mark.xdist_group("console")
@@ -24,7 +28,7 @@ LEAST = {
         **dict.fromkeys(["GET /explore/people", "GET /explore/people.xlsx"], 200),
         **dict.fromkeys(["POST /files/{id}/release", "POST /files/{id}/withdraw"], 400),
         **dict.fromkeys(["GET /tasks/{id}", "GET /person", "POST /person/records"], 404),
-        **dict.fromkeys(["POST /files", "POST /files/load"], 400),
+        **dict.fromkeys(["POST /files", "POST /files/load", "POST /files/{id}/delete"], 400),
     },
     "administrator": {
         **{"GET /pay": 200, "GET /activity": 200},
@@ -149,18 +153,60 @@ def test_a_viewer_cannot_choose_a_period_or_a_group(signed_in):
 
 def test_an_analyst_sees_no_restricted_value(company, signed_in):
     def seen_by(client):
-        paths = ["/person?id=A2", f"/files/{company.held}", "/explore?pick=gender"]
+        paths = ["/person?id=A2", "/explore?pick=gender"]
         records = sheets(client.submit("/person/records", id="A2").content)
         return [*(client.get(each).text for each in paths), *map(str, list(records.values())[1:])]
 
-    secrets = ["71,002", "71004.50", "Female", "71002", "71002"]
+    secrets = ["71,002", "Female", "71002", "First aid"]
     for secret, page in zip(secrets, seen_by(signed_in["administrator"]), strict=True):
         assert secret in page
     for page in seen_by(signed_in["analyst"]):
         assert not [each for each in (*secrets, "Male", "Gender") if each in page]
+    records = sheets(signed_in["analyst"].submit("/person/records", id="A2").content)
+    assert "not complete" in str(records["About"])
     for path in ("/explore", "/explore.xlsx", "/explore/people", "/explore/people.xlsx"):
         for query in ("by=gender", "where=gender:Male", "where=age_band", "by=closing_annual_pay"):
             assert signed_in["analyst"].get(f"{path}?{query}").status_code == 400
+
+
+@pytest.mark.parametrize("who", ["analyst", "administrator"])
+def test_a_row_at_fault_says_whose_it_is_and_shows_no_cell(company, signed_in, who):
+    page = signed_in[who].get(f"/files/{company.held}").text
+    assert [each for each in ("AAA000004", ">A4<", "First4 Last4") if each not in page] == []
+    assert "71004" not in page
+
+
+def test_a_date_that_contradicts_the_name_is_refused(owner):
+    answer = owner.submit("/files", {"files": ("Employees_20250630.csv", b"x")}, date="2025-03-31")
+    assert (answer.status_code, "name says 2025-06-30" in answer.text) == (400, True)
+
+
+def test_an_analyst_deletes_no_loaded_file(company, signed_in):
+    with inside(company.folder):
+        loaded = next(each["id"] for each in company.status() if each["state"] == "loaded")
+    answer = signed_in["analyst"].submit(f"/files/{loaded}/delete", reason="No", confirm="on")
+    assert (answer.status_code, "Only a held file" in answer.text) == (400, True)
+
+
+def test_every_page_and_download_says_when_the_figures_are_behind(company, owner, signed_in):
+    def warnings():
+        pages = [owner.get(each) for each in ("/", "/explore", "/explore/people", "/pay", "/fixes")]
+        pages += [signed_in["viewer"].get(each) for each in ("/explore", "/report")]
+        books = [owner.get(each) for each in ("/explore.xlsx", "/fixes.xlsx", "/figures.xlsx")]
+        return {
+            *(BEHIND in each.text for each in pages),
+            *(BEHIND in str(sheets(each.content)) for each in books[:2]),
+            *("OUT-OF-DATE" in each.headers["content-disposition"] for each in books),
+        }
+
+    assert warnings() == {False}
+    note = company.lake / "receipts" / "warehouse-as-last-seen"
+    seen = json.loads(before := note.read_bytes())
+    note.write_text(json.dumps(seen | {"last_load_id": seen["last_load_id"] + 1}))
+    try:
+        assert warnings() == {True}
+    finally:
+        note.write_bytes(before)
 
 
 def test_open_figures_serve_while_an_erasure_has_deleted_the_restricted_ones(company, owner):
@@ -189,17 +235,32 @@ def test_an_access_request_has_all_their_rows_and_nobody_elses(owner):
     assert records("A8")[1][0]["Job Title Description"] == FORMULA
 
 
+@pytest.mark.parametrize(("person", "expected"), [("A30", [0, 1, 2]), ("A31", [3, 4])])
+def test_a_namesake_in_their_position_is_not_them_but_a_corrected_id_is(person, expected):
+    first, second = date(2020, 1, 13), date(2025, 3, 3)
+    rows = pl.DataFrame(
+        {"AssociateID": ["WRONG", "", "A30", "", "A31"], "HireDate": [first] * 3 + [second] * 2}
+    ).with_columns(
+        RehireDate=pl.lit(None, pl.Date),
+        **{name: pl.lit("Same") for name in ("PositionID", "FirstName", "LastName")},
+    )
+    assert _theirs(rows.with_row_index(), person)["index"].to_list() == expected
+
+
 def test_the_log_says_who_saw_whom_and_holds_no_name(company, address, signed_in):
     analyst = signed_in["analyst"]
     assert "id=A5" in analyst.submit("/people", text="oneill, ZOE").text
     analyst.get("/person?id=A5")
-    analyst.get("/explore/people.xlsx?where=job_title:Last5")
+    analyst.get("/explore/people.xlsx?where=job_title:Last5&where=job_title:Analyst&leader=A5")
 
     files = sorted(company.lake.glob("receipts/activity/*/*.json"))
     search, view, download = (json.loads(each.read_bytes()) for each in files[-3:])
     assert (search["who"], search["about"]) == ("analyst", {"people": ["A5"]})
     assert (view["action"], view["about"]) == ("view person", {"person": "A5"})
     assert download["action"] == "download people"
+    assert [download["about"][each] for each in ("filters", "leader", "people")] == [
+        *(["job_title:Analyst"], ["A5"], ["A5"])
+    ]
     logs = "".join(each.read_text("utf-8") for each in files) + company.log()
     unwanted = ("neill", "last5", "@corp", address.partition("=")[2].lower())
     assert not [each for each in unwanted if each in logs.lower()]

@@ -3,6 +3,7 @@
 import html
 import re
 from datetime import date
+from decimal import Decimal
 
 import polars as pl
 import pytest
@@ -16,6 +17,8 @@ from hr_platform.settings import Settings
 from hr_platform_tests.console.company import Client, console_in, sheets
 from hr_platform_tests.marts.organisation import OPEN, Organisation
 from hr_platform_tests.marts.published import FOR_CUTS, published
+from hr_platform_tests.marts.snapshots import row
+from hr_platform_tests.marts.test_population import history
 from hr_platform_tests.services.postgres import free_port
 
 MARCH, AUGUST, DAYS = date(2025, 3, 1), date(2025, 8, 1), 184
@@ -108,6 +111,28 @@ def test_each_link_of_a_table_lists_as_many_as_it_says(simulated, view):
     assert len(links) > 2
     for link, text in links[:5] + links[-3:]:
         assert client.get(html.unescape(link)).text.count('href="/person?') == int(text), link
+
+
+def test_a_rate_is_its_leavers_over_the_average_that_it_prints(simulated):
+    page = simulated[0].get("/explore/people?measure=turnover_rate&from=2025-01&to=2025-03").text
+    left, average = re.search(r"the (\d+) who left, over .* of (\d+\.\d)", page).groups()
+    assert "whose exits are not known" in page
+    assert int(left) / float(average) == pytest.approx(total_on(page), abs=0.001)
+
+
+def test_pay_is_not_divided_by_the_fte_of_a_position_without_pay(marts_of, tmp_path):
+    half, paid = {"fte": Decimal("0.5")}, {"annual_pay": Decimal(30)}
+    rows = [
+        *(row("A1", "P1", **half, **paid), row("A1", "P2", **half)),
+        *(row("A2", "P3", **half, **paid), row("A2", "P4", **half, **paid)),
+        *(row("A3", "P5", **half, **paid), row("A3", "P6", **paid)),
+    ]
+    table = marts_of(history(rows, rows, rows)).read("restricted_person_month")
+    marts = published(tmp_path, {"restricted_person_month": table})
+
+    pay = base_pay(marts, Cut(MARCH, MARCH))
+
+    assert pay.select("people", "mean_pay", "total").rows() == [(1, 60, 150)]
 
 
 def test_the_workbook_has_the_view(simulated):

@@ -246,6 +246,12 @@ def test_files_are_uploaded_released_and_withdrawn(user, company, owner, team):
     user.open(f"/files/{company.held}")
     user.type("Why it is wrong", "A test run")
     user.press("Withdraw")
+    first = user.page.url
+    token = re.search('name="csrf" value="(.*?)"', user.page.content())[1]
+    second = user.page.context.request.post(
+        f"{team}/files/{company.held}/withdraw", form={"csrf": token, "reason": "A test run"}
+    )
+    assert second.url in (first, f"{team}/files/{company.held}")
     user.waits()
     user.sees("Withdrawn")
     user.follow("Back to Files")
@@ -266,6 +272,10 @@ def test_a_leaver_is_erased_after_a_preview(user, company, owner):
     user.checks("Not done", "still employed")
     assert owner.submit("/person/erase", preview=user.page.url[-16:], confirm="A3").is_client_error
 
+    user.open(owner.submit("/files", {"files": ("note_20250501.pdf", b"%PDF-1.7")}).url.path)
+    user.waits()
+    user.follow("Review it")
+    wrong = user.page.url
     user.open("/person?id=A30")
     user.sees("First30 Last30")
     user.press("Preview their erasure")
@@ -275,8 +285,15 @@ def test_a_leaver_is_erased_after_a_preview(user, company, owner):
     user.type("cannot be undone", "A30")
     user.press("Erase for good")
     user.waits()
-    user.sees("Erased their details")
+    user.checks("Partly done", "note_20250501.pdf", "Erased their details", "are up to date")
     user.follow("Back to the person")
     user.sees("No name held", "Erased")
     assert "Nobody matches" in owner.submit("/people", text="Last30").text
     assert company.query("SELECT count(*) FROM hr.FactEmployee WHERE LastName = 'Last30'") == [(0,)]
+
+    user.open(wrong)
+    user.type("Why it must go", "Not an export")
+    user.type("cannot be brought back", " ")
+    user.press("Delete for good")
+    user.waits()
+    assert not list(company.lake.rglob("*.pdf*"))

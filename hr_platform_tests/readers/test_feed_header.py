@@ -9,6 +9,7 @@ from hr_platform.readers.feed_header import spelled_like
 from hr_platform.readers.grid import letters_of
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform_tests.readers.test_feed_file import table
+from hr_platform_tests.roster import as_csv, person
 
 
 def read(text, stored=(), **declared):
@@ -53,6 +54,21 @@ def test_the_declaration_and_the_table_match_in_any_spelling():
         "e mailUserName": ["a"],
         "Email Domain": ["b.example"],
     }
+
+
+@pytest.mark.parametrize(
+    ("stored", "declared", "is_held"),
+    [
+        ([], {}, True),
+        (["Associate ID", "Course"], {"person_column": "Associate ID"}, True),
+        ([], {"keep": ["Associate ID", "Course"]}, True),
+        ([], {"keep": ["Associate ID", "Hire Date"]}, False),
+        (list(person(1))[:-2], {}, False),
+    ],
+)
+def test_an_employee_export_is_held_unless_the_feed_has_its_columns(stored, declared, is_held):
+    file = read(as_csv([person(1)]).decode(), stored, **declared)
+    assert ("employee export" in file.reason, file.rows) == (is_held, 1)
 
 
 def test_headers_that_differ_only_in_a_sign_stay_two_columns():

@@ -11,7 +11,8 @@ models:
   - name: restricted_assignments
     description: >
       One row for each stretch of an employment in which the restricted attributes stay the same,
-      and one more for each further currency that the person is paid in.
+      and one more for each further currency that the person is paid in. A further row with a pay
+      of 0 says that one of their positions has pay and no FTE, or an FTE and no pay.
 
   - name: restricted_person_month
     description: >

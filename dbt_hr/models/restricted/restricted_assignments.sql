@@ -30,6 +30,7 @@ pieces as (
             else {{ earlier("s.replaced_on", "l.valid_to") }}
         end as valid_to,
         case when l.is_summed = 1 then s.annual_pay end as annual_pay,
+        case when l.is_summed = 1 then l.fte end as fte,
         s.currency,
         {{ traits }}
     from {{ ref("int_live_positions") }} as l
@@ -50,6 +51,7 @@ live as (
         min(p.valid_to) over (partition by d.person_id, d.valid_from) as valid_to,
         p.seniority,
         p.annual_pay,
+        p.fte,
         p.currency,
         {{ traits }}
     from change_dates as d
@@ -59,6 +61,7 @@ live as (
 ),
 
 -- Pay in another currency than the main position's gets a row of its own, which counts nobody.
+-- So does a pay of 0, which says that the pay and the FTE are not those of the same positions.
 pay as (
     select
         person_id,
@@ -68,6 +71,17 @@ pay as (
         case when min(seniority) = 1 then 1 else 0 end as is_main
     from live
     group by person_id, valid_from, currency
+    union all
+    select person_id, valid_from, max(case when annual_pay > 0 then currency end), 0, 0
+    from live
+    group by person_id, valid_from
+    having max(annual_pay) > 0
+        and max(fte) > 0
+        and max(case
+            when annual_pay > 0 and fte > 0 then 0
+            when annual_pay > 0 or fte > 0 then 1
+            else 0
+        end) = 1
 )
 
 select

@@ -49,4 +49,5 @@ stretches as (
     select * from banded where valid_from < valid_to
 ),
 
-{{ select_person_months(restricted=true) }}
+{# The macro ends on its GROUP BY. A row that counts nobody stays apart from the main one. -#}
+{{ select_person_months(restricted=true) }}, is_main

@@ -19,6 +19,8 @@ from hr_platform.lake.dates import winners
 from hr_platform.lake.lake import is_scratch
 from hr_platform.lake.receipts import Receipt
 from hr_platform.lake.store import MissingError
+from hr_platform.operations.held_rows import ids_on_lines
+from hr_platform.readers.file_names import snapshot_time
 from hr_platform.readers.limits import MAX_BYTES
 from hr_platform.schema.tables import build_schema
 
@@ -63,6 +65,12 @@ def upload(visit: Visit) -> Response:
     )
     if task.day and len(sent) > 1:
         raise UsageError("A date is for one file. Send them one by one, or leave it empty.")
+    named = snapshot_time(names[0], visit.config.reading.name_pattern)
+    if task.day and named and named.date() != task.day:
+        raise UsageError(
+            f"The file's name says {named.date()}, and the date box {task.day}. Empty the box or, "
+            "if the name is wrong, rename the file."
+        )
     for number, (name, each) in enumerate(zip(names, sent, strict=True)):
         folder = visit.console.tasks.uploads(task) / f"{number:04}"
         folder.mkdir(parents=True)
@@ -93,6 +101,7 @@ def file(visit: Visit) -> Response:
         receipt=receipt,
         faults=faults[paged.rows],
         paged=paged,
+        can_delete=_can_delete(visit, status),
         rival=rival.name if rival else None,
         is_newest=all(day <= status.day for day in in_force),
         vital=[] if receipt.feed else [headers[name] for name in VITAL_COLUMNS],
@@ -107,17 +116,38 @@ def withdraw(visit: Visit) -> Response:
     return _decide(visit, "withdraw", "Withdrawal")
 
 
+def delete(visit: Visit) -> Response:
+    if not visit.text("confirm"):
+        raise UsageError("Nothing was deleted. To confirm, tick the box.")
+    return _decide(visit, "delete", "Deletion")
+
+
 def start(visit: Visit, task: Task, **about: object) -> Response:
     """Log a task, queue it, and go to its page."""
-    visit.record(task.action, task=task.id, **about)
-    visit.console.tasks.start(task)
-    return RedirectResponse(f"/tasks/{task.id}", 303)
+    queued = visit.console.tasks.start(
+        task, lambda: visit.record(task.action, task=task.id, **about)
+    )
+    return RedirectResponse(f"/tasks/{queued.id}", 303)
+
+
+def _can_delete(visit: Visit, status: FileStatus) -> bool:
+    """A withdrawn file may be the only copy of some history, so that takes an administrator."""
+    states = ("held", "withdrawn") if visit.is_administrator else ("held",)
+    return status.state in states and bool(status.receipt.path)
 
 
 def _decide(visit: Visit, action: Action, noun: str) -> Response:
-    receipt = _chosen(visit)[0].receipt
+    status = _chosen(visit)[0]
+    receipt = status.receipt
     if not visit.text("reason"):
         raise UsageError("Give a reason: it is kept with the decision.")
+    # As when the form is sent again after its task has ended.
+    if status.state == "withdrawn" and (action == "withdraw" or not receipt.path):
+        return RedirectResponse(f"/files/{receipt.id}", 303)
+    if action == "delete" and not _can_delete(visit, status):
+        raise UsageError(
+            "Only a held file can be deleted or, by an administrator, a withdrawn one."
+        )
     task = Task(
         action=action,
         by=visit.by,
@@ -142,7 +172,7 @@ def _faults(visit: Visit, receipt: Receipt, headers: dict[str, str]) -> pl.DataF
     """The rows of a held file's error file: where, what is wrong, whose row, and the cell.
 
     A cell that has slid sideways can hold a salary. So if the file may have restricted columns,
-    only an administrator sees any of its cells.
+    only whose row it is may be shown.
     """
     lake, rows = visit.console.lake, pl.DataFrame()
     with suppress(MissingError, KeyError):
@@ -154,17 +184,22 @@ def _faults(visit: Visit, receipt: Receipt, headers: dict[str, str]) -> pl.DataF
     has_secrets = visit.restricted or not receipt.contents or receipt.contents.offered_attributes
     if receipt.feed:
         return rows if visit.is_administrator else rows.select(**shown)
-    if has_secrets and not visit.is_administrator:
-        return rows.select(**shown, Person=_known_person(visit, rows, headers["AssociateID"]))
+    has_cells = headers["PositionID"] in rows.columns
+    if not has_cells or (has_secrets and not visit.is_administrator):
+        return rows.select(**shown).hstack(_whose(visit, receipt, rows["line"].cast(pl.Int64)))
     cell = (pl.when(pl.col("column") == name).then(name) for name in rows.columns)
     whose = {headers[name]: headers[name] for name in _WHO if headers[name] in rows.columns}
     return rows.select(**shown, Value=pl.coalesce(cell), **whose)
 
 
-def _known_person(visit: Visit, rows: pl.DataFrame, id_column: str) -> pl.Expr:
-    """The name that we already have for a row's Associate ID."""
-    with suppress(NoFigures, pl.exceptions.ColumnNotFoundError):
-        ids = rows[id_column].to_list()
-        names = visit.ask(lambda marts: visit.names(marts, ids))
-        return pl.col(id_column).replace_strict(names, default=None, return_dtype=pl.String)
-    return pl.lit(None, pl.String)
+def _whose(visit: Visit, receipt: Receipt, lines: pl.Series) -> pl.DataFrame:
+    """Each line's Position ID, and its Associate ID and name where we have that person already."""
+    ids, names = ids_on_lines(visit.console.lake, visit.config, receipt, lines), {}
+    with suppress(NoFigures):
+        names = visit.ask(lambda marts: visit.names(marts, ids["AssociateID"].to_list()))
+    associate = pl.col("AssociateID")
+    return ids.select(
+        pl.col("PositionID").alias("Position ID"),
+        pl.when(associate.is_in(list(names))).then(associate).alias("Associate ID"),
+        Person=associate.replace_strict(names, default=None, return_dtype=pl.String),
+    )

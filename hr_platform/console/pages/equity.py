@@ -29,7 +29,7 @@ def pay(visit: Visit) -> Response:
             ask = partial(question, marts, Cut(month, month, attributes))
             return visit.until_an_erasure("answers", marts, (question, month, attributes), ask)
 
-        groups = answer(base_pay, by)
+        whole, groups = answer(base_pay), answer(base_pay, by)
         paged = visit.paged(groups.height)
         return visit.render(
             "pay",
@@ -38,7 +38,8 @@ def pay(visit: Visit) -> Response:
             by=by,
             choices=_GROUPS,
             fewest=FEWEST_OF_A_SEX,
-            whole=answer(base_pay).to_dicts(),
+            whole=whole.to_dicts(),
+            headcount=answer(representation)["closing_headcount"].sum(),
             groups=[(label_of(row, by), row) for row in groups[paged.rows].to_dicts()],
             paged=paged,
             view=View("closing_headcount", month, month),

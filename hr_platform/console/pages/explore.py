@@ -10,14 +10,15 @@ from starlette.responses import Response
 from hr_platform.console.pages import home
 from hr_platform.console.plotting import LineChart, line_chart
 from hr_platform.console.view import MONTH, View, where
-from hr_platform.console.visit import Visit, workbook_response
+from hr_platform.console.visit import Visit
 from hr_platform.console.wording import shown, title
-from hr_platform.lists.spreadsheets import as_workbook
 from hr_platform.marts.behind import people_behind
 from hr_platform.marts.cuts import MEASURES, NAMED, TEAM, Cut, attributes, measure
 from hr_platform.marts.queries import PublishedMarts
 
 _PEOPLE = (TEAM, "manager_person_id")
+# The attributes whose values are codes or ADP's own words, and so name nobody.
+_LOGGED = {*NAMED, *_PEOPLE, "job_title", "worker_category", "business_unit", "tenure_band"}
 _KINDS = {"average_headcount": "decimal", "fte": "decimal"}
 _KINDS |= dict.fromkeys(["turnover_rate", "voluntary_rate"], "percent")
 _MOST_COLUMNS, _MOST_LINES = 48, 5
@@ -77,6 +78,18 @@ class Exploration:
     @cached_property
     def total(self) -> dict[str, Any]:
         return self.figures(replace(self.view, by=())).row(0, named=True)
+
+    @cached_property
+    def rate_basis(self) -> dict[str, Any]:
+        """The `average` headcount under a rate, and the months `left_out` for unknown exits."""
+        known = self.visit.calendar(self.marts).select(MONTH, "exits_known")
+        months = self.figures(replace(self.view, by=(MONTH,))).join(known, MONTH)
+        counted = months.filter("exits_known")
+        days = counted["days_counted"].sum()
+        return {
+            "average": float(counted["person_days"].sum()) / float(days) if days else None,
+            "left_out": months.height - counted.height,
+        }
 
     def groups(self, name: str, view: View | None = None) -> pl.DataFrame:
         """An attribute's `key`, `label` and `value` for each group: the largest or oldest first."""
@@ -142,15 +155,31 @@ class Exploration:
         return self.visit.until_an_erasure("lists", self.marts, view, ask)
 
     def record(self, action: str, **about: object) -> None:
-        """A filter's value is left out: it is typed text, and may be restricted."""
+        """Log the view. An address is typed text, so only what the figures have is logged."""
         view = self.view
+        filters = [
+            where(name, value)
+            for name, value in view.filters
+            if name in _LOGGED - self.visit.restricted and value in self._values(name)
+        ]
+        people = self.visit.directory(self.marts)["person_id"] if view.leader else ()
         self.visit.record(
             action,
             measure=view.measure,
             months=f"{view.first:%Y-%m} to {view.last:%Y-%m}",
             attributes=sorted(view.attributes),
+            filters=filters,
+            leader=[view.leader] if view.leader in people else [],
             **about,
         )
+
+    def record_people(self, action: str, rows: pl.DataFrame) -> None:
+        """Who is in a restricted group is itself restricted, so their IDs are not logged."""
+        ids = rows["person_id"].unique(maintain_order=True).to_list()
+        self.record(action, rows=rows.height, people=[] if self.cut(self.view).restricted else ids)
+
+    def _values(self, name: str) -> list[Any]:
+        return self.figures(replace(self.view, by=(name,), filters=()))[name].to_list()
 
     def _labels(self, rows: pl.DataFrame, name: str) -> pl.Expr:
         """Groups that share a name are told apart by their codes."""
@@ -204,7 +233,7 @@ def download(visit: Visit) -> Response:
         found.record("download figures")
         return found.table()
 
-    return workbook_response(as_workbook(visit.ask(table), "Figures"), "figures")
+    return visit.table_download(visit.ask(table), "Figures")
 
 
 def people(visit: Visit) -> Response:
@@ -213,9 +242,7 @@ def people(visit: Visit) -> Response:
         rows = _with_amounts(found)
         paged = visit.paged(rows.height)
         rows = visit.named(marts, rows[paged.rows])
-        # Who is in a restricted group is itself restricted.
-        ids = [] if found.cut(found.view).restricted else rows["person_id"].to_list()
-        found.record("view people", rows=rows.height, people=ids)
+        found.record_people("view people", rows)
         return visit.render("behind", found=found, view=found.view, rows=rows, paged=paged)
 
     return visit.ask(page)
@@ -225,10 +252,10 @@ def people_download(visit: Visit) -> Response:
     def listed(marts: PublishedMarts) -> pl.DataFrame:
         found = Exploration(visit, marts)
         rows = visit.named(marts, _with_amounts(found))
-        found.record("download people", rows=rows.height)
+        found.record_people("download people", rows)
         return rows
 
-    return workbook_response(as_workbook(visit.ask(listed).rename(title), "People"), "people")
+    return visit.table_download(visit.ask(listed).rename(title), "People")
 
 
 def _with_amounts(found: Exploration) -> pl.DataFrame:

@@ -3,11 +3,10 @@
 import polars as pl
 from starlette.responses import Response
 
-from hr_platform.console.visit import Visit, workbook_response
+from hr_platform.console.visit import Visit
 from hr_platform.console.wording import title
 from hr_platform.lists.kinds import ListKind
 from hr_platform.lists.selection import list_people
-from hr_platform.lists.spreadsheets import as_workbook
 from hr_platform.marts.cuts import Cut
 from hr_platform.marts.queries import PublishedMarts
 
@@ -22,8 +21,8 @@ def fixes(visit: Visit) -> Response:
 
 def download(visit: Visit) -> Response:
     rows = _fix_list(visit)
-    visit.record("download fix list", rows=rows.height)
-    return workbook_response(as_workbook(rows.rename(title), "To fix"), "to-fix")
+    visit.record("download fix list", rows=rows.height, people=rows["person_id"].to_list())
+    return visit.table_download(rows.rename(title), "To fix")
 
 
 def _fix_list(visit: Visit) -> pl.DataFrame:

@@ -8,9 +8,9 @@ from starlette.responses import HTMLResponse, Response
 
 from hr_platform.console.plotting import line_chart
 from hr_platform.console.view import View
-from hr_platform.console.visit import NoFigures, Visit, workbook_response
+from hr_platform.console.visit import NoFigures, Visit
+from hr_platform.console.wording import BEHIND
 from hr_platform.ingest.status import file_statuses
-from hr_platform.ingest.views import plan_from_last_seen
 from hr_platform.marts.queries import PublishedMarts
 from hr_platform.report.page import render_page
 from hr_platform.report.sections import build_tables
@@ -42,16 +42,18 @@ def home(visit: Visit) -> Response:
         **headline,
         age=age,
         is_old=age > (config.alerts.silence_days or _OLD_AFTER_DAYS),
-        is_behind=visit.is_analyst and plan_from_last_seen(lake, config).stale_marts,
     )
 
 
 def report(visit: Visit) -> Response:
     lake = visit.console.lake
+    visit.check_figures()
     if stored := lake.store.stat(f"{lake.settings.reports_folder}/workforce.html"):
         page = lake.store.read(stored.path).decode()
     else:
         page = render_page(visit.ask(visit.report_figures))
+    if visit.is_behind:
+        page = page.replace("<main>", f'<main><p class="caution">{BEHIND}</p>', 1)
     return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
@@ -66,7 +68,7 @@ def figures(visit: Visit) -> Response:
 
 def pack(visit: Visit) -> Response:
     protected = visit.ask(visit.report_figures)
-    return workbook_response(render_workbook(protected), f"workforce-{protected.month:%Y-%m}")
+    return visit.download(render_workbook(protected), f"workforce-{protected.month:%Y-%m}")
 
 
 def _headline(visit: Visit, marts: PublishedMarts) -> dict[str, Any]:

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+import polars as pl
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from hr_platform.console.pages.deliveries import start
 from hr_platform.console.pages.explore import open_to
 from hr_platform.console.tasks import Task
-from hr_platform.console.visit import PAGE_ROWS, Visit, workbook_response
+from hr_platform.console.visit import PAGE_ROWS, Visit
+from hr_platform.console.wording import BEHIND
 from hr_platform.errors import UsageError
 from hr_platform.lake.dates import winners
 from hr_platform.lists.directory import search
@@ -64,7 +66,9 @@ def records(visit: Visit) -> Response:
         )
     )
     visit.record("download records", person=visit.text("id"), restricted=restricted)
-    return workbook_response(as_sheets(sheets), "access-request")
+    if visit.is_behind:
+        sheets["About"] = sheets["About"].with_columns(Warning=pl.lit(BEHIND))
+    return visit.download(as_sheets(sheets), "access-request")
 
 
 def preview_erasure(visit: Visit) -> Response:
