@@ -114,7 +114,7 @@ def test_each_link_of_a_table_lists_as_many_as_it_says(simulated, view):
 
 
 def test_a_rate_is_its_leavers_over_the_average_that_it_prints(simulated):
-    page = simulated[0].get("/explore/people?measure=turnover_rate&from=2025-01&to=2025-03").text
+    page = simulated[0].get("/explore/people?measure=turnover_rate&from=2024-12&to=2025-08").text
     left, average = re.search(r"the (\d+) who left, over .* of (\d+\.\d)", page).groups()
     assert "whose exits are not known" in page
     assert int(left) / float(average) == pytest.approx(total_on(page), abs=0.001)
