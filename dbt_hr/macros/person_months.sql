@@ -31,7 +31,7 @@
 {%- set hidden = ["currency", "gender", "ethnicity", "age_band"] if restricted else [] %}
 {%- set own = own_columns() + (own_columns(restricted=true) if restricted else []) %}
 {%- set columns = (shown + hidden + own) | join(", ") %}
-{%- set amounts = ["fte", "annual_pay"] if restricted else ["fte"] -%}
+{%- set amounts = ["fte", "annual_pay", "paid_fte"] if restricted else ["fte"] -%}
 tenure_bands as ({{ select_bands(tenure_bands()) }}),
 
 anniversaries as (

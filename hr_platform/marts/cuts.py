@@ -42,6 +42,7 @@ NAMED = {
 _NOT_ATTRIBUTES = {
     *MEASURES,
     *("month_start", "person_id", "person_days", "closing_fte", "closing_annual_pay"),
+    "closing_paid_fte",
 }
 
 

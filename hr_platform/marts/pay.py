@@ -18,8 +18,7 @@ def base_pay(marts: PublishedMarts, cut: Cut) -> pl.DataFrame:
 
     The `total` is as contracted. Means, medians and gaps are of pay over FTE, so that part-time
     work is no gap, and someone without an FTE counts as full-time. They leave out anyone who has
-    no pay, or whose pay takes several rows: it is in several currencies, or not for the same
-    positions as their FTE. A gap is men's less women's, as a share of men's.
+    no pay, or is paid in several currencies. A gap is men's less women's, as a share of men's.
     """
     rows, parameters = select_rows(marts, replace(cut, first_month=cut.last_month, restricted=True))
     keys = "".join(f'"{name}", ' for name in dict.fromkeys([*cut.by, "currency"]))
@@ -31,16 +30,16 @@ def base_pay(marts: PublishedMarts, cut: Cut) -> pl.DataFrame:
     pay = marts.query(
         f"""
         WITH paid AS (
-            SELECT {keys} closing_annual_pay, closing_fte,
+            SELECT {keys} closing_annual_pay, closing_paid_fte,
                 CASE WHEN count(*) OVER (PARTITION BY person_id) = 1 AND closing_headcount = 1
-                    THEN closing_annual_pay::DOUBLE / coalesce(nullif(closing_fte, 0), 1)
+                    THEN closing_annual_pay::DOUBLE / coalesce(nullif(closing_paid_fte, 0), 1)
                 END AS pay,
                 regexp_matches(lower(gender), '{_MEN}') AS is_man,
                 regexp_matches(lower(gender), '{_WOMEN}') AS is_woman
-            FROM ({rows}) WHERE closing_annual_pay >= 0 QUALIFY closing_annual_pay > 0
+            FROM ({rows}) WHERE closing_annual_pay > 0
         )
         SELECT {keys} count(pay) AS people,
-            count(pay) FILTER (coalesce(closing_fte, 0) = 0) AS without_fte,
+            count(pay) FILTER (coalesce(closing_paid_fte, 0) = 0) AS without_fte,
             sum(closing_annual_pay)::DOUBLE AS total,
             mean(pay) AS mean_pay, median(pay) AS median_pay,
             count(pay) FILTER (is_man) AS men, count(pay) FILTER (is_woman) AS women, {gaps}

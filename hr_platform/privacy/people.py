@@ -111,7 +111,11 @@ def own_rows(rows: pl.DataFrame, person: Erased) -> pl.DataFrame:
     """The rows with their Associate ID, and those of their positions that are no other holder's."""
     by_id = has_id(_ASSOCIATE, person.ids)
     held = rows.filter(~by_id, has_id(_POSITION, person.positions))
-    is_theirs = [_is_same_holder(row, person) for row in held.iter_rows(named=True)]
+    left_on = rows.filter(by_id, HAS_DATED_EXIT).select(pl.max("TerminationDate")).item()
+    is_theirs = [
+        not is_successor(row, person, left_on) and _is_same_holder(row, person)
+        for row in held.iter_rows(named=True)
+    ]
     return pl.concat([rows.filter(by_id), held.filter(pl.Series(is_theirs, dtype=pl.Boolean))])
 
 
@@ -133,6 +137,22 @@ def has_another_name(row: Mapping[str, Any], person: Erased) -> bool:
     return bool(words) and not any(knows(person.name_words, word) for word in words)
 
 
+def _start_in(row: Mapping[str, Any]) -> date | None:
+    return max(filter(None, (row["HireDate"], row["RehireDate"])), default=None)
+
+
+def is_successor(row: Mapping[str, Any], person: Erased, left_on: date | None = None) -> bool:
+    """Whether a row of their position has another ID, and a start after they left.
+
+    That is another holder, whatever the name. Until the record has their last day, `left_on` does.
+    """
+    start = _start_in(row)
+    if not (row["AssociateID"] and start):
+        return False
+    has_left = bool(person.last_day) or (left_on is not None and left_on < start)
+    return has_left and person.is_new_start(start)
+
+
 def _is_same_holder(row: Mapping[str, Any], person: Erased) -> bool:
     """Whether a row of their position is theirs, though its Associate ID is blank or another.
 
@@ -143,7 +163,7 @@ def _is_same_holder(row: Mapping[str, Any], person: Erased) -> bool:
         return True
     if has_another_name(row, person) and (person.name_words or not is_unidentified):
         return False
-    start = max(filter(None, (row["HireDate"], row["RehireDate"])), default=None)
+    start = _start_in(row)
     return knows(person.starts, start) if start and person.starts else is_unidentified
 
 

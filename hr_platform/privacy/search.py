@@ -13,7 +13,7 @@ from hr_platform.privacy.digests import Digests, knows, marked_spellings, words_
 from hr_platform.privacy.editing import notes_in, read_sheets
 from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.loose_rows import SHORT_NUMBER
-from hr_platform.privacy.people import CONTACTS, NAMES, has_their_name
+from hr_platform.privacy.people import CONTACTS, NAMES, has_their_name, is_successor
 from hr_platform.readers.formats import open_grids
 from hr_platform.readers.ids import has_id, id_key, id_keys
 from hr_platform.readers.limits import EmptyFile
@@ -24,7 +24,7 @@ from hr_platform.readers.text import decode
 
 _CELL = r'[^,;\t|"]+'
 _LINE = pl.col("line")
-_WHO = ("AssociateID", "PositionID", *NAMES, *CONTACTS)
+_WHO = ("AssociateID", "PositionID", "HireDate", "RehireDate", *NAMES, *CONTACTS)
 
 
 def lines_of(data: bytes) -> pl.Series:
@@ -149,7 +149,9 @@ def _is_shared(words: Sequence[str], known: pl.DataFrame, people: Sequence[Erase
     )
     return any(
         not any(
-            id_key(row["PositionID"]) in map(id_key, each.positions) and has_their_name(row, each)
+            id_key(row["PositionID"]) in map(id_key, each.positions)
+            and has_their_name(row, each)
+            and not is_successor(row, each)
             for each in people
         )
         for row in having.iter_rows(named=True)

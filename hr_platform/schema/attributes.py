@@ -19,6 +19,7 @@ _TAKEN_NAMES = """
     separations vanished closing_headcount voluntary_exits promotions person_days closing_fte
     department_code location_code payroll_company_code cost_center_code job_function_code
     job_title worker_category manager_person_id tenure_band closing_annual_pay age_band
+    closing_paid_fte
 """.split()  # noqa: SIM905
 
 

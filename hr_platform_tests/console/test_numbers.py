@@ -132,7 +132,8 @@ def test_pay_is_not_divided_by_the_fte_of_a_position_without_pay(marts_of, tmp_p
 
     pay = base_pay(marts, Cut(MARCH, MARCH))
 
-    assert pay.select("people", "mean_pay", "total").rows() == [(1, 60, 150)]
+    # The third has pay without an FTE, and so counts as full-time.
+    assert pay.select("people", "without_fte", "mean_pay", "total").rows() == [(3, 1, 60, 150)]
 
 
 def test_the_workbook_has_the_view(simulated):
@@ -156,7 +157,7 @@ def test_a_pay_gap_compares_full_time_pay_within_one_currency(tmp_path):
         *(("both", "F", 5, 1, "USD", 1), ("both", "F", 7, None, "EUR", 0)),
         *((f"E{each}", "Man" if each < 5 else "Woman", 10, 1, "EUR", 1) for each in range(9)),
     ]
-    columns = "person_id gender closing_annual_pay closing_fte currency closing_headcount"
+    columns = "person_id gender closing_annual_pay closing_paid_fte currency closing_headcount"
     table = pl.DataFrame(rows, columns.split(), orient="row", infer_schema_length=None)
     marts = published(tmp_path, {"restricted_person_month": table.with_columns(month_start=MARCH)})
 

@@ -87,6 +87,15 @@ def test_other_holders_of_their_position_keep_everything(site, their_id):
     site.run("verify")
 
 
+def test_a_namesake_who_takes_their_position_later_keeps_everything(site):
+    namesake = {"Associate ID": "B7", "Hire Date": "03/03/2025"}
+    site.load(site.export("0228", staff(LEFT)), site.export("0331", staff(namesake)))
+
+    assert erased().uncleared == []
+
+    assert site.query(LAST_NAMES) == [("",), ("Quillfeather",)]
+
+
 def test_an_id_that_is_only_ever_shared_asks_for_a_position_id(site):
     shared = {"Associate ID": "TBD"}
     site.load(site.export("0228", staff(LEFT, {2: {"Associate ID": "A7"}, 3: shared, 4: shared})))

@@ -11,8 +11,7 @@ models:
   - name: restricted_assignments
     description: >
       One row for each stretch of an employment in which the restricted attributes stay the same,
-      and one more for each further currency that the person is paid in. A further row with a pay
-      of 0 says that one of their positions has pay and no FTE, or an FTE and no pay.
+      and one more for each further currency that the person is paid in.
 
   - name: restricted_person_month
     description: >
@@ -33,6 +32,9 @@ models:
       - name: closing_annual_pay
         data_type: decimal
         description: On the closing row, the annual base pay in the row's currency.
+      - name: closing_paid_fte
+        data_type: decimal
+        description: The FTE of the positions that have that pay; empty if one of them lacks it.
       - name: currency
         data_type: varchar
         description: The pay's currency; empty where the export gives none.

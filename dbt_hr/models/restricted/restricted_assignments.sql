@@ -30,7 +30,7 @@ pieces as (
             else {{ earlier("s.replaced_on", "l.valid_to") }}
         end as valid_to,
         case when l.is_summed = 1 then s.annual_pay end as annual_pay,
-        case when l.is_summed = 1 then l.fte end as fte,
+        l.fte,
         s.currency,
         {{ traits }}
     from {{ ref("int_live_positions") }} as l
@@ -61,27 +61,19 @@ live as (
 ),
 
 -- Pay in another currency than the main position's gets a row of its own, which counts nobody.
--- So does a pay of 0, which says that the pay and the FTE are not those of the same positions.
 pay as (
     select
         person_id,
         valid_from,
         currency,
         sum(annual_pay) as annual_pay,
+        case
+            when count(case when annual_pay > 0 and fte is null then 1 end) = 0
+                then sum(case when annual_pay > 0 then fte end)
+        end as paid_fte,
         case when min(seniority) = 1 then 1 else 0 end as is_main
     from live
     group by person_id, valid_from, currency
-    union all
-    select person_id, valid_from, max(case when annual_pay > 0 then currency end), 0, 0
-    from live
-    group by person_id, valid_from
-    having max(annual_pay) > 0
-        and max(fte) > 0
-        and max(case
-            when annual_pay > 0 and fte > 0 then 0
-            when annual_pay > 0 or fte > 0 then 1
-            else 0
-        end) = 1
 )
 
 select
@@ -90,6 +82,7 @@ select
     l.valid_to,
     p.is_main,
     {{ typed("p.annual_pay", "decimal") }} as annual_pay,
+    {{ typed("p.paid_fte", "decimal") }} as paid_fte,
     p.currency,
     {{ traits }}
 from live as l

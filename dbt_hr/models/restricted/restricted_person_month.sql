@@ -1,6 +1,7 @@
 {{ config(alias="fct_person_month") }}
 
-{%- set traits = ["annual_pay", "currency", "gender", "ethnicity"] + own_columns(restricted=true) %}
+{%- set traits = ["annual_pay", "paid_fte", "currency", "gender", "ethnicity"]
+    + own_columns(restricted=true) %}
 
 with age_bands as (
     {{ select_bands([
@@ -49,5 +50,4 @@ stretches as (
     select * from banded where valid_from < valid_to
 ),
 
-{# The macro ends on its GROUP BY. A row that counts nobody stays apart from the main one. -#}
-{{ select_person_months(restricted=true) }}, is_main
+{{ select_person_months(restricted=true) }}
