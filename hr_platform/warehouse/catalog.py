@@ -33,7 +33,10 @@ def read_tables(database: Database, schema: str | None = None) -> dict[str, Stor
     """The tables of a schema, by default the star's, under their names in lower case."""
     dialect = database.dialect
     schema = schema or dialect.schema
-    catalog = database.query(dialect.columns_sql, _CATALOG, [dialect.spell(schema)])
+    if (catalog := database.known_columns.get(schema)) is None:
+        catalog = database.query(dialect.columns_sql, _CATALOG, [dialect.spell(schema)])
+        if dialect.is_exclusive:
+            database.known_columns[schema] = catalog
     columns: dict[str, list[StoredColumn]] = {}
     for table, name, full_type, size, nullable, has_default, identity in catalog.iter_rows():
         type_name, scale = _name_and_scale(full_type or "")

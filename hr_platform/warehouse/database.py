@@ -53,8 +53,11 @@ class Database:
         self._connected = False
         self._attempting = False
         self._in_transaction = False
+        # Each schema's columns, for as long as they cannot have changed. A load asks many times.
+        self.known_columns: dict[str, pl.DataFrame] = {}
 
     def close(self) -> None:
+        self.known_columns.clear()
         if self._connected:
             self._connected = False
             # All that was committed is safe, and a broken connection cannot be closed twice.
@@ -108,6 +111,8 @@ class Database:
         return self.attempt(once)
 
     def execute(self, sql: str, parameters: Parameters = ()) -> None:
+        if not self._in_transaction:
+            self.known_columns.clear()
         self.attempt(lambda: self.dialect.execute(sql, parameters))
 
     def define(self, sql: str) -> None:

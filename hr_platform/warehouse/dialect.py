@@ -72,6 +72,8 @@ class Dialect(ABC):
     dbt_advice: ClassVar[str] = "Check that dbt's adapter is up to date, and reaches the warehouse."
     width_unit: ClassVar[Literal["characters", "bytes"]] = "characters"
     blank_is_null: ClassVar[bool] = False
+    # Whether nobody else can change the warehouse while we are connected.
+    is_exclusive: ClassVar[bool] = False
     # Wraps a text expression so that it compares letter for letter, whatever the collation.
     exact_text: ClassVar[str] = "{}"
     create_staging_table: ClassVar[str] = "CREATE TABLE"

@@ -9,7 +9,16 @@ import pytest
 
 from hr_platform_tests.cli.test_faults import killed_at_each_step, needs_posix
 from hr_platform_tests.leaks import files_holding
-from hr_platform_tests.privacy.planted import DETAILS, FEED, LEFT, as_xls, as_xlsx, leaks, staff
+from hr_platform_tests.privacy.planted import (
+    DETAILS,
+    FEED,
+    LEFT,
+    as_xls,
+    as_xlsx,
+    leaks,
+    staff,
+    with_a_fault,
+)
 from hr_platform_tests.roster import as_csv, roster
 from hr_platform_tests.site import Site, file_name
 
@@ -30,7 +39,7 @@ def test_the_details_are_in_no_byte_afterwards_and_no_figure_moves(site):
         site.export("0131", staff()),
         site.export("Staff_20250215.xls", as_xls(staff(LEFT))),
         site.export("Staff_20250228.xlsx", as_xlsx(staff(LEFT))),
-        site.export("0301", staff(LEFT | {"Rehire Date": "never"})),
+        site.export("0301", with_a_fault()),
     ]
     site.run("load", *files, expect=1)
     site.run("upload", site.export("Waiting.csv", staff(LEFT)), "--date", "2025-02-20")

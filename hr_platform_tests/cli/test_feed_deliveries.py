@@ -149,7 +149,8 @@ def test_a_rebuild_spares_a_row_that_was_stamped_beside_the_feed_s_own(site, mod
     sql(site, f"CREATE SCHEMA hr; CREATE TABLE hr.T (Id TEXT, N INT, LoadedAt {kind})")
     send(site, a="x,1")
     gap = "2 seconds" if kind == "TIMESTAMP_S" else "2 milliseconds"
-    sql(site, f"INSERT INTO hr.T SELECT 'own', 9, LoadedAt + INTERVAL '{gap}' FROM hr.T")
+    own = f"SELECT 'own', 9, LoadedAt + INTERVAL '{gap}' FROM hr.T"
+    sql(site, f"INSERT INTO hr.T (Id, N, LoadedAt) {own}")
 
     site.change("backfill")
 

@@ -9,7 +9,7 @@ import re
 import signal
 from contextlib import suppress
 from urllib.error import HTTPError
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import dagster as dg
 import psutil
@@ -147,7 +147,7 @@ def test_only_the_guarded_port_listens_and_only_to_known_names(ui):
     for process in ui.processes():
         with suppress(psutil.NoSuchProcess):
             listening |= {each.laddr for each in process.net_connections() if not each.raddr}
-    assert listening == {("127.0.0.1", ui.port)}
+    assert listening == {("127.0.0.1", ui.port), ("127.0.0.1", urlsplit(ui.console).port)}
 
     with pytest.raises(HTTPError, match="403"):
         ui.graphql(withdrawal(file_name("0131")), {"Host": f"other.example:{ui.port}"})

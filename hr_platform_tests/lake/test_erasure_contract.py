@@ -1,7 +1,7 @@
 """Loading and erasure, as part of the contract of every lake."""
 
 from hr_platform_tests.leaks import holds
-from hr_platform_tests.privacy.planted import DETAILS, LEFT, as_xls, staff
+from hr_platform_tests.privacy.planted import DETAILS, LEFT, as_xls, staff, with_a_fault
 from hr_platform_tests.roster import as_csv
 
 
@@ -12,7 +12,7 @@ def test_the_details_leave_every_file_and_do_not_come_back(store, site):
     files = {
         "Staff_20250131.xls": as_xls(staff()),
         "Staff_20250228.csv": as_csv(staff(LEFT)),
-        "Staff_20250301.csv": as_csv(staff(LEFT | {"Rehire Date": "never"})),
+        "Staff_20250301.csv": as_csv(with_a_fault()),
     }
 
     def holding():

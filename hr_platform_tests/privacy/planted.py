@@ -12,7 +12,7 @@ from hr_platform.privacy.erase import erase
 from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.finishing import unfinished_erasures
 from hr_platform_tests.leaks import files_holding
-from hr_platform_tests.roster import roster
+from hr_platform_tests.roster import renamed, roster
 
 OWN = {
     "Legal First Name": "Ysolde",
@@ -60,6 +60,11 @@ def leaks(site):
 def staff(changes=None, others=None):
     rows = roster(10, {7: OWN | (changes or {}), 8: REPORT} | (others or {}))
     return [dict.fromkeys(OWN, "") | row for row in rows]
+
+
+def with_a_fault():
+    """It has no column of pay, so that its error file shows the row."""
+    return renamed(staff(LEFT | {"Rehire Date": "never"}), "Annual Salary", "Bonus")
 
 
 def as_xlsx(rows, criteria=()):

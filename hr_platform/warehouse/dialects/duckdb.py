@@ -47,6 +47,7 @@ class DuckDB(Dialect):
         "boolean": "BOOLEAN",
     }
     retention = "DuckDB keeps no history; only copies and backups of its file still hold the data."
+    is_exclusive = True
     columns_sql = f"""
         SELECT table_name, column_name, data_type, numeric_precision - numeric_scale,
             is_nullable, column_default IS NOT NULL, column_default LIKE 'nextval(%'
