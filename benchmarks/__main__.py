@@ -24,7 +24,7 @@ parser = argparse.ArgumentParser(
 parser.add_argument("--only", nargs="+", choices=SUITES, default=list(SUITES))
 parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument(
-    "--folder", type=Path, help="Keeps the installations of `marts` and `pages` there, for reuse."
+    "--folder", type=Path, help="Keeps the installations that are slow to make, for reuse."
 )
 arguments = parser.parse_args()
 
@@ -32,5 +32,5 @@ memory = psutil.virtual_memory().total / 2**30
 print(f"{platform.system()} on {platform.machine()}, {psutil.cpu_count()} cores, {memory:.0f} GiB")
 with tempfile.TemporaryDirectory() as scratch:
     for name in arguments.only:
-        kept = arguments.folder if name in ("marts", "pages") else None
+        kept = arguments.folder if name in ("marts", "pages", "questions") else None
         SUITES[name].run(Path(kept or scratch).resolve(), arguments.repeats)
