@@ -31,10 +31,15 @@ class Measured:
         return float(self.output.split()[-1])
 
 
+def clean_environment() -> dict[str, str]:
+    """This process's variables, less the user's settings."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(PREFIXES)}
+    return inherited | {"PYTHONPATH": str(REPOSITORY)}
+
+
 def measure(folder: Path, *command: object, **variables: str) -> Measured:
     """Run a command in `folder`, away from the user's settings. Its memory includes dbt's."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(PREFIXES)}
-    environment = inherited | {"PYTHONPATH": str(REPOSITORY)} | variables
+    environment = clean_environment() | variables
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         started, peak = time.perf_counter(), 0

@@ -1,6 +1,5 @@
 """The console's pages for a small company and a large one, each with three years of exports."""
 
-import os
 import re
 import subprocess
 import sys
@@ -13,8 +12,7 @@ from statistics import median
 import httpx2
 
 from benchmarks.files import with_three_years
-from benchmarks.measuring import REPOSITORY, target
-from hr_platform.environment import PREFIXES
+from benchmarks.measuring import clean_environment, target
 
 SMALL, LARGE = 500, 50_000
 PAGES = {
@@ -48,11 +46,10 @@ def run(folder: Path, repeats: int) -> None:
 
 @contextmanager
 def _console(place: Path) -> Iterator[httpx2.Client]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(PREFIXES)}
     with subprocess.Popen(
         [sys.executable, "-m", "hr_platform", "console"],
         cwd=place,
-        env=inherited | {"PYTHONPATH": str(REPOSITORY)},
+        env=clean_environment(),
         stdout=subprocess.PIPE,
         encoding="utf-8",
     ) as server:

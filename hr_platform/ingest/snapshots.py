@@ -90,8 +90,9 @@ def read_silver_or_reparse(installation: Installation, snapshot: Snapshot) -> pl
     frames = []
     for file in snapshot.files:
         rows = Silver(installation.lake).scan_whole(file)
-        is_whole = rows is not None and has_attributes_of(file, rows)
-        frames.append(rows if rows is not None and is_whole else _reparse(installation, file))
+        if rows is None or not has_attributes_of(file, rows):
+            rows = _reparse(installation, file)
+        frames.append(rows)
     return joined(installation, snapshot, frames)
 
 

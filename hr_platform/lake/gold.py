@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from hr_platform.lake.lake import Lake
+from hr_platform.lake.receipts import checksum_of
 from hr_platform.lake.store import ChangedError, Entry, MissingError
 
 # The refresh is part of the name, since a folder for each would stay behind empty.
@@ -46,7 +47,7 @@ class Gold:
         self.store = lake.store
         self.pointer = f"{lake.settings.gold_folder}/current.json"
         self._open_folder = lake.settings.gold_folder
-        self._restricted_folder = f"{lake.settings.restricted_folder}/gold"
+        self._restricted_folder = lake.settings.restricted_twin("gold")
         self._rebuild_request = lake.record_path("marts-to-rebuild")
 
     def current(self) -> Refresh | None:
@@ -86,7 +87,7 @@ class Gold:
 
     def has_checksum(self, file: GoldFile) -> bool:
         try:
-            return hashlib.sha256(self.store.read(self.path_of(file))).hexdigest() == file.checksum
+            return checksum_of(self.store.read(self.path_of(file))) == file.checksum
         except MissingError:
             return False
 

@@ -9,7 +9,7 @@ from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import MissingError
 from hr_platform.lists.names import with_names
 from hr_platform.marts.queries import PublishedMarts
-from hr_platform.privacy.people import erased_people
+from hr_platform.privacy.people import erased_ids
 from hr_platform.readers.ids import has_id
 
 _FROM_SILVER = {
@@ -52,7 +52,7 @@ def build_directory(installation: Installation, marts: PublishedMarts) -> pl.Dat
             others = rows.rename(_FROM_SILVER).filter(pl.col("person_id") != "")
             others = others.join(counted, "person_id", "anti")
             people.append(others.with_columns(standing=pl.lit("Not in the figures")))
-    erased = [key for each in erased_people(lake) if not each.back for key in each.ids]
+    erased = erased_ids(lake)
     is_erased = has_id(pl.col("person_id"), erased)
     name = pl.concat_str(*_NAMES, separator=" ", ignore_nulls=True).str.strip_chars()
     return (

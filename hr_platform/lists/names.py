@@ -9,7 +9,7 @@ from hr_platform.installation import Installation
 from hr_platform.lake.silver import Silver
 from hr_platform.lake.store import MissingError
 from hr_platform.marts.queries import PublishedMarts
-from hr_platform.privacy.people import erased_people
+from hr_platform.privacy.people import erased_ids
 from hr_platform.readers.ids import has_id
 
 _NAMES = {"FirstName": "first_name", "LastName": "last_name"}
@@ -24,7 +24,7 @@ def with_names(
     A position may have had several holders, so a name is taken only from a snapshot in which
     this person held it: the newest, one beside the list's month, or else their first.
     """
-    erased = [key for each in erased_people(installation.lake) if not each.back for key in each.ids]
+    erased = erased_ids(installation.lake)
     wanted = rows.select(_HOLDER).unique().remove(has_id(pl.col("person_id"), erased))
     found = [pl.DataFrame(schema=dict.fromkeys([*_HOLDER, *_NAMES.values()], pl.String))]
     with installation.warehouse:

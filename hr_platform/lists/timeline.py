@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from hr_platform.marts.manifest import RESTRICTED_MART
 from hr_platform.marts.queries import PublishedMarts
 
 
@@ -50,7 +51,7 @@ def timeline(marts: PublishedMarts, person_id: str) -> pl.DataFrame:
 
 def last_details(marts: PublishedMarts, person_id: str, *, restricted: bool) -> pl.DataFrame:
     """Their last row of the person-months. Empty if they have none."""
-    table = "restricted_person_month" if restricted else "fct_person_month"
+    table = RESTRICTED_MART if restricted else "fct_person_month"
     return marts.query(
         f"""
         FROM (

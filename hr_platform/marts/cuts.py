@@ -11,6 +11,7 @@ from datetime import date
 import polars as pl
 
 from hr_platform.errors import UsageError
+from hr_platform.marts.manifest import RESTRICTED_MART
 from hr_platform.marts.queries import PublishedMarts
 
 # In `by` or `filters`: the person directly under the cut's leader whose organisation someone is
@@ -186,9 +187,9 @@ def measure(marts: PublishedMarts, cut: Cut) -> pl.DataFrame:
 
 
 def _table(marts: PublishedMarts, restricted: bool) -> str:
-    if restricted and "restricted_person_month" not in marts.names:
+    if restricted and RESTRICTED_MART not in marts.names:
         raise UsageError("No restricted attribute is available. List one in hr.toml, then load.")
-    return "restricted_person_month" if restricted else "fct_person_month"
+    return RESTRICTED_MART if restricted else "fct_person_month"
 
 
 def _count(column: str) -> str:

@@ -88,7 +88,6 @@ def ask_marts(
     installation: Installation,
     question: Callable[[PublishedMarts], T],
     *,
-    restricted: bool = False,
     as_of: date | None = None,
 ) -> T:
     """Answer from gold, after one look at the warehouse's logs. Stale marts are built first.
@@ -114,4 +113,4 @@ def ask_marts(
 
         with writing(installation) as runner:
             runner.refresh_marts()
-    return GoldReader(installation.lake).ask(question, restricted=restricted)
+    return GoldReader(installation.lake).ask(question)

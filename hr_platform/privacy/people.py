@@ -46,6 +46,11 @@ def erased_people(lake: Lake) -> list[Erased]:
     return latest_versions(list(stored_records(lake).values()))
 
 
+def erased_ids(lake: Lake) -> list[str]:
+    """Every ID of the erased people who have not come back."""
+    return [key for each in erased_people(lake) if not each.back for key in each.ids]
+
+
 def stored_records(lake: Lake) -> dict[str, Erased]:
     """The lake's records by their paths."""
     return {each.path: _read(lake, each) for each in lake.store.files(lake.record_path("erasures"))}

@@ -38,7 +38,7 @@ def drop_table(database: Database, table: StoredTable) -> None:
 
 
 def _marts(database: Database) -> dict[str, StoredTable]:
-    return catalog.read_tables(database, f"{database.dialect.schema}_marts")
+    return catalog.read_tables(database, database.dialect.marts_schema)
 
 
 def _drop(database: Database, tables: Collection[StoredTable]) -> None:

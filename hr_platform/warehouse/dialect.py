@@ -97,6 +97,10 @@ class Dialect(ABC):
         self.schema: str = prefix[2].strip('[]"')
 
     @property
+    def marts_schema(self) -> str:
+        return f"{self.schema}_marts"
+
+    @property
     def restricted_schema(self) -> str:
         return restricted_schema(self.schema)
 

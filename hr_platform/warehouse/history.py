@@ -53,7 +53,7 @@ def model_rows_until(
     warehouse: Warehouse, model: str, columns: Mapping[str, Kind], day: date
 ) -> pl.DataFrame:
     """The rows that dbt keeps in a model, up to a snapshot_date."""
-    tables = read_tables(warehouse.database, f"{warehouse.dialect.schema}_marts")
+    tables = read_tables(warehouse.database, warehouse.dialect.marts_schema)
     if not (table := tables.get(model)):
         raise WarehouseError(f"The marts have no {model}. Run `hr-platform backfill`.")
     return warehouse.database.query(

@@ -12,7 +12,7 @@ from hr_platform.warehouse.stored import StoredColumn, StoredTable
 from hr_platform.warehouse.warehouse import Warehouse
 
 # The most digits that every warehouse allows a decimal.
-DECIMAL_DIGITS = 36
+GOLD_DIGITS = 36
 
 
 class MartTables:
@@ -78,7 +78,7 @@ class MartTables:
         if column.kind != "integer" or column.is_float:
             return column.quoted
         whole = self._warehouse.dialect.types["integer"]
-        wide = f"DECIMAL({DECIMAL_DIGITS}, {column.scale})" if column.scale else whole
+        wide = f"DECIMAL({GOLD_DIGITS}, {column.scale})" if column.scale else whole
         return f"CAST({column.quoted} AS {wide})"
 
 
@@ -87,5 +87,5 @@ def _dtype(column: StoredColumn) -> pl.DataType | type[pl.DataType] | None:
     if column.is_float:
         return pl.Float64
     if column.kind == "integer" and column.scale:
-        return pl.Decimal(DECIMAL_DIGITS, column.scale)
+        return pl.Decimal(GOLD_DIGITS, column.scale)
     return dtype_of(column.kind) if column.kind else None

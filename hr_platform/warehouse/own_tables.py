@@ -28,7 +28,7 @@ class OwnTables:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._schema = f"{database.dialect.schema}_marts"
+        self._schema = database.dialect.marts_schema
         # The list has a row for itself, so that it is never empty.
         self._itself = (self._schema.lower(), OWN_MODELS.name)
 

@@ -188,7 +188,7 @@ class Warehouse:
     def find_table(self, name: str, *, in_marts: bool = False) -> pl.DataFrame | None:
         """All of a feed's table or a mart, or None if it is not there."""
         with self:
-            schema = self.dialect.schema + ("_marts" if in_marts else "")
+            schema = self.dialect.marts_schema if in_marts else self.dialect.schema
             table = catalog.read_tables(self.database, schema).get(name.lower())
             return self.database.query(f"SELECT * FROM {table}") if table else None
 
@@ -197,7 +197,7 @@ class Warehouse:
         mart = self.find_table(name, in_marts=True)
         if mart is None:
             raise WarehouseError(
-                f"There is no {self.dialect.schema}_marts.{name} yet. Run `hr-platform load` "
+                f"There is no {self.dialect.marts_schema}.{name} yet. Run `hr-platform load` "
                 "first, without --no-marts."
             )
         return mart.rename(str.lower)

@@ -10,6 +10,7 @@ from hr_platform.console.pages.explore import label_of, open_to
 from hr_platform.console.view import View, parse_month
 from hr_platform.console.visit import Visit
 from hr_platform.marts.cuts import Cut
+from hr_platform.marts.manifest import RESTRICTED_MART
 from hr_platform.marts.pay import FEWEST_OF_A_SEX, base_pay, representation
 from hr_platform.marts.queries import PublishedMarts
 
@@ -19,7 +20,7 @@ _TRAITS = ("gender", "ethnicity", "age_band")
 
 def pay(visit: Visit) -> Response:
     def page(marts: PublishedMarts) -> Response:
-        if not (visit.restricted and "restricted_person_month" in marts.names):
+        if not (visit.restricted and RESTRICTED_MART in marts.names):
             return visit.render("pay", month=None)
         months = visit.calendar(marts)["month_start"].to_list()
         month = parse_month(visit.text("month"), months, months[-1])
@@ -30,7 +31,7 @@ def pay(visit: Visit) -> Response:
             return visit.until_an_erasure("answers", marts, (question, month, attributes), ask)
 
         whole, groups = answer(base_pay), answer(base_pay, by)
-        paged = visit.paged(groups.height)
+        paged, allowed = visit.paged(groups.height), open_to(visit, marts)
         return visit.render(
             "pay",
             month=month,
@@ -44,9 +45,7 @@ def pay(visit: Visit) -> Response:
             paged=paged,
             view=View("closing_headcount", month, month),
             traits={
-                each: answer(representation, each).rows()
-                for each in _TRAITS
-                if each in open_to(visit, marts)
+                each: answer(representation, each).rows() for each in _TRAITS if each in allowed
             },
         )
 

@@ -14,6 +14,7 @@ from hr_platform.console.visit import Visit
 from hr_platform.console.wording import shown, title
 from hr_platform.marts.behind import people_behind
 from hr_platform.marts.cuts import MEASURES, NAMED, TEAM, Cut, attributes, measure
+from hr_platform.marts.manifest import RESTRICTED_MART
 from hr_platform.marts.queries import PublishedMarts
 
 _PEOPLE = (TEAM, "manager_person_id")
@@ -28,7 +29,7 @@ def open_to(visit: Visit, marts: PublishedMarts) -> dict[str, pl.DataType]:
     """The attributes that this person may use. hr.toml may restrict one before gold follows."""
     known = visit.console.remembered("answers", marts, "attributes", lambda: attributes(marts))
     allowed = {name: dtype for name, dtype in known.items() if name not in visit.restricted}
-    if "restricted_person_month" in marts.names:
+    if RESTRICTED_MART in marts.names:
         is_on = visit.restricted | ({"age_band"} if "birth_year" in visit.restricted else set())
         allowed |= {n: t for n, t in attributes(marts, restricted=True).items() if n in is_on}
     return allowed | {TEAM: pl.String()}

@@ -16,6 +16,7 @@ from hr_platform.lake.dates import winners
 from hr_platform.lists.directory import search
 from hr_platform.lists.timeline import last_details, timeline
 from hr_platform.marts.cuts import NAMED
+from hr_platform.marts.manifest import RESTRICTED_MART
 from hr_platform.marts.queries import PublishedMarts
 from hr_platform.operations.access_request import as_sheets, records_of
 
@@ -38,7 +39,7 @@ def find(visit: Visit) -> Response:
 def person(visit: Visit) -> Response:
     def about(marts: PublishedMarts) -> dict[str, Any]:
         who = _chosen(visit, marts)
-        restricted = "restricted_person_month" in marts.names and who["standing"] != "Erased"
+        restricted = RESTRICTED_MART in marts.names and who["standing"] != "Erased"
         rows = last_details(marts, who["person_id"], restricted=restricted)
         columns = [
             f"{NAMED[each]}_name" if f"{NAMED.get(each)}_name" in rows.columns else each
