@@ -11,7 +11,7 @@ from pydantic import PrivateAttr
 from hr_platform.defs.partitions import days_of
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import WarehouseError
-from hr_platform.ingest.snapshots import (
+from hr_platform.ingest.exports.snapshots import (
     ByDate,
     SnapshotFrames,
     commit_guard,

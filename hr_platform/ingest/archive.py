@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.alerts import queue_notification, send_alert
-from hr_platform.ingest.feed_order import successors
-from hr_platform.ingest.snapshots import repair_silver
+from hr_platform.ingest.exports.snapshots import repair_silver
+from hr_platform.ingest.feeds.feed_order import successors
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation

@@ -4,8 +4,8 @@ from datetime import date
 from pathlib import PureWindowsPath
 
 from hr_platform.errors import UsageError
-from hr_platform.ingest.export_source import ExportSource
-from hr_platform.ingest.feed_source import FeedSource
+from hr_platform.ingest.exports.export_source import ExportSource
+from hr_platform.ingest.feeds.feed_source import FeedSource
 from hr_platform.ingest.intake import Source, prepare_for_planning, save_verdict
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.status import FileStatus, status_of

@@ -12,9 +12,9 @@ from datetime import UTC, date, datetime, timedelta
 from hr_platform.errors import explain
 from hr_platform.ingest.alerts import alert_late_parts, queue_notification, send_alert
 from hr_platform.ingest.archive import archive_files
-from hr_platform.ingest.attribute_changes import follow_attribute_settings
+from hr_platform.ingest.exports.attribute_changes import follow_attribute_settings
+from hr_platform.ingest.exports.snapshots import repair_silver
 from hr_platform.ingest.plan import Plan
-from hr_platform.ingest.snapshots import repair_silver
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import ALL_DATES, Files, Span

@@ -12,7 +12,7 @@ from datetime import date
 from typing import Literal
 
 from hr_platform.config import Config
-from hr_platform.ingest.feed_plan import plan_feed
+from hr_platform.ingest.feeds.feed_plan import plan_feed
 from hr_platform.ingest.work import (
     ALL_DATES,
     FeedWrite,

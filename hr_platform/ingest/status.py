@@ -6,8 +6,8 @@ from datetime import date
 from typing import Literal
 
 from hr_platform.config import Config
-from hr_platform.ingest.feed_order import successors
-from hr_platform.ingest.former_feeds import former_feeds
+from hr_platform.ingest.feeds.feed_order import successors
+from hr_platform.ingest.feeds.former_feeds import former_feeds
 from hr_platform.lake.dates import Snapshot, snapshots_by_date
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import GOOD, Contents, Receipt, State

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from hr_platform.config import Config
 from hr_platform.extend.model_files import files_mark
-from hr_platform.ingest.legacy_archive import legacy_receipts
+from hr_platform.ingest.exports.legacy_archive import legacy_receipts
 from hr_platform.ingest.plan import Plan, make_plan
 from hr_platform.ingest.restores import OlderLakeError, copy_receipts, lake_lacks
 from hr_platform.ingest.work import LakeView, SourceView, Span, WarehouseView

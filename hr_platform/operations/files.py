@@ -18,7 +18,7 @@ from hr_platform.progress import tracked
 from hr_platform.readers.file_names import snapshot_time
 
 if TYPE_CHECKING:
-    from hr_platform.ingest.verify import Verification
+    from hr_platform.ingest.verify.verification import Verification
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def upload(lake: Lake, config: Config, delivery: Delivery) -> list[str]:
 
 def verify(installation: Installation) -> "Verification":
     """Compare the lake with the warehouse, while no load on this machine changes either."""
-    from hr_platform.ingest import verify as verification
+    from hr_platform.ingest.verify import verification
 
     with acquire_writer_lock(installation.settings):
         return verification.verify(installation)

@@ -24,9 +24,9 @@ from hr_platform.defs.runs import fail_killed_runs, failure_of
 from hr_platform.errors import PlatformError, SomeFilesError, UsageError, explain
 from hr_platform.ingest.alerts import send_alert
 from hr_platform.ingest.completeness import awaits_reload
-from hr_platform.ingest.legacy_archive import unplaced_files
+from hr_platform.ingest.exports.legacy_archive import unplaced_files
+from hr_platform.ingest.exports.rereading import has_other_rules
 from hr_platform.ingest.plan import Step
-from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import recover_receipts
 from hr_platform.ingest.status import FileStatus, file_statuses
 from hr_platform.ingest.views import plan_from_last_seen

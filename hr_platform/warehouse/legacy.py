@@ -1,6 +1,6 @@
 """The tables that the old script left: how they are read, and the damage that they may have.
 
-Nothing here repairs them. `ingest/legacy_archive.py` does the same for the script's files.
+Nothing here repairs them. `ingest/exports/legacy_archive.py` does the same for the script's files.
 """
 
 from collections import Counter, defaultdict

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from hr_platform.config import Config
-from hr_platform.ingest.feed_order import files_in_force
+from hr_platform.ingest.feeds.feed_order import files_in_force
 from hr_platform.lake.receipts import Contents, Receipt, State
 
 NAMES = {"jan": "20250131", "feb": "20250228", "early": "20250228_0600", "late": "20250228_0900"}

@@ -14,12 +14,12 @@ from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import SomeFilesError, WarehouseError
 from hr_platform.ingest.archive import archive_dates
-from hr_platform.ingest.export_source import ExportSource
-from hr_platform.ingest.feed_origin import add_source_columns
-from hr_platform.ingest.feed_source import FeedSource
+from hr_platform.ingest.exports.export_source import ExportSource
+from hr_platform.ingest.exports.snapshots import SnapshotFrames, reparse_files
+from hr_platform.ingest.feeds.feed_origin import add_source_columns
+from hr_platform.ingest.feeds.feed_source import FeedSource
 from hr_platform.ingest.intake import run_intake
-from hr_platform.ingest.snapshots import SnapshotFrames, reparse_files
-from hr_platform.ingest.verify import verify
+from hr_platform.ingest.verify.verification import verify
 from hr_platform.ingest.views import current_plan
 from hr_platform.ingest.work import Span
 from hr_platform.installation import Installation

@@ -11,7 +11,7 @@ from hr_platform.errors import PlatformError
 from hr_platform.extend.own_build import build_own_models
 from hr_platform.extend.own_project import PACKAGE, OwnProject
 from hr_platform.extend.preparing import prepare_own_project
-from hr_platform.ingest.feed_origin import add_source_columns
+from hr_platform.ingest.feeds.feed_origin import add_source_columns
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.marts.lease import Lease

@@ -14,7 +14,7 @@ from hr_platform.defs.partition_status import show_newest
 from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.snapshots import ByDate, SnapshotFrames
+from hr_platform.ingest.exports.snapshots import ByDate, SnapshotFrames
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import Snapshot
 from hr_platform.lake.silver import Silver

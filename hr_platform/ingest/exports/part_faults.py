@@ -7,7 +7,7 @@ import polars as pl
 
 from hr_platform.adp.export import Export
 from hr_platform.adp.parts import COMPANY, companies_named
-from hr_platform.ingest.neighbours import Neighbour, Neighbours
+from hr_platform.ingest.exports.neighbours import Neighbour, Neighbours
 from hr_platform.lake.receipts import Receipt
 
 _NO_COMPANY = (

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from hr_platform.adp.export import read_export
-from hr_platform.ingest.findings import Finding, reload_date
-from hr_platform.ingest.legacy_archive import unplaced_files
+from hr_platform.ingest.exports.legacy_archive import unplaced_files
+from hr_platform.ingest.exports.rereading import has_other_rules
+from hr_platform.ingest.exports.snapshots import joined, without_restricted
 from hr_platform.ingest.plan import Plan, make_plan
-from hr_platform.ingest.rereading import has_other_rules
 from hr_platform.ingest.restores import WAYS_ON, lake_lacks
-from hr_platform.ingest.snapshots import joined, without_restricted
-from hr_platform.ingest.verify_feeds import feed_findings
-from hr_platform.ingest.verify_marts import mart_findings
+from hr_platform.ingest.verify.findings import Finding, reload_date
+from hr_platform.ingest.verify.verify_feeds import feed_findings
+from hr_platform.ingest.verify.verify_marts import mart_findings
 from hr_platform.ingest.views import own_project_mark, view_lake, view_warehouse
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from hr_platform.ingest.findings import Finding, reload_date
 from hr_platform.ingest.plan import Plan
+from hr_platform.ingest.verify.findings import Finding, reload_date
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from hr_platform.config import Config
-from hr_platform.ingest.feed_order import files_in_force, in_feed_order
+from hr_platform.ingest.feeds.feed_order import files_in_force, in_feed_order
 from hr_platform.ingest.work import (
     FeedWrite,
     Files,

@@ -6,10 +6,10 @@ import polars as pl
 
 from hr_platform.config import Kind
 from hr_platform.errors import WarehouseError
-from hr_platform.ingest.feed_order import files_in_force
-from hr_platform.ingest.feed_reading import FeedReader, RebuildError
-from hr_platform.ingest.findings import Finding
+from hr_platform.ingest.feeds.feed_order import files_in_force
+from hr_platform.ingest.feeds.feed_reading import FeedReader, RebuildError
 from hr_platform.ingest.plan import Plan
+from hr_platform.ingest.verify.findings import Finding
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import State
 from hr_platform.readers.feed_header import among

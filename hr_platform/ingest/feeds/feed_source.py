@@ -13,10 +13,10 @@ import polars as pl
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest.archive import archive_files
-from hr_platform.ingest.feed_order import files_in_force, identities, named_day
-from hr_platform.ingest.feed_origin import add_source_columns, source_of
-from hr_platform.ingest.feed_reading import FeedReader
-from hr_platform.ingest.former_feeds import keep_declaration
+from hr_platform.ingest.feeds.feed_order import files_in_force, identities, named_day
+from hr_platform.ingest.feeds.feed_origin import add_source_columns, source_of
+from hr_platform.ingest.feeds.feed_reading import FeedReader
+from hr_platform.ingest.feeds.former_feeds import keep_declaration
 from hr_platform.ingest.intake import Source
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.views import current_plan

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.feed_origin import source_of
+from hr_platform.ingest.feeds.feed_origin import source_of
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation

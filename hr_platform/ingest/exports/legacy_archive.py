@@ -14,7 +14,7 @@ from hr_platform.adp.headers import ReadOptions
 from hr_platform.adp.pairs import Roster
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.former_feeds import former_feeds
+from hr_platform.ingest.feeds.former_feeds import former_feeds
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation

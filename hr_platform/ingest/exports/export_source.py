@@ -12,13 +12,13 @@ import polars as pl
 from hr_platform.adp.export import Export, read_export
 from hr_platform.adp.pairs import VITAL_COLUMNS
 from hr_platform.errors import PlatformError
-from hr_platform.ingest import legacy_archive
+from hr_platform.ingest.exports import legacy_archive
+from hr_platform.ingest.exports.neighbours import Neighbours
+from hr_platform.ingest.exports.objections import Objections, compare
+from hr_platform.ingest.exports.rereading import read_again
+from hr_platform.ingest.exports.snapshots import stage_rows
 from hr_platform.ingest.intake import Source
-from hr_platform.ingest.neighbours import Neighbours
-from hr_platform.ingest.objections import Objections, compare
 from hr_platform.ingest.plan import Plan
-from hr_platform.ingest.rereading import read_again
-from hr_platform.ingest.snapshots import stage_rows
 from hr_platform.ingest.status import status_of
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation

@@ -8,9 +8,9 @@ from hr_platform.adp.attribute_headers import found_in
 from hr_platform.adp.export import Export, read_export
 from hr_platform.adp.headers import CATEGORY_WORDS, Header, HeaderMatcher, ReadOptions, header_key
 from hr_platform.config import Config
-from hr_platform.ingest.neighbours import usual_decimal_marks
+from hr_platform.ingest.exports.neighbours import usual_decimal_marks
+from hr_platform.ingest.exports.snapshots import stage_rows
 from hr_platform.ingest.plan import Plan
-from hr_platform.ingest.snapshots import stage_rows
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import EXPORTS, Contents, Receipt, decide
 from hr_platform.readers.faults import describe_faults

@@ -11,8 +11,8 @@ from hr_platform.adp.comparison import Comparer, are_parts
 from hr_platform.adp.export import Export
 from hr_platform.adp.pairs import Roster
 from hr_platform.adp.parts import COMPANY, companies_of
-from hr_platform.ingest.neighbours import Neighbour, Neighbours
-from hr_platform.ingest.part_faults import faults_as_a_part
+from hr_platform.ingest.exports.neighbours import Neighbour, Neighbours
+from hr_platform.ingest.exports.part_faults import faults_as_a_part
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import expected_parts
 from hr_platform.lake.receipts import TAKEN_OUT, Changes, Receipt

@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from hr_platform.config import Config
-from hr_platform.ingest.feed_order import named_day
+from hr_platform.ingest.feeds.feed_order import named_day
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import Receipt
 from hr_platform.readers.feed_file import SOURCE_COLUMNS

@@ -8,9 +8,9 @@ from datetime import date
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.adp.pairs import Roster
 from hr_platform.config import DateOrder
-from hr_platform.ingest import legacy_archive
+from hr_platform.ingest.exports import legacy_archive
+from hr_platform.ingest.exports.snapshots import read_silver_or_reparse
 from hr_platform.ingest.plan import Plan
-from hr_platform.ingest.snapshots import read_silver_or_reparse
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import Snapshot, snapshots_by_date
 from hr_platform.lake.lake import LostFileError

@@ -1,0 +1,1 @@
+"""What is particular to ADP's exports: their verdicts, baselines and silver rows."""

@@ -1,0 +1,1 @@
+"""What is particular to feeds: the order of their files, their verdicts and their loads."""

@@ -1,0 +1,1 @@
+"""The `verify` command: checks that the warehouse and gold are what the files say."""
