@@ -1,7 +1,8 @@
 {#
     The incremental part of the project. A snapshot's changes depend on its own facts and on those
-    of the snapshot before it, and on nothing else. Its stamp stands for both. So a late, corrected
-    or withdrawn date outdates at most two snapshots' changes, and only those are worked out again.
+    of the snapshot before it, and on nothing else. Its stamp, in stg_snapshots, changes when either
+    does. So a late, corrected or withdrawn date outdates at most two snapshots' changes, and only
+    those are worked out again.
 #}
 
 {# The rest of a model whose CTE `positions` has one row for each position and snapshot_date. #}
@@ -13,6 +14,7 @@ batch as (
     where {{ in_batch("snapshot_number", "numbers") }}
 ),
 
+-- Each snapshot is compared with the one before it, whose rows have is_gone = 1.
 sides as (
     select snapshot_date as change_date, snapshot_date, 0 as is_gone from batch
     union all
@@ -49,7 +51,10 @@ left join changes as c on c.change_date = b.snapshot_date and c.side_rank = 1
     1 = 1 /* {{ column }} in batch {{ list_name }} */
 {%- endmacro %}
 
-{# The keys are written out, so that every warehouse skips the other dates' facts unread. #}
+{#
+    The SQL with each in_batch filled in. The keys are written out, so that every warehouse skips
+    the other dates' facts unread.
+#}
 {% macro limited_to(sql, batch) %}
     {% set query = namespace(text=sql) %}
     {% for list_name, values in batch.items() %}
@@ -63,6 +68,8 @@ left join changes as c on c.change_date = b.snapshot_date and c.side_rank = 1
 {#
     Keeps the rows whose stamp is current, and adds those of the other snapshots. Each step is one
     statement, so a build that is killed leaves whole snapshots, and the next goes on from there.
+    A snapshot that two overlapping builds both added has each position twice, and is made again.
+    The query goes through a view, because T-SQL allows no WITH inside another statement.
 #}
 {% materialization by_snapshot, default %}
     {% set table = this.incorporate(type="table") %}

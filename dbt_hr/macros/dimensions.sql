@@ -15,7 +15,7 @@
         ) %}
     {%- endif -%}
     select
-        cast('{{ member_type }}' as {{ text_type() }}) as member_type,
+        {{ word(member_type) }} as member_type,
         {{ names[0] }} as member_key,
         {{ clean_text(names[1]) }} as member_code,
         coalesce({{ clean_text(names[description_at]) }}, {{ clean_text(names[2]) }}) as member_name

@@ -10,6 +10,11 @@
     {{ add_to_date("year", years, earlier(start_date, "cast('9900-01-01' as date)")) }}
 {%- endmacro %}
 
+{# 1 January of a year. Exasol has no function that makes a date from its parts. #}
+{% macro new_years_day(year) -%}
+    {{ add_to_date("year", "(" ~ year ~ " - 1900)", start_of_time()) }}
+{%- endmacro %}
+
 {% macro days_from(first_day, second_day) -%}
     {{ dbt.datediff(first_day, second_day, "day") | trim }}
 {%- endmacro %}
@@ -19,7 +24,7 @@
     weekday numbers depend on session settings, and it has no `%`, which Exasol lacks.
 #}
 {% macro weekday_on_or_before(day) -%}
-    {%- set days = days_from("cast('1900-01-01' as date)", day) -%}
+    {%- set days = days_from(start_of_time(), day) -%}
     case {{ days }} - 7 * floor({{ days }} / 7.0)
         when 5 then {{ add_to_date("day", -1, day) }}
         when 6 then {{ add_to_date("day", -2, day) }}
@@ -37,9 +42,21 @@
     case when {{ one }} > {{ other }} then {{ one }} else {{ other }} end
 {%- endmacro %}
 
+{# A Monday before every real date. Days, months and years are counted from it. #}
+{% macro start_of_time() -%}
+    cast('1900-01-01' as date)
+{%- endmacro %}
+
 {# The end date of what has not ended. #}
 {% macro end_of_time() -%}
     cast('9999-12-31' as date)
+{%- endmacro %}
+
+{# A query with one row for each of the numbers. No way to generate rows works everywhere. #}
+{% macro select_numbers(numbers, column) -%}
+    {%- for number in numbers %}
+    select {{ number }} as {{ column }}{{ " union all" if not loop.last }}
+    {%- endfor %}
 {%- endmacro %}
 
 {# A fraction, or null for a zero denominator. dbt's float type has only seven digits on DuckDB. #}

@@ -14,7 +14,7 @@
     {% endif %}
 {% endmacro %}
 
-{# With no restricted attribute listed, these are not built, and old ones would pass for current. #}
+{# Drops the restricted models' tables, which would look current although nothing rebuilds them. #}
 {% macro drop_restricted_marts() %}
     {% set schema = env_var("HR_DBT_SOURCE_SCHEMA", "hr") ~ "_restricted" %}
     {% for name in ["fct_person_month", "restricted_assignments", "restricted_changes"] %}
@@ -52,7 +52,7 @@
     ) }}
 {% endmacro %}
 
-{# dbt's own `table` takes several statements for each model, which is a tenth of a refresh. #}
+{# A table in one statement. The several that dbt's own `table` takes are a tenth of a refresh. #}
 {% materialization replaced_table, adapter="duckdb" %}
     {% set table = this.incorporate(type="table") %}
     {% call statement("main", auto_begin=false) %}

@@ -24,7 +24,8 @@ create table DimCostCenter (Id int, Number int, Label text);
 insert into DimDepartment values
     (1, 100, 'Sales', ''), (1, 100, 'Sales', ''), (2, 100, 'Sales', ''), (3, 300, '', ''),
     (3, 301, 'Same key', ''), (9, 0, 'Undefined', '');
-insert into DimLocation values (1, 'N', 'Nor', 'North', 'r'), (2, 'UNDF', '', '', '');
+insert into DimLocation values
+    (0, 'HQ', '', 'Head office', ''), (1, 'N', 'Nor', 'North', 'r'), (2, 'UNDF', '', '', '');
 insert into DimTerminationReason values (1, $${AWKWARD_REASON}$$, 'Resigned');
 insert into DimDate values
     (7, '2025-01-31 06:00'), (7, '2025-01-31 06:00'),  -- a row twice
@@ -70,7 +71,7 @@ def installation(tmp_path_factory):
         row("", "P1", department="100", location="N", company="", term="05-05"),
         row("", "P2", department="100", company="", email="a@CORP.example"),
         row("", "P3", department="300", company="", email="b@home.example"),
-        row("late", hire="04-24", department="400", described="Finance"),
+        row("late", hire="04-24", department="400", described="Finance", location="HQ"),
         row("back", hire="05-01", term="05-10"),
         row("back", "again", hire="05-20", department="0400", described="Assembly", company="BBB"),
     ]
@@ -115,6 +116,12 @@ def test_a_code_is_split_by_company_in_a_dimension_that_is_not_ours(marts):
     groups = marts.rows("fct_workforce_group_month", "group_code", "group_name")
     split = [group for group in groups if "/" in group[0]]
     assert split == [("AAA/400", "Finance"), ("BBB/400", "Assembly")]
+
+
+def test_a_member_under_key_0_is_blank_only_on_the_old_scripts_dates(marts):
+    at_head_office = marts.rows("fct_assignment", "person_id", location_code="HQ")
+    assert at_head_office == [("late",)]
+    assert ("HQ", "Head office") in marts.read("dim_location").rows()
 
 
 def test_a_list_of_reasons_that_is_empty_gives_no_rate(marts):

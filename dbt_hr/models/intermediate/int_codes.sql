@@ -1,10 +1,8 @@
-{%- set code_types = ["department", "location", "payroll_company", "cost_center", "job_function"] %}
-
 with used as (
-    {%- for code_type in code_types %}
+    {%- for column in job_columns() + detail_columns() if column.endswith("_code") %}
     select distinct
-        cast('{{ code_type }}' as {{ text_type() }}) as member_type,
-        {{ code_type }}_code as member_code
+        {{ word(column.removesuffix("_code")) }} as member_type,
+        {{ column }} as member_code
     from {{ ref("int_position_versions") }}
     {{ "union all" if not loop.last }}
     {%- endfor %}
@@ -16,7 +14,7 @@ all_names as (
     union all
 
     select
-        cast('department' as {{ text_type() }}),
+        {{ word("department") }},
         {{ company_department("payroll_company_code", "member_code") }},
         department_name
     from {{ ref("stg_company_departments") }}

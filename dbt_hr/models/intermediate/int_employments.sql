@@ -47,7 +47,7 @@ ranked as (
                 case when exit_kind = 'vanished' then 1 else 0 end,
                 case when reason_code is null then 1 else 0 end,
                 case when is_voluntary is null then 1 else 0 end,
-                coalesce(last_primary_on, cast('1900-01-01' as date)) desc,
+                coalesce(last_primary_on, {{ start_of_time() }}) desc,
                 start_date,
                 position_id,
                 spell_number

@@ -31,11 +31,7 @@ links as (
     {%- endfor %}
 ),
 
-steps as (
-    {%- for step in steps %}
-    select {{ step }} as step_number{{ " union all" if not loop.last }}
-    {%- endfor %}
-),
+steps as ({{ select_numbers(steps, "step_number") }}),
 
 levels as (
     select

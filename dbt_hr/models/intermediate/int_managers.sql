@@ -68,8 +68,7 @@ with_previous as (
 -- The first manager also stands for all earlier days, and the last for all later ones.
 select
     person_id,
-    case when previous_from is null then cast('1900-01-01' as date) else valid_from end
-        as valid_from,
+    case when previous_from is null then {{ start_of_time() }} else valid_from end as valid_from,
     coalesce(
         lead(valid_from) over (partition by person_id order by valid_from), {{ end_of_time() }}
     ) as valid_to,

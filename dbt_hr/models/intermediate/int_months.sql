@@ -1,13 +1,9 @@
-with digits as (
-    {% for digit in range(16) -%}
-    select {{ digit }} as digit{{ " union all" if not loop.last }}
-    {% endfor %}
-),
+with digits as ({{ select_numbers(range(16), "digit") }}),
 
 -- 4,096 months from 1900, made by cross joins because Fabric has no recursive queries.
 month_numbers as (
     select
-        cast('1900-01-01' as date) as origin,
+        {{ start_of_time() }} as origin,
         a.digit + 16 * b.digit + 256 * c.digit as month_number,
         a.digit + 16 * b.digit + 256 * c.digit + 1 as next_month_number
     from digits as a

@@ -1,17 +1,9 @@
 {%- set length = chain_length() %}
 {%- set chains = range(furthest_level() // length) %}
 
-with steps as (
-    {%- for step in range(1, length + 1) %}
-    select {{ step }} as step_number{{ " union all" if not loop.last }}
-    {%- endfor %}
-),
+with steps as ({{ select_numbers(range(1, length + 1), "step_number") }}),
 
-chain_numbers as (
-    {%- for chain in chains %}
-    select {{ chain }} as chain_number{{ " union all" if not loop.last }}
-    {%- endfor %}
-),
+chain_numbers as ({{ select_numbers(chains, "chain_number") }}),
 
 -- A position's line is its own chain, then the chain of that chain's last manager, and so on.
 chain_starts as (

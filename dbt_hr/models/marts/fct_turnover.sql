@@ -15,13 +15,13 @@ with months as (
 ),
 
 period_types as (
-    select cast('month' as varchar(20)) as period_type
+    select {{ word("month") }} as period_type
     union all
-    select cast('quarter_to_date' as varchar(20))
+    select {{ word("quarter_to_date") }}
     union all
-    select cast('year_to_date' as varchar(20))
+    select {{ word("year_to_date") }}
     union all
-    select cast('rolling_12_months' as varchar(20))
+    select {{ word("rolling_12_months") }}
 ),
 
 periods as (

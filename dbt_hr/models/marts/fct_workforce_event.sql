@@ -43,7 +43,7 @@ events as (
 
     union all
 
-    select person_id, valid_from, cast('move' as varchar(20)), valid_from, snapshot_date
+    select person_id, valid_from, {{ word("move") }}, valid_from, snapshot_date
     from assignments
     where department_code <> previous_department_code
         or location_code <> previous_location_code
@@ -51,20 +51,20 @@ events as (
 
     union all
 
-    select person_id, valid_from, cast('new_manager' as varchar(20)), valid_from, snapshot_date
+    select person_id, valid_from, {{ word("new_manager") }}, valid_from, snapshot_date
     from assignments
     where valid_from > start_date
         and {{ differs("manager_person_id", "previous_manager_person_id") }}
 
     union all
 
-    select person_id, valid_from, cast('new_title' as varchar(20)), valid_from, snapshot_date
+    select person_id, valid_from, {{ word("new_title") }}, valid_from, snapshot_date
     from assignments
     where valid_from > start_date and {{ differs("job_title", "previous_job_title") }}
 
     union all
 
-    select person_id, valid_from, cast('promotion' as varchar(20)), valid_from, snapshot_date
+    select person_id, valid_from, {{ word("promotion") }}, valid_from, snapshot_date
     from assignments
     where promoted_on is not null
 )

@@ -8,7 +8,7 @@ with totals as (
     {%- for group_type in group_types %}
     select
         month_start,
-        cast('{{ group_type }}' as {{ text_type() }}) as group_type,
+        {{ word(group_type) }} as group_type,
         {{ group_type }}_code as group_code
         {%- for measure in measures %},
         cast(sum({{ measure }}) as integer) as {{ measure }}
@@ -25,7 +25,7 @@ moves as (
     {%- for prefix, is_in in [("", 1), ("previous_", 0)] %}
     select
         month_start,
-        cast('{{ group_type }}' as {{ text_type() }}) as group_type,
+        {{ word(group_type) }} as group_type,
         {{ prefix }}{{ group_type }}_code as group_code,
         {{ is_in }} as is_in
     from {{ ref("fct_workforce_event") }}

@@ -1,5 +1,5 @@
 # Built only while a restricted attribute is listed, and only in the restricted schema. No model
-# outside this folder reads one of these, bar mart_refresh, which only waits for them.
+# outside this folder reads one of these, except mart_refresh, which only waits for them.
 version: 2
 
 models:

@@ -1,5 +1,6 @@
 {%- set traits = (["gender", "ethnicity", "birth_year"] + own_columns(restricted=true)) | join(", ") %}
 
+-- A state lasts until the position's next one, also across snapshots that lack the position.
 with states as (
     select
         position_id,
@@ -40,10 +41,12 @@ pieces as (
         and s.replaced_on > l.snapshot_date
 ),
 
+-- The days on which any of a person's positions changes.
 change_dates as (
     select distinct person_id, valid_from from pieces where valid_from < valid_to
 ),
 
+-- The positions that a person holds from each of those days until the next.
 live as (
     select
         d.person_id,
@@ -61,6 +64,7 @@ live as (
 ),
 
 -- Pay in another currency than the main position's gets a row of its own, which counts nobody.
+-- paid_fte is the FTE that the pay is for, so it is unknown if a paid position has none.
 pay as (
     select
         person_id,

@@ -19,16 +19,14 @@ ages as (
         r.is_main,
         {{ traits | join(", ") }},
         b.band as age_band,
-        {%- set origin = "cast('1900-01-01' as date)" %}
-        case
-            when b.from_years > 0
-                then {{ add_to_date("year", "(r.birth_year + b.from_years - 1900)", origin) }}
-        end as band_from,
-        {{ add_to_date("year", "(r.birth_year + b.to_years - 1900)", origin) }} as band_to
+        case when b.from_years > 0 then {{ new_years_day("r.birth_year + b.from_years") }} end
+            as band_from,
+        {{ new_years_day("r.birth_year + b.to_years") }} as band_to
     from {{ ref("restricted_assignments") }} as r
     left join age_bands as b on r.birth_year is not null
 ),
 
+-- Each stretch is split where it passes into the next band of age, and gets its job's attributes.
 banded as (
     select
         a.employment_number,

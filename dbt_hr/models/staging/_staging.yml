@@ -1,4 +1,5 @@
-# The star schema, cleaned and with the old script's damage resolved. Only this layer reads sources.
+# The star schema, cleaned and with the old script's damage resolved. Only this layer and the
+# restricted one read sources.
 version: 2
 
 models:
@@ -34,9 +35,8 @@ models:
 
   - name: stg_members
     description: >
-      One row for each key of a dimension that the marts use, with its code and
-      name. UNDF is left out, so that a blank code and a key that its dimension lacks are treated
-      alike.
+      One row for each key of a dimension that the marts use, with its code and name. UNDF is left
+      out, so that a blank code and a key that its dimension lacks are treated alike.
     data_tests:
       - unique_key:
           name: stg_members_key

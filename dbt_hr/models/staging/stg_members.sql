@@ -30,7 +30,7 @@ ranked as (
         max(member_name) over (partition by member_type, member_code) as member_name,
         row_number() over (partition by member_type, member_key order by member_code) as row_rank
     from members
-    where member_key <> 0 and upper(member_code) <> 'UNDF'
+    where member_key is not null and upper(member_code) <> 'UNDF'
 )
 
 select member_type, member_key, member_code, coalesce(member_name, member_code) as member_name

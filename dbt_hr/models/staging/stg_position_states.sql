@@ -14,6 +14,8 @@ states as (
         c.*,
         s.snapshot_date as last_seen,
         s.next_snapshot_date,
+        -- The old script gave blank codes key 0, even where a dimension has a member under it.
+        case when s.load_id is null then 0 end as blank_key,
         coalesce(c.payroll_company_code, 'UNDF') as company_code,
         cast(case
             when c.status_text in ('a', 'active') or c.status_text like 'a_active' then 'active'
@@ -89,6 +91,7 @@ from states as c
     ("r", "termination_reason", "reason_key"),
 ] %}
 left join {{ ref("stg_members") }} as {{ alias }}
-    on {{ alias }}.member_type = '{{ member_type }}' and {{ alias }}.member_key = c.{{ key }}
+    on {{ alias }}.member_type = '{{ member_type }}'
+    and {{ alias }}.member_key = nullif(c.{{ key }}, c.blank_key)
 {%- endfor %}
 left join split_codes as s on s.member_code = d.member_code

@@ -5,14 +5,15 @@ with dates as (
         on l.snapshot_date = k.snapshot_date and l.checksum is not null
 ),
 
--- No log says when the old script's facts were mended, so a sum of their values stands in for one.
+-- The old script's dates have no entry in LoadLog. A sum of their dates and keys shows when
+-- somebody has edited those.
 unlogged as (
     select
         d.date_key,
         count({{ clean_text("f.PositionID") }}) as positions,
         sum(cast(
             {%- for column in ["HireDate", "RehireDate", "TerminationDate"] %}
-            {%- set days = days_from("cast('1900-01-01' as date)", "cast(f." ~ column ~ " as date)") %}
+            {%- set days = days_from(start_of_time(), "cast(f." ~ column ~ " as date)") %}
             {{ loop.index }} * coalesce({{ days }}, 0) +
             {%- endfor %}
             {%- for subject in ["Department", "Location", "CostCenter", "JobFunction"] %}
