@@ -61,7 +61,7 @@ class Gold:
         return self._path(file.name, file.restricted)
 
     def built_from(self) -> tuple[int, str] | None:
-        """What gold was built from, if it is whole and needs no refresh for its own sake."""
+        """The LoadID and build mark of gold. None if it is damaged, cluttered or to be rebuilt."""
         refresh = self.current()
         if not (refresh and refresh.built_from) or self.rebuild_request():
             return None

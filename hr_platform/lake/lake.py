@@ -108,8 +108,8 @@ class Area:
         """Whether somebody replaced or removed the file while it waited or was held."""
         waits = folder_of(receipt.moving_from or receipt.path) == self.unprocessed
         is_undecided = receipt.state in (State.WAITING, State.HOLD_PENDING, State.HELD)
-        is_exposed = is_undecided or (waits and receipt.state not in TAKEN_OUT)
-        return is_exposed and self.locate(receipt) is None
+        is_open_to_others = is_undecided or (waits and receipt.state not in TAKEN_OUT)
+        return is_open_to_others and self.locate(receipt) is None
 
     def read_original(self, receipt: Receipt) -> bytes:
         """The bytes that were accepted, from the file itself or from a copy that was sent again."""
@@ -221,7 +221,11 @@ def receipt_id(entry: Entry) -> str:
 
 
 def way_back(lost: Receipt) -> str:
-    """How to restore a lost file. Only a time in its name keeps a new copy from being news."""
+    """Advice on how to restore a lost file.
+
+    Sending it again is enough only if its name has its time. Otherwise the copy would count as a
+    later file.
+    """
     if not lost.feed and lost.snapshot_time == snapshot_time(lost.name):
         return "Restore it from a backup, or send it again"
     if lost.path:

@@ -20,12 +20,12 @@ PARALLEL_READS = 16
 
 
 class Ledger:
-    """Every change is a compare-and-swap, so two machines cannot overwrite each other's."""
+    """A folder of receipts. Each change is a compare-and-swap, so no machine undoes another's."""
 
     def __init__(self, store: Store, folder: str) -> None:
         self._store = store
         self._folder = folder
-        # Format 1 kept a receipt that had work left here, where it hid its older self.
+        # Format 1 kept receipts that had work left here. Each overrides a format 1 one in `folder`.
         self._open_folder = f"{folder}/open"
         self._parsed: dict[Entry, Receipt | None] = {}
 

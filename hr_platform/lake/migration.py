@@ -15,7 +15,7 @@ _PENDING_STATES = {
 
 
 def from_format_1(old: dict[str, Any], is_open: bool) -> dict[str, Any]:
-    """A receipt's fields, from a verdict and flags to one state. An open one had work left."""
+    """A receipt's fields, from a verdict and flags to one state. `is_open` if it had work left."""
     state = _PENDING_STATES[old["verdict"]]
     if any(decision["action"] == "delete" for decision in old["decisions"]):
         state = State.DISCARDED if old["feed"] else State.DELETING

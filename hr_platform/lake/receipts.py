@@ -126,8 +126,9 @@ class Contents(Record):
     columns: tuple[str, ...] = ()
     missing_columns: tuple[str, ...] = ()
     ignored_columns: tuple[str, ...] = ()
-    # The built-in attributes that it has and that were off, and by header the cells left blank.
+    # The built-in attributes that it has and that were off.
     offered_attributes: tuple[str, ...] = ()
+    # How many cells could not be read and were left blank, by header.
     unreadable: dict[str, int] = {}
     accepted_faults: str = ""
     changes: Changes | None = None
@@ -201,7 +202,7 @@ class Receipt(Record):
     repeat_of: str | None = None
     # A digest of the rules that it was validated under. A held export is tried again under others.
     rules: str = ""
-    # The dates of the snapshots that hold this file, by their files' IDs.
+    # The baselines that it was held against: each one's date, by its file's ID.
     held_against: dict[str, date] = {}
     decisions: tuple[Decision, ...] = ()
     # None until the file has been read.

@@ -23,7 +23,10 @@ RECEIPT_KEY = "hr_platform.receipt"
 
 
 class Silver:
-    """Intake stages an export's rows, and its load publishes them, so it is parsed only once."""
+    """The silver layer of one lake.
+
+    Intake stages an export's rows, and its load publishes them, so a file is parsed only once.
+    """
 
     def __init__(self, lake: Lake) -> None:
         self._store = lake.store
@@ -31,7 +34,7 @@ class Silver:
         self._exports = lake.exports
         self._restricted_folder = lake.restricted_silver
         self.folder = lake.silver
-        # For the rows of a file that has lost both its date and its bytes in the archive.
+        # For the rows of a good part, and of a superseded file that the archive has lost.
         self.last_copies = f"{lake.settings.silver_folder}/last_copies"
 
     def path(self, day: date | None) -> str:
@@ -49,7 +52,7 @@ class Silver:
         return f"{self._restricted_folder}/{receipt.id}.parquet"
 
     def stage(self, receipt: Receipt, rows: pl.DataFrame, restricted: Collection[str]) -> None:
-        """Keep a file's rows for its load. `restricted` names those of the columns that are."""
+        """Keep a file's rows for its load. `restricted` names their restricted columns."""
         if restricted:
             self._write_restricted(receipt, rows)
         else:
@@ -63,8 +66,13 @@ class Silver:
             self._write_restricted(receipt, rows.collect())
         for path in self._open_paths(receipt):
             parquet, owner = self._read(path)
-            is_its = owner == receipt.id or (owner and receipt.parts)
-            if owner and is_its and set(columns).intersection(pl.read_parquet_schema(parquet)):
+            # A date that is made of parts has an ID of its own, and holds this part's columns.
+            has_its_rows = owner == receipt.id or receipt.parts
+            if (
+                owner
+                and has_its_rows
+                and set(columns).intersection(pl.read_parquet_schema(parquet))
+            ):
                 rest = pl.read_parquet(parquet).drop(columns, strict=False)
                 self._store.write(path, as_parquet(rest, owner), replace=True)
 

@@ -9,9 +9,10 @@ from typing import Protocol
 
 from hr_platform.errors import PlatformError
 
-# A file has a name that starts so until it is whole.
+# The prefix of a file's name until it is whole.
 UNFINISHED = ".unfinished-"
 # Python gives a name's bytes that are not UTF-8 as surrogates, which no receipt could hold.
+# These tables turn them into private-use characters, and back.
 AS_TEXT = {0xDC00 + byte: 0xF700 + byte for byte in range(0x80, 0x100)}
 AS_STORED = {text: surrogate for surrogate, text in AS_TEXT.items()}
 

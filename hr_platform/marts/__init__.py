@@ -1,1 +1,1 @@
-"""Prepares the dbt project that turns snapshots into workforce figures."""
+"""The marts: running the dbt project, publishing its tables as gold, and querying those."""

@@ -197,7 +197,7 @@ def _count(column: str) -> str:
 
 
 def _exits_seen(column: str) -> str:
-    """Where exits are not known, those seen are counted, and none seen is null."""
+    """SQL for a count of exits. Where exits are not known, it is null unless some were seen."""
     return f"CASE WHEN known_days > 0 OR sums.{column} > 0 THEN {_count(column)} END AS {column}"
 
 

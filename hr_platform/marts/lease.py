@@ -95,7 +95,7 @@ class Lease:
         return None
 
     def _read(self) -> tuple[str | None, str]:
-        # The version comes first: if the holder is a newer one, writing that version fails.
+        # The version is read first. If the holder changes in between, a write under it fails.
         entry = self._store.stat(self._path)
         with suppress(MissingError):
             if entry:
@@ -130,7 +130,7 @@ def hold_lease(lake: Lake) -> Iterator[Lease]:
 
 
 def _machine_id(settings: Settings) -> str:
-    """Stands for one writer lock. The host counts too, since HR_HOME may have been copied."""
+    """An ID for this HR_HOME and its writer lock. It includes the host, in case of a copy."""
     file = settings.make_home() / "machine-id"
     if not file.exists():
         file.write_text(uuid.uuid4().hex, encoding="utf-8")

@@ -38,8 +38,8 @@ class Manifest:
     @property
     def models(self) -> list[Node]:
         """The models that become a table or a view."""
-        nodes = self.nodes.values()
-        return [each for each in nodes if each["resource_type"] == "model" and not _inline(each)]
+        models = (each for each in self.nodes.values() if each["resource_type"] == "model")
+        return [each for each in models if not _is_ephemeral(each)]
 
     @property
     def tests(self) -> list[Node]:
@@ -55,8 +55,11 @@ class Manifest:
 
     def parents(self, node: Node) -> list[Node]:
         """The tables that a node reads, itself or through ephemeral models."""
-        direct = (self.nodes[key] for key in node.get("depends_on", {}).get("nodes", ()))
-        return [one for each in direct for one in (self.parents(each) if _inline(each) else [each])]
+        tables = []
+        for key in node.get("depends_on", {}).get("nodes", ()):
+            parent = self.nodes[key]
+            tables += self.parents(parent) if _is_ephemeral(parent) else [parent]
+        return tables
 
     def subject_of(self, test: Node) -> Node | None:
         """The model that a test is about: the one that declares it, or the only one it reads."""
@@ -71,5 +74,5 @@ class Manifest:
         )
 
 
-def _inline(node: Node) -> bool:
+def _is_ephemeral(node: Node) -> bool:
     return node["config"].get("materialized") == "ephemeral"

@@ -33,7 +33,7 @@ class MartsProject:
     project_dir: Path
     profiles_dir: Path
     target_path: Path
-    # Apart from target_path, where every build rewrites the manifest while others may read it.
+    # Outside target_path, where every build rewrites the manifest while others may read it.
     manifest_path: Path
     # To be added to the environment of every dbt process.
     environment: dict[str, str]
@@ -58,6 +58,11 @@ class MartsProject:
                 **variables,
             },
         )
+
+    @property
+    def build_mark(self) -> str:
+        """The `build_mark` that `prepare_project` gave it."""
+        return self.environment["HR_DBT_BUILT_WITH"]
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:
         """Start dbt, with all its output on one pipe."""
@@ -89,7 +94,7 @@ def profile_text(output: dict[str, Any]) -> str:
 
 
 def build_mark(config: Config) -> str:
-    """A digest of all that shapes the marts, bar the facts. `mart_refresh` keeps it."""
+    """A digest of all that shapes the marts, except the facts. `mart_refresh` keeps it."""
     files = [PROJECT_DIR / "dbt_project.yml"]
     for folder in ("macros", "models", "tests"):
         files += sorted((PROJECT_DIR / folder).rglob("[!.]*.*"), key=Path.as_posix)
@@ -150,7 +155,7 @@ def _parse(project: MartsProject, profile: str) -> None:
     draft = project.profiles_dir / "profiles.draft"
     draft.write_text(profile, encoding="utf-8")
     draft.replace(project.profiles_dir / "profiles.yml")
-    # Apart from target_path, to which a build may be writing.
+    # Outside target_path, to which a build may be writing.
     parsed = project.profiles_dir / "parsing"
     result = project.run(
         "parse", "--quiet", "--no-use-colors", "--no-partial-parse", "--target-path", str(parsed)

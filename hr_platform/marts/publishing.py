@@ -61,7 +61,7 @@ def publish(
 
 
 def _prune(gold: Gold, lease: Lease) -> None:
-    """Delete all but the current refresh at once. A reader of an older one starts again."""
+    """Delete every file that is not of the current refresh. A reader of one starts again."""
     # Listed before the lease is confirmed, so that none of them is a later holder's.
     files = gold.files()
     lease.confirm()

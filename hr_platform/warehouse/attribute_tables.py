@@ -20,7 +20,7 @@ from hr_platform.warehouse.derived import drop_open_marts
 from hr_platform.warehouse.own_tables import OwnTables
 from hr_platform.warehouse.stored import LARGEST_INTEGER, StoredColumn, StoredTable
 
-# Those that exist, by whether they are restricted.
+# The attribute tables that exist: the restricted one under True, the open one under False.
 AttributeTables = Mapping[bool, StoredTable]
 # A number of the user's own is always a decimal.
 _INTEGERS = {DATE_KEY.name.lower(), *(e.name for e in BUILT_IN.values() if e.kind == "integer")}
@@ -29,7 +29,7 @@ _INTEGERS = {DATE_KEY.name.lower(), *(e.name for e in BUILT_IN.values() if e.kin
 def find_attribute_tables(
     star: Mapping[str, StoredTable], restricted: Mapping[str, StoredTable]
 ) -> AttributeTables:
-    """Pick the two out of the tables of their schemas."""
+    """Pick the attribute tables out of the star's schema and the restricted one."""
     found = {
         False: star.get(ATTRIBUTE_TABLE.lower()),
         True: restricted.get(ATTRIBUTE_TABLE.lower()),
@@ -70,7 +70,7 @@ def fit_to_settings(database: Database, schema: Schema, tables: AttributeTables)
             if old and new and old.kind == new.kind:
                 continue
             if old:
-                _drop_column(database, table, old, is_secret=not (is_restricted or new))
+                _drop_column(database, table, old, is_exposed=not (is_restricted or new))
             if new and new.kind:
                 add = f"ALTER TABLE {table} ADD {new.quoted} {dialect.types[new.kind]}"
                 _alter(database, add, table, name, adds=True)
@@ -90,17 +90,20 @@ def rows_for(
 
 
 def _typed(column: StoredColumn) -> StoredColumn:
-    """The catalog calls every number an integer, and knows no width of some texts."""
+    """The column as we declared it: the catalog calls decimals integers, and omits some widths."""
     if column.kind == "integer" and column.name.lower() not in _INTEGERS:
         return replace(column, kind="decimal", largest=LARGEST_INTEGER)
     return replace(column, width=Width()) if column.kind == "text" else column
 
 
 def _drop_column(
-    database: Database, table: StoredTable, column: StoredColumn, *, is_secret: bool
+    database: Database, table: StoredTable, column: StoredColumn, *, is_exposed: bool
 ) -> None:
-    """A secret one is emptied and purged first, so that a kill leaves the work to be seen."""
-    if is_secret:
+    """Drop a column. If its attribute has become restricted, first clear every open copy.
+
+    The column goes last, so that after a kill the next load finds it and starts again.
+    """
+    if is_exposed:
         # Some warehouses only hide a column that is dropped.
         database.execute(f"UPDATE {table} SET {column.quoted} = NULL")
         OwnTables(database).drop()

@@ -60,22 +60,29 @@ def read_tables(database: Database, schema: str | None = None) -> dict[str, Stor
     return {name.lower(): _table(dialect, schema, name, each) for name, each in columns.items()}
 
 
-def with_scales(database: Database, table: StoredTable) -> StoredTable:
-    """The table with each decimal's scale, which some catalogs leave out of a type's name."""
-    if all(each.scale is not None for each in table.columns.values()):
-        return table
-    found = database.query(
-        "SELECT COLUMN_NAME, NUMERIC_SCALE FROM INFORMATION_SCHEMA.COLUMNS "
-        "WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
-        {"column": "text", "scale": "integer"},
-        [database.dialect.spell(database.dialect.schema), table.name],
-    )
-    scales = {name.lower(): scale for name, scale in found.iter_rows()}
-    columns = {
-        key: replace(each, scale=scales.get(each.name.lower())) if each.scale is None else each
-        for key, each in table.columns.items()
-    }
-    return replace(table, columns=columns)
+def with_scales(database: Database, *tables: StoredTable) -> list[StoredTable]:
+    """The tables with each decimal's scale, which some catalogs leave out of a type's name.
+
+    It takes one query for each schema that has such a column.
+    """
+    scales: dict[tuple[str, str, str], int] = {}
+    for schema in {t.schema for t in tables if any(c.scale is None for c in t.columns.values())}:
+        found = database.query(
+            "SELECT TABLE_NAME, COLUMN_NAME, NUMERIC_SCALE FROM INFORMATION_SCHEMA.COLUMNS "
+            "WHERE TABLE_SCHEMA = ? AND NUMERIC_SCALE IS NOT NULL",
+            {"table": "text", "column": "text", "scale": "integer"},
+            [database.dialect.spell(schema)],
+        )
+        scales |= {(schema, t.lower(), c.lower()): scale for t, c, scale in found.iter_rows()}
+
+    def scaled(table: StoredTable, column: StoredColumn) -> StoredColumn:
+        key = (table.schema, table.name.lower(), column.name.lower())
+        return replace(column, scale=scales.get(key)) if column.scale is None else column
+
+    return [
+        replace(table, columns={name: scaled(table, each) for name, each in table.columns.items()})
+        for table in tables
+    ]
 
 
 def declared(

@@ -1,4 +1,4 @@
-"""Drops tables that dbt has derived, where they hold what must go. A refresh rebuilds them."""
+"""Drops dbt's tables when they hold erased or newly restricted values. A refresh rebuilds them."""
 
 from collections.abc import Collection
 
@@ -43,7 +43,7 @@ def _marts(database: Database) -> dict[str, StoredTable]:
 
 def _drop(database: Database, tables: Collection[StoredTable]) -> None:
     if tables:
-        # First, so that a kill never leaves marts that lack a table and pass for fresh.
+        # First, so that a kill never leaves marts that lack a table and still count as fresh.
         mark_marts_stale(database)
     for table in tables:
         drop_table(database, table)

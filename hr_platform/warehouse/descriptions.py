@@ -99,7 +99,11 @@ def wording_until(layout: Layout, day: date) -> pl.DataFrame:
 def _changes(
     current: pl.DataFrame, said: pl.DataFrame, before: pl.DataFrame, others: pl.DataFrame
 ) -> pl.DataFrame:
-    """The `current` members whose wording must change, with their new wording."""
+    """The `current` members whose wording must change, with their new wording.
+
+    `said` is what the date says now, `before` what it said until now, and `others` what the other
+    dates say.
+    """
     chosen = pick_code_and_description(pl.concat([others, said]), "Key")
     # Where no snapshot gives a description, one that somebody typed in stays. Any other came from
     # this date's earlier file, or from a file that added the member and was never loaded.

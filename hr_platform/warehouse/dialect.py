@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -46,6 +47,17 @@ def fetch_batches(cursor: Any) -> Iterator[list[Any]]:
     yield cursor.fetchmany(FETCH_ROWS)
     while rows := cursor.fetchmany(FETCH_ROWS):
         yield rows
+
+
+def write_frames(frames: Iterable[pl.DataFrame], file: Path) -> bool:
+    """Write frames as one Parquet file, with one in memory at a time. False if there are none."""
+    tables = (frame.to_arrow() for frame in frames)
+    if (first := next(tables, None)) is None:
+        return False
+    with pq.ParquetWriter(file, first.schema, compression="snappy") as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+    return True
 
 
 class Dialect(ABC):
@@ -173,13 +185,8 @@ class Dialect(ABC):
         yield self.query(sql, parameters)
 
     def write_parquet(self, sql: str, file: Path) -> None:
-        """Write a query's result to a file on this machine, with one batch in memory at a time."""
-        batches = (frame.to_arrow() for frame in self.query_batches(sql))
-        first = next(batches)
-        with pq.ParquetWriter(file, first.schema, compression="snappy") as writer:
-            writer.write_table(first)
-            for batch in batches:
-                writer.write_table(batch)
+        """Write a query's result to a file on this machine."""
+        write_frames(self.query_batches(sql), file)
 
     def purge(self) -> None:  # noqa: B027
         """Remove the bytes of deleted rows, where the warehouse lets us. No connection is open."""

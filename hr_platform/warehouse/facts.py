@@ -72,8 +72,8 @@ def replace_date(
         members = read_members(layout).rows
         codes = facts.codes if facts else members.clear().with_columns(SnapshotDate=day)
         if facts:
-            is_orphan = codes.join(members, ["Dimension", "Key"], "anti").height
-            if is_orphan or facts.date_key not in own_keys:
+            orphans = codes.join(members, ["Dimension", "Key"], "anti").height
+            if orphans or facts.date_key not in own_keys:
                 raise WarehouseError(
                     f"A key for {day} has gone since it was given, so the date stays as it was. "
                     "Run `hr-platform load`."
@@ -153,8 +153,10 @@ def read_load_log(layout: Layout, day: date | None = None) -> dict[int, Load]:
     if LOAD_LOG not in layout:
         return {}
     log = layout[LOAD_LOG]
-    names = ["LoadID", "SnapshotDate", "RunID", "ReceiptID", "FileName", "Checksum", "RowsLoaded"]
-    names.append("LoadedAt")
+    names = [
+        *("LoadID", "SnapshotDate", "RunID", "ReceiptID"),
+        *("FileName", "Checksum", "RowsLoaded", "LoadedAt"),
+    ]
     where = f" WHERE {log['SnapshotDate']} = {date_sql(day)}" if day else ""
     entries = layout.database.query(
         f"SELECT {log.listed(names)} FROM {log}{where} ORDER BY {log['LoadID']}",

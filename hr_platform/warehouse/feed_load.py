@@ -42,7 +42,7 @@ class FeedLoad:
         rebuild: bool,
         note_displaced: Callable[[int], None],
     ) -> None:
-        """`files` has FEED_LOG's columns, but for FeedName and LoadedAt.
+        """`files` has FEED_LOG's columns, except FeedName and LoadedAt.
 
         `note_displaced` is told before the commit how many rows from elsewhere the load removes.
         """
@@ -77,8 +77,8 @@ class FeedLoad:
         self._table = replace(table, columns={f"o{n}": e for n, e in enumerate(others)} | ours)
         # Only a staged column can be cast, and decimals come as text.
         must_stage = self._database.dialect.stages_first or any(e.scale for e in ours.values())
-        if must_stage or not self._transact(self._direct):
-            self._staged(cleanup)
+        if must_stage or not self._transact(self._insert_directly):
+            self._insert_staged(cleanup)
 
     def _transact(self, write: Callable[[], bool]) -> bool:
         """Log the files and `write` their rows. If that returns False, nothing is committed."""
@@ -109,14 +109,14 @@ class FeedLoad:
 
         return self._warehouse.transact(work)
 
-    def _direct(self) -> bool:
+    def _insert_directly(self) -> bool:
         """Load without a staging table. Returns False if stored rows must be compared first."""
         if self._feed.mode == "upsert" and self._count():
             return False
         self._database.insert(self._table, self._frames(numbered=False))
         return True
 
-    def _staged(self, cleanup: ExitStack) -> None:
+    def _insert_staged(self, cleanup: ExitStack) -> None:
         """Load through a staging table, where SQL can compare the rows with the stored ones."""
         fields = [key for key, e in self._table.columns.items() if e.needs_value and e.kind]
         fields = list(dict.fromkeys([*self._columns, *fields]))
@@ -216,12 +216,12 @@ def table_with(database: Database, name: str, columns: Iterable[Column]) -> Stor
     if name.lower() not in (tables := catalog.read_tables(database)):
         catalog.create_table(database, wanted)
         tables = catalog.read_tables(database)
-    table = catalog.with_scales(database, tables[name.lower()])
+    [table] = catalog.with_scales(database, tables[name.lower()])
     for key, column in wanted.columns.items():
         if key not in table.columns:
             kind = dialect.types[column.kind or "text"]
             database.define(f"ALTER TABLE {table} ADD {column.quoted} {kind}")
-    # The catalog calls every number an integer, and the feed knows better.
+    # The catalog calls every number an integer, so the feed's own kinds replace its kinds.
     found = {
         key: replace(table.columns[key], kind=column.kind) if key in table.columns else column
         for key, column in wanted.columns.items()

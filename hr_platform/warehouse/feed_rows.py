@@ -20,7 +20,7 @@ SOURCE_FIELDS = dict(zip(("file", "file_date"), SOURCE_COLUMNS, strict=True))
 
 
 class FeedRows:
-    """With a `folder` the rows are kept there, so that memory holds a file at a time.
+    """The rows of the files that are added. With a `folder` they wait there, to spare memory.
 
     Its frames call their columns c0, c1 and so on, because Polars would read some of users' headers
     as patterns.
@@ -101,18 +101,13 @@ class FeedRows:
             return pl.DataFrame(schema={ROW_NUMBER: pl.Int64})
         is_shared = hashes.is_duplicated()
         newest_by = self.options.feed.newest_by
-        fields = list(
-            dict.fromkeys(
-                [_BATCH, *self.key_fields, *([self.field(newest_by)] if newest_by else [])]
-            )
-        )
-
+        times = [self.field(newest_by)] if newest_by else []
+        fields = list(dict.fromkeys([_BATCH, *self.key_fields, *times]))
         rivals = pl.concat(
             frame.filter(is_shared.slice(frame[ROW_NUMBER][0], frame.height))
             for frame in self._numbered(fields)
         )
-        age = recency(rivals[self.field(newest_by)], self.options.date_order) if newest_by else 0
-        ranked = rivals.with_columns(age=age).sort("age", ROW_NUMBER)
-        return ranked.filter(~pl.struct(_BATCH, *self.key_fields).is_last_distinct()).select(
-            ROW_NUMBER
-        )
+        newness = recency(rivals[times[0]], self.options.date_order) if times else 0
+        ranked = rivals.with_columns(newness=newness).sort("newness", ROW_NUMBER)
+        is_newest = pl.struct(_BATCH, *self.key_fields).is_last_distinct()
+        return ranked.filter(~is_newest).select(ROW_NUMBER)

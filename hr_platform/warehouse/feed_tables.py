@@ -31,9 +31,9 @@ def feed_options(
 ) -> FeedOptions:
     """The options that make files fit the table as it stands. This writes nothing."""
     with warehouse:
-        table = find_feed_table(warehouse.database, name)
-        columns = catalog.with_scales(warehouse.database, table).columns.values() if table else ()
-    stored = {column_key(each.name): each for each in columns}
+        if table := find_feed_table(warehouse.database, name):
+            [table] = catalog.with_scales(warehouse.database, table)
+    stored = {column_key(each.name): each for each in table.columns.values()} if table else {}
     for ours in (LOADED_AT, *SOURCE_COLUMNS):
         stored.pop(ours.name.lower(), None)
     names = tuple(each.name for each in stored.values())
@@ -60,14 +60,21 @@ def feed_options(
     times = stored.get(column_key(declared.newest_by or "")) if feed.mode == "upsert" else None
     if not (table and times and times.kind == "text"):
         return options
-    # ISO dates prove nothing about the order of day and month, so one stands for them all.
-    known = warehouse.database.query(
-        f"SELECT MAX({times.quoted}) AS known FROM {table} UNION SELECT MAX({times.quoted}) "
-        f"FROM {table} WHERE {times.quoted} LIKE '%/%' OR {times.quoted} LIKE '__-%' "
-        f"GROUP BY SUBSTRING({times.quoted}, 1, 5)",
+    known = _sample_of_times(warehouse.database, table, times)
+    return replace(options, date_order=date_order or proven_order(known), stored_times=known)
+
+
+def _sample_of_times(database: Database, table: StoredTable, times: StoredColumn) -> pl.Series:
+    """Enough of a text column's times to tell whether they put the day or the month first.
+
+    That is one for each day and month. ISO dates prove nothing, so one of them is enough.
+    """
+    column = times.quoted
+    return database.query(
+        f"SELECT MAX({column}) AS known FROM {table} UNION SELECT MAX({column}) FROM {table} "
+        f"WHERE {column} LIKE '%/%' OR {column} LIKE '__-%' GROUP BY SUBSTRING({column}, 1, 5)",
         {"known": "text"},
     )["known"].drop_nulls()
-    return replace(options, date_order=date_order or proven_order(known), stored_times=known)
 
 
 def describe_table(warehouse: Warehouse, name: str) -> tuple[dict[str, str], int]:
@@ -117,7 +124,7 @@ def time_sql(database: Database, time: datetime) -> str:
 
 
 def read_stamps(database: Database, table: StoredTable, load_times: pl.Series) -> pl.DataFrame:
-    """Each `stamp` in LoadedAt, its number of `rows`, and whether it `is_own`: of a feed's load."""
+    """Each `stamp` in LoadedAt, its number of `rows`, and `is_own` if a feed's load wrote it."""
     stamps = database.query(
         f"SELECT stamp, COUNT(*) AS counted FROM (SELECT {stamp_sql(database, table)} AS stamp "
         f"FROM {table}) stamped GROUP BY stamp",

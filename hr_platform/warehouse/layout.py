@@ -202,7 +202,7 @@ def _create_missing(layout: Layout) -> None:
 
     if not layout.formats:
         database.attempt(add_lock_row)
-    # Recorded first: after a crash, a table that is not recorded would pass for someone else's.
+    # Recorded first: after a crash, an unrecorded table would be taken for someone else's.
     database.transact(lock, record)
     for table in layout.missing:
         _create(database, table)

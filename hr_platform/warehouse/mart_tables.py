@@ -1,13 +1,12 @@
 """The marts as dbt has left them: what they were built from, and their rows as Parquet."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from hr_platform.errors import WarehouseError
 from hr_platform.schema.tables import dtype_of
-from hr_platform.warehouse.catalog import read_tables
+from hr_platform.warehouse.catalog import read_tables, with_scales
 from hr_platform.warehouse.stored import StoredColumn, StoredTable
 from hr_platform.warehouse.warehouse import Warehouse
 
@@ -16,7 +15,7 @@ GOLD_DIGITS = 36
 
 
 class MartTables:
-    """For use inside one `with warehouse` block, since it reads each schema's catalog once."""
+    """Reads the marts. It keeps each schema's catalog, so make a new one after each build."""
 
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse = warehouse
@@ -32,7 +31,8 @@ class MartTables:
         """Write a table with lower-case columns, in types that are the same on any warehouse."""
         database, dialect = self._warehouse.database, self._warehouse.dialect
         if schema not in self._schemas:
-            self._schemas[schema] = self._read_schema(schema)
+            tables = with_scales(database, *read_tables(database, schema).values())
+            self._schemas[schema] = {each.name.lower(): each for each in tables}
         if not (stored := self._schemas[schema].get(table.lower())):
             raise WarehouseError(f"There is no {schema}.{table}. Run `hr-platform backfill`.")
         selected = ", ".join(
@@ -56,25 +56,8 @@ class MartTables:
             ).sink_parquet(typed, compression="snappy")
             typed.replace(file)
 
-    def _read_schema(self, schema: str) -> dict[str, StoredTable]:
-        """The tables, with the scales that some catalogs leave out of a decimal's type."""
-        database = self._warehouse.database
-        tables = read_tables(database, schema)
-        if all(one.scale is not None for each in tables.values() for one in each.columns.values()):
-            return tables
-        scales = database.query(
-            "SELECT TABLE_NAME, COLUMN_NAME, NUMERIC_SCALE FROM INFORMATION_SCHEMA.COLUMNS "
-            "WHERE TABLE_SCHEMA = ? AND NUMERIC_SCALE IS NOT NULL",
-            {"table": "text", "column": "text", "scale": "integer"},
-            [database.dialect.spell(schema)],
-        )
-        for table, name, scale in scales.iter_rows():
-            columns = tables[table.lower()].columns
-            columns[name.lower()] = replace(columns[name.lower()], scale=scale)
-        return tables
-
     def _widened(self, column: StoredColumn) -> str:
-        """An exact number in gold's type already, which saves rewriting the file."""
+        """The column's SQL. An exact number is cast to gold's type, to save rewriting the file."""
         if column.kind != "integer" or column.is_float:
             return column.quoted
         whole = self._warehouse.dialect.types["integer"]

@@ -28,7 +28,7 @@ RECORDS = Table(
 
 @dataclass(frozen=True)
 class Heading:
-    """What tells one record, and one version of it, from another."""
+    """A record without its content: enough to tell whether the copy is up to date."""
 
     kind: str
     id: str

@@ -18,10 +18,10 @@ from hr_platform.warehouse.database import Database
 from hr_platform.warehouse.dialect import Dialect
 from hr_platform.warehouse.stored import StoredTable
 
-# Called again for each attempt.
+# Gives the rows to stage. It is called again for each attempt.
 Frames = Callable[[], Iterable[pl.DataFrame]]
 
-# Whether another machine's loader is alive cannot be seen from here, so its staging gets this long.
+# Another machine's staging is left alone for this long, since its loader may still be running.
 LONGEST_LOAD = timedelta(hours=6)
 _STAMP = "%Y%m%d%H%M%S"
 # Ends the name of a staging table in the restricted schema.

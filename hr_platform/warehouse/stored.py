@@ -78,7 +78,7 @@ class StoredTable:
         return ", ".join(self[name] for name in names)
 
     def fit(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The frame in this table's types, with the columns that it insists on.
+        """The frame in this table's types, with a filler in each NOT NULL column that it lacks.
 
         What would not fit is refused here, because some warehouses cut it without a word.
         """
@@ -100,7 +100,7 @@ class StoredTable:
         if column.kind and values.dtype != dtype_of(column.kind):
             given, values = values, values.cast(dtype_of(column.kind), strict=False)
             if values.null_count() > given.null_count():
-                raise self._does_not_fit(column, f"holds {column.kind}s, and a value is none")
+                raise self._does_not_fit(column, f"holds {column.kind}s, and a value is not one")
         if values.has_nulls() and not column.nullable:
             raise self._does_not_fit(column, "is NOT NULL, and a value is blank")
         is_limited = column.largest < LARGEST_INTEGER and values.dtype.is_numeric()

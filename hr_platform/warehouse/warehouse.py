@@ -8,7 +8,6 @@ from typing import Self, TypeVar
 
 import polars as pl
 
-from hr_platform.errors import WarehouseError
 from hr_platform.lake.store import Store
 from hr_platform.schema.members import Facts, Members, is_undefined
 from hr_platform.schema.tables import DATE_KEY, Capacity, Dimension, Schema, Table, dtypes_of
@@ -191,16 +190,6 @@ class Warehouse:
             schema = self.dialect.marts_schema if in_marts else self.dialect.schema
             table = catalog.read_tables(self.database, schema).get(name.lower())
             return self.database.query(f"SELECT * FROM {table}") if table else None
-
-    def read_mart(self, name: str) -> pl.DataFrame:
-        """A mart, with its columns in lower case whatever the warehouse calls them."""
-        mart = self.find_table(name, in_marts=True)
-        if mart is None:
-            raise WarehouseError(
-                f"There is no {self.dialect.marts_schema}.{name} yet. Run `hr-platform load` "
-                "first, without --no-marts."
-            )
-        return mart.rename(str.lower)
 
     def read_positions(self, day: date, names: Sequence[str]) -> pl.DataFrame:
         """Some columns of a date's facts, with one row for each position."""

@@ -24,7 +24,7 @@ from hr_platform.settings import Settings
 from hr_platform.warehouse.facts import Load
 from hr_platform.warehouse.warehouse import open_warehouse
 from hr_platform_tests.roster import SCHEMA
-from hr_platform_tests.warehouse.snapshots import always, keyed
+from hr_platform_tests.warehouse.snapshots import always, keyed, read_mart
 
 SHORT_NAMES = {
     "hire": "HireDate",
@@ -104,12 +104,15 @@ class Installation:
         with duckdb.connect(self.settings.make_home() / "warehouse.duckdb") as connection:
             connection.execute(sql)
 
+    def read(self, mart):
+        return read_mart(self.warehouse, mart)
+
     def build(self):
         self.warehouse.prepare()
         result = self.project.run("build")
         assert result.returncode == 0, result.stdout
         assert "WARNING" not in result.stdout
-        return Marts(self.warehouse.read_mart)
+        return Marts(self.read)
 
 
 def compiled_nodes(project):

@@ -1,7 +1,9 @@
-"""Every cut of fct_person_month, and every leader's organisation, against a simulation's truth."""
+"""fct_person_month and the reporting lines against a simulation's truth.
+
+They are compared for each person and all attributes at once, so every coarser cut agrees too.
+"""
 
 from decimal import Decimal
-from itertools import combinations
 
 import polars as pl
 import pytest
@@ -45,7 +47,6 @@ def with_pay(restricted):
 
 
 def assert_true_to_organisation(read, organisation):
-    """For the warehouses that have only the marts to show."""
     truth = true_rows(organisation)
     assert_same_cut(read("fct_person_month"), truth, ["person_id", *OPEN], MEASURES)
     restricted = with_pay(read("restricted_person_month"))
@@ -63,6 +64,7 @@ def test_the_simulation_tells_every_story(simulated):
     organisation, truth, _ = simulated
     assert len(organisation.stories) == 12
     assert all(truth[name].sum() > 0 for name in MEASURES + PAY)
+    assert max(depth for *_, depth in organisation.reporting_lines()) >= 4
 
 
 def test_each_person_has_their_true_rows_and_leaders(simulated):
@@ -70,25 +72,3 @@ def test_each_person_has_their_true_rows_and_leaders(simulated):
     assert_true_to_organisation(marts.read, organisation)
     rows = marts.read("fct_person_month")
     assert not rows.select("month_start", "person_id", *OPEN).is_duplicated().any()
-
-
-def test_every_cut_by_one_or_two_attributes(simulated):
-    _, truth, marts = simulated
-    rows, restricted = marts.read("fct_person_month"), marts.read("restricted_person_month")
-    for size in (1, 2):
-        for by in combinations(OPEN + RESTRICTED, size):
-            assert_same_cut(with_pay(restricted), truth, by, MEASURES + PAY)
-            if set(by) <= set(OPEN):
-                assert_same_cut(rows, truth, by, MEASURES)
-
-
-def test_every_leaders_organisation(simulated):
-    organisation, truth, marts = simulated
-    bridge = marts.read("bridge_reporting_line")
-    lines = pl.DataFrame(list(organisation.reporting_lines()), bridge.schema, orient="row")
-    found, expected = (
-        rows.join(leaders, ["month_start", "person_id"])
-        for rows, leaders in ((marts.read("fct_person_month"), bridge), (truth, lines))
-    )
-    assert_same_cut(found, expected, ["leader_person_id"], MEASURES)
-    assert bridge["depth"].max() >= 4

@@ -61,16 +61,8 @@ def test_one_of_two_positions_ends(marts_of):
 def test_transfer_between_payroll_companies(marts_of):
     moved = [row(term="02-14"), row(position="B1", hire="02-15", company="BBB")]
     marts = marts_of({"01-31": [row()], "02-28": moved})
-    assert marts.month(2, *BRIDGE, "average_headcount", "retention_rate") == (
-        1,
-        0,
-        0,
-        0,
-        0,
-        1,
-        1,
-        1,
-    )
+    found = marts.month(2, *BRIDGE, "average_headcount", "retention_rate")
+    assert found == (1, 0, 0, 0, 0, 1, 1, 1)
     tenure = marts.rows(
         "fct_tenure_month", "tenure_band", "average_tenure_years", month_start=day("02-01")
     )
@@ -87,11 +79,8 @@ def test_new_position_with_the_old_hire_date_leaves_the_past_alone(marts_of):
 
 def test_termination_entered_late(marts_of):
     marts = marts_of({"02-28": [row(term="01-20")], "01-31": [row()]})
-    assert marts.month(1, "separations", "first_reported_headcount", "closing_headcount") == (
-        1,
-        1,
-        0,
-    )
+    found = marts.month(1, "separations", "first_reported_headcount", "closing_headcount")
+    assert found == (1, 1, 0)
     assert marts.month(2, "separations", "turnover_rate", "retention_rate") == (0, None, None)
     assert marts.rows("fct_restatement", "person_id", "headcount_change") == [("A1", -1)]
 
@@ -129,16 +118,8 @@ def test_months_reach_from_the_earliest_leaver_to_the_newest_snapshot(marts_of):
         (day("03-01"), 3, 3, False, True),
         (day("04-01"), 3, None, False, False),
     ]
-    assert marts.month(4, *BRIDGE, "average_headcount", "retention_rate") == (
-        3,
-        0,
-        0,
-        0,
-        0,
-        3,
-        3,
-        1,
-    )
+    found = marts.month(4, *BRIDGE, "average_headcount", "retention_rate")
+    assert found == (3, 0, 0, 0, 0, 3, 3, 1)
 
 
 def test_month_end_in_a_transfers_gap(marts_of):

@@ -32,7 +32,7 @@ class Built(MartTables):
 
     def __init__(self, load_id, meanwhile=lambda: None):
         super().__init__(warehouse := Installation.from_settings().warehouse)
-        self.meanwhile = meanwhile
+        self.warehouse, self.meanwhile = warehouse, meanwhile
         with warehouse:
             warehouse.database.execute(f"""
                 USE warehouse; CREATE SCHEMA IF NOT EXISTS hr_marts;
@@ -51,7 +51,7 @@ class Built(MartTables):
 
 def refresh(lake, load_id, marts=MARTS, meanwhile=lambda: None):
     built = Built(load_id, meanwhile)
-    with hold_lease(lake) as lease, built._warehouse:
+    with hold_lease(lake) as lease, built.warehouse:
         return publish(lake, lease, built, marts, "mark")
 
 
@@ -153,10 +153,10 @@ def test_gold_that_is_damaged_or_cluttered_or_overtaken_by_dbt_is_stale(lake):
 def test_marts_that_change_on_the_way_or_have_other_settings_are_not_published(lake):
     refresh(lake, 1)
     built = Built(
-        2, lambda: built._warehouse.database.execute("DELETE FROM warehouse.hr_marts.mart_refresh")
+        2, lambda: built.warehouse.database.execute("DELETE FROM warehouse.hr_marts.mart_refresh")
     )
 
-    with hold_lease(lake) as lease, built._warehouse:
+    with hold_lease(lake) as lease, built.warehouse:
         with pytest.raises(PlatformError, match="not one whole build"):
             publish(lake, lease, built, MARTS, "another mark")
         with pytest.raises(PlatformError, match="changed while"):

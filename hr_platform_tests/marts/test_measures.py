@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from hr_platform.errors import UsageError
-from hr_platform.marts.cuts import TEAM, Cut, attributes, measure
+from hr_platform.marts.cuts import NAMED, TEAM, Cut, attributes, measure
 from hr_platform_tests.marts.organisation import OPEN, Organisation
 from hr_platform_tests.marts.published import FOR_CUTS, published
 from hr_platform_tests.marts.snapshots import people, row
@@ -91,6 +91,13 @@ def test_columns_are_checked_and_values_stay_values(simulated):
             measure(marts, Cut(MARCH, AUGUST, **wrong))
     for nobody in ({"leader": "' OR 1=1 --"}, {"filters": {"job_title": ["' OR 1=1 --"]}}):
         assert measure(marts, Cut(MARCH, AUGUST, **nobody))["closing_headcount"].to_list() == [0]
+
+
+def test_each_code_has_its_names(simulated):
+    *_, marts = simulated
+    assert set(NAMED) == {name for name in attributes(marts) if name.endswith("_code")}
+    for code, kind in NAMED.items():
+        assert measure(marts, Cut(MARCH, AUGUST, by=[code]))[f"{kind}_name"].null_count() == 0
 
 
 def test_what_the_exports_cannot_show_is_null(marts_of, tmp_path):

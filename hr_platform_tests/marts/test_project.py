@@ -27,7 +27,7 @@ def test_empty_warehouse_builds_the_documented_tables(empty_installation, compil
     documented = [node for node in compiled if node["path"].startswith("marts")]
     assert len(documented) == 25
     for node in documented:
-        table = empty_installation.warehouse.read_mart(node["name"])
+        table = empty_installation.read(node["name"])
         own = ["cost_pool", "reviewed", "union"] if node["name"] == "fct_person_month" else []
         assert table.columns == [*node["columns"], *own], node["name"]
         assert set(table.dtypes) <= {pl.Int32(), pl.Float64(), *TYPES}
@@ -95,12 +95,12 @@ def test_failed_build_is_not_marked_as_a_refresh(own_project, tmp_path):
     installation = Installation(tmp_path / "home")
     installation.load({"01-31": [row()]})
     assert "Unable to do partial parsing" not in installation.project.run("build").stdout
-    assert installation.warehouse.read_mart("mart_refresh").height == 1
+    assert installation.read("mart_refresh").height == 1
 
     installation.load({"02-28": [row()]})
     failed = installation.project.run("build")
     assert "FAIL 1 one_snapshot" in failed.stdout
-    assert installation.warehouse.read_mart("mart_refresh").is_empty()
+    assert installation.read("mart_refresh").is_empty()
     assert set(own_project.rglob("*")) == shipped
 
 

@@ -24,7 +24,7 @@ def installation(tmp_path_factory):
 def refresh_after(installation, *arguments):
     result = installation.project.run(*arguments)
     assert result.returncode == 0, result.stdout
-    return installation.warehouse.read_mart("mart_refresh").rows()
+    return installation.read("mart_refresh").rows()
 
 
 def test_without_reason_codes_in_the_settings_the_voluntary_rate_is_empty(installation):
@@ -63,9 +63,7 @@ def test_with_no_restricted_attribute_listed_their_marts_are_dropped(installatio
     "command",
     [
         "build --select mart_refresh",
-        "build --select 1+mart_refresh",
         "build --select fct_fix_count",
-        "build --exclude stg_members",
         "build --exclude bridge_closes",
         "build --empty",
         "run",

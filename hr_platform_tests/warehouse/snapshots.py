@@ -92,6 +92,10 @@ def table(warehouse, name):
     return rows.sort(rows.columns)
 
 
+def read_mart(warehouse, name):
+    return warehouse.find_table(name, in_marts=True).rename(str.lower)
+
+
 def members(warehouse, dimension=DEPARTMENT):
     """Each code's description, without member 0."""
     rows = table(warehouse, dimension.table.name).rows()

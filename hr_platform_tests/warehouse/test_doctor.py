@@ -14,6 +14,7 @@ from hr_platform_tests.warehouse.snapshots import (
     column_of,
     load,
     name_of,
+    read_mart,
     remove,
     run,
     snapshot,
@@ -112,7 +113,7 @@ def test_dbt_builds_a_model_and_leaves_nothing(warehouse):
 @pytest.mark.parametrize("backend", ["exasol"], indirect=True)
 def test_a_sign_in_that_fails_for_dbt_alone_is_found(warehouse, monkeypatch):
     output, secrets = warehouse.dbt_output()
-    mistyped = {"DBT_ENV_SECRET_EXASOL_PASSWORD": "mistyped"}
+    mistyped = {"DBT_ENV_SECRET_PASSWORD": "mistyped"}
     monkeypatch.setattr(warehouse, "dbt_output", lambda: (output, secrets | mistyped))
 
     (finding,) = check_dbt(warehouse)
@@ -133,7 +134,7 @@ def test_a_model_that_fails_is_found_and_the_marts_stay(warehouse, monkeypatch):
 
     assert (signed_in.outcome, model.subject, model.outcome) == ("ok", "dbt model", "failed")
     assert "absent_column" in model.detail
-    assert warehouse.read_mart("kept").rows() == [(7,)]
+    assert read_mart(warehouse, "kept").rows() == [(7,)]
 
 
 def test_each_kind_of_old_damage_is_a_warning_with_a_fix(warehouse):

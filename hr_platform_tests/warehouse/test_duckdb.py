@@ -108,7 +108,7 @@ def test_rows_that_a_killed_process_spilled_are_removed(warehouse):
     assert not spilled.exists()
 
 
-def test_a_misfit_in_a_later_batch_undoes_the_earlier_ones(warehouse, monkeypatch):
+def test_a_value_too_long_in_a_later_batch_undoes_the_earlier_ones(warehouse, monkeypatch):
     monkeypatch.setattr("hr_platform.warehouse.facts.ROW_GROUP", 2)
     load(warehouse, MARCH, snapshot(4))
 

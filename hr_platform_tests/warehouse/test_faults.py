@@ -14,7 +14,7 @@ from hr_platform.schema.tables import Column
 from hr_platform.warehouse import staging
 from hr_platform.warehouse.layout import declared_tables
 from hr_platform_tests.roster import SCHEMA
-from hr_platform_tests.warehouse.conftest import LIVE, connect
+from hr_platform_tests.warehouse.conftest import connect
 from hr_platform_tests.warehouse.snapshots import (
     JANUARY,
     MARCH,
@@ -23,11 +23,6 @@ from hr_platform_tests.warehouse.snapshots import (
     rows_by_day,
     snapshot,
     table,
-)
-
-# The backends whose transactions really overlap.
-concurrent = pytest.mark.parametrize(
-    "backend", ["duckdb", "odbc", "odbc-copy", "snowflake", "exasol", *LIVE], indirect=True
 )
 
 
@@ -55,7 +50,6 @@ def leftovers(warehouse):
     return [*tables, *files, *dialect.settings.home.glob("scratch/*")]
 
 
-@concurrent
 def test_four_loaders_start_on_an_empty_warehouse(warehouse):
     def job(day, code):
         return lambda each: load(each, day, snapshot(DepartmentCode=["OPS", code]))
@@ -71,7 +65,6 @@ def test_four_loaders_start_on_an_empty_warehouse(warehouse):
         assert leftovers(warehouse) == []
 
 
-@concurrent
 def test_of_two_writers_racing_for_a_new_date_the_second_sees_the_first(warehouse):
     warehouse.prepare()
     both_asked = threading.Barrier(2)

@@ -136,8 +136,7 @@ def test_reading_needs_no_table_and_creates_none(warehouse):
         assert (stored.height, stored.width, filled) == (0, 7, [])
         assert (warehouse.snapshot_dates(), warehouse.current_loads()) == ([], {})
         assert warehouse.capacity() == Capacity()
-        with pytest.raises(WarehouseError, match="hr-platform load"):
-            warehouse.read_mart("fct_turnover")
+        assert warehouse.find_table("fct_turnover", in_marts=True) is None
         with warehouse.inspected() as layout:
             assert not layout.tables
 
@@ -190,19 +189,6 @@ def test_the_audit_counts_each_fault_on_its_own_date(warehouse):
             DateAudit(date(2020, 1, 1), 0, 0, 0, 0, None),
         ]
         assert warehouse.audit([]) == []
-
-
-def test_a_mart_is_read_with_lower_case_columns(warehouse):
-    dialect = warehouse.dialect
-    star, dialect.schema = dialect.schema, f"{dialect.schema}_marts"
-    mart, types = name_of(warehouse, "fct_example"), dialect.types
-    with warehouse:
-        run(warehouse, dialect.create_schema_sql())
-        dialect.schema = star
-        run(warehouse, f"CREATE TABLE {mart} (HEADS {types['integer']}, rate double precision)")
-        run(warehouse, f"INSERT INTO {mart} VALUES (7, 0.25)")
-
-        assert warehouse.read_mart("fct_example").to_dicts() == [{"heads": 7, "rate": 0.25}]
 
 
 def test_a_newer_format_is_refused(warehouse):

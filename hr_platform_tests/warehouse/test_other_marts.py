@@ -23,13 +23,13 @@ from hr_platform_tests.marts.snapshots import (
 from hr_platform_tests.marts.test_cuts import assert_true_to_organisation, true_rows
 from hr_platform_tests.services.exasol import PASSWORD
 from hr_platform_tests.services.snowflake import PASSPHRASE
-from hr_platform_tests.warehouse.snapshots import load
+from hr_platform_tests.warehouse.snapshots import load, read_mart
 
 
 def reader_of(warehouse):
     def read(name):
         if name != "restricted_person_month":
-            return warehouse.read_mart(name)
+            return read_mart(warehouse, name)
         tables = catalog.read_tables(warehouse.database, f"{warehouse.dialect.schema}_restricted")
         return warehouse.database.query(f"SELECT * FROM {tables['fct_person_month']}")
 
@@ -61,7 +61,7 @@ def test_the_marts_give_the_figures_of_a_known_history(backend, warehouse):
 
     with warehouse:
         assert_true_to_organisation(reader_of(warehouse), organisation)
-        year = warehouse.read_mart("fct_turnover").filter(
+        year = read_mart(warehouse, "fct_turnover").filter(
             month_start=date(2025, 12, 1), period_type="year_to_date"
         )
     truth = true_rows(organisation).filter(pl.col("month_start").dt.year() == 2025)

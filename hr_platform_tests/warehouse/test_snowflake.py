@@ -146,5 +146,5 @@ def test_the_dbt_profile_follows_the_settings_and_holds_no_secret(backend, monke
     wanted = {"account": "org-account", "database": "people", "schema": "hr", "proxy_port": 3128}
     assert wanted.items() <= output.items()
     assert not re.search(f"{PASSWORD}|{PASSPHRASE}", str(output))
-    assert variables["DBT_ENV_SECRET_SNOWFLAKE_PROXY_HOST"] == f"loader:{PASSWORD}@127.0.0.1"
+    assert variables["DBT_ENV_SECRET_PROXY_HOST"] == f"loader:{PASSWORD}@127.0.0.1"
     assert variables["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] == "true"

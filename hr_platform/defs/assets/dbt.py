@@ -15,7 +15,7 @@ from hr_platform.lake.gold import Gold
 from hr_platform.marts.building import NodeResult, build
 from hr_platform.marts.lease import Lease
 from hr_platform.marts.manifest import Manifest, Mart, Node
-from hr_platform.marts.project import MartsProject, build_mark, prepare_project
+from hr_platform.marts.project import MartsProject, prepare_project
 from hr_platform.marts.publishing import publish
 from hr_platform.schema.attributes import ATTRIBUTE_TABLE
 from hr_platform.schema.tables import COMPANY_DEPARTMENTS, LOAD_LOG
@@ -149,8 +149,9 @@ def _gold(marts: list[Mart]) -> dg.AssetsDefinition:
         lake, built = installation.lake, MartTables(installation.warehouse)
         with redact_errors():
             # The settings may have changed since the definitions were loaded.
-            today = Manifest.read(prepared_project(installation).manifest_path).marts
-            refresh = publish(lake, marts_lease, built, today, build_mark(installation.config))
+            project = prepared_project(installation)
+            today = Manifest.read(project.manifest_path).marts
+            refresh = publish(lake, marts_lease, built, today, project.build_mark)
         pointer = dg.MetadataValue.path(lake.store.url(Gold(lake).pointer))
         return dg.MaterializeResult(metadata={"refresh": refresh.id, "pointer": pointer})
 

@@ -65,7 +65,8 @@ def _findings(installation: Installation, plan: Plan, name: str) -> Iterator[Fin
         yield Finding("feeds", f"{name} lacks the column {lost[0]}", _BACKFILL)
         return
     own = stamps.filter("is_own")["stamp"]
-    lacking, spare = _count_differing(database, catalog.with_scales(database, table), rows, own)
+    [table] = catalog.with_scales(database, table)
+    lacking, spare = _count_differing(database, table, rows, own)
     if lacking or spare:
         text = (
             f"{name} lacks {lacking:,} rows of its files, and has {spare:,} that they do not give"

@@ -17,7 +17,13 @@ from hr_platform.errors import TransientError, UsageError, WarehouseError
 from hr_platform.lake.store import Store
 from hr_platform.schema.tables import DECIMAL_TYPE, TEXT_LENGTH
 from hr_platform.settings import EnvSettings, Settings
-from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters, fetch_batches
+from hr_platform.warehouse.dialect import (
+    DbtOutput,
+    Dialect,
+    Parameters,
+    fetch_batches,
+    hide_secrets,
+)
 from hr_platform.warehouse.stored import StoredTable
 
 SESSION = {"NLS_DATE_FORMAT": "YYYY-MM-DD", "NLS_TIMESTAMP_FORMAT": "YYYY-MM-DD HH24:MI:SS.FF6"}
@@ -29,6 +35,7 @@ CSV: dict[str, Any] = {
 }
 ROWS_IN_A_MESSAGE = 5000
 
+_SENT_AS = {"BOOLEAN": pl.Boolean, "DOUBLE": pl.Float64}
 _UNREACHABLE = (
     exceptions.ExaCommunicationError,
     exceptions.ExaConnectionFailedError,
@@ -206,11 +213,11 @@ class Exasol(Dialect):
 
     def dbt_output(self) -> DbtOutput:
         server = self._server
-        output = {
+        fields = {
             "type": "exasol",
             "dsn": server.exasol_dsn,
             "user": server.exasol_user,
-            "password": "{{ env_var('DBT_ENV_SECRET_EXASOL_PASSWORD') }}",
+            "password": server.exasol_password,
             # dbt wants a database's name, and Exasol has none.
             "database": "db",
             "schema": self.schema,
@@ -218,7 +225,7 @@ class Exasol(Dialect):
             "validate_server_certificate": not server.is_pinned,
             "timestamp_format": SESSION["NLS_TIMESTAMP_FORMAT"],
         }
-        variables = {"DBT_ENV_SECRET_EXASOL_PASSWORD": server.exasol_password.get_secret_value()}
+        output, variables = hide_secrets(fields)
         # The profile has no field for either, but the WebSocket client reads these.
         if server.exasol_ca_file:
             variables["WEBSOCKET_CLIENT_CA_BUNDLE"] = str(server.exasol_ca_file.absolute())
@@ -255,9 +262,6 @@ class Exasol(Dialect):
                 f"AT CLOUD AZURE BLOBSTORAGE {self.quote(self.spell(connection))} {files} "
                 "ENCODING = 'UTF-8' ROW SEPARATOR = 'LF'"
             )
-
-
-_SENT_AS = {"BOOLEAN": pl.Boolean, "DOUBLE": pl.Float64}
 
 
 def _in_order(table: StoredTable, frame: pl.DataFrame) -> pl.DataFrame:

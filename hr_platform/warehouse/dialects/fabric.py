@@ -1,6 +1,5 @@
 """Microsoft Fabric Warehouse, through ODBC Driver 18 with an Entra token."""
 
-import itertools
 import re
 import struct
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,7 +10,6 @@ from typing import Any, ClassVar, Literal
 from urllib.parse import quote, unquote, urlsplit
 
 import polars as pl
-import pyarrow.parquet as pq
 from azure.core import PipelineClient
 from azure.core.credentials import TokenCredential
 from azure.core.exceptions import AzureError
@@ -26,7 +24,7 @@ from hr_platform.lake.azure_settings import GUID
 from hr_platform.lake.store import Store
 from hr_platform.schema.tables import DECIMAL_TYPE
 from hr_platform.settings import EnvSettings, Settings
-from hr_platform.warehouse.dialect import DbtOutput, hide_secrets, literal
+from hr_platform.warehouse.dialect import DbtOutput, hide_secrets, literal, write_frames
 from hr_platform.warehouse.dialects.odbc import OdbcDialect, load_pyodbc
 from hr_platform.warehouse.stored import StoredColumn, StoredTable
 
@@ -170,15 +168,9 @@ class Fabric(OdbcDialect):
             self.insert(table, frames)
             return
         # COPY INTO matches columns by exact name, and leaves one that it cannot match NULL.
-        batches = (
-            frame.rename(lambda name: table.column(name).name).to_arrow() for frame in frames
-        )
-        if (first := next(batches, None)) is None:
+        renamed = (frame.rename(lambda name: table.column(name).name) for frame in frames)
+        if not write_frames(renamed, file := scratch / f"{table.name}.parquet"):
             return
-        file = scratch / f"{table.name}.parquet"
-        with pq.ParquetWriter(file, first.schema, compression="snappy") as writer:
-            for batch in itertools.chain([first], batches):
-                writer.write_table(batch)
         folder = self.staging_folder(table.schema)
         self.staging.write(f"{folder}/{file.name}", file, replace=True)
         options = "FILE_TYPE = 'PARQUET'"
@@ -234,7 +226,7 @@ def _missing_driver(driver: str) -> DriverError:
 
 
 def _explain(state: str, text: str, driver: str) -> WarehouseError:
-    """Our error for one of Fabric's, told by its number, since its class says nothing."""
+    """Our error for one of Fabric's. It goes by the number, since pyodbc's class is too broad."""
     numbers = {int(number) for number in _NUMBER.findall(text)} - {0}
     code = ", ".join([f"SQLSTATE {state}", *(f"error {number}" for number in sorted(numbers))])
     if state == "IM002" or (state == "01000" and "Can't open lib" in text):

@@ -22,7 +22,13 @@ from hr_platform.errors import TransientError, UsageError, WarehouseError
 from hr_platform.lake.store import Store
 from hr_platform.schema.tables import DECIMAL_TYPE, TEXT_LENGTH
 from hr_platform.settings import AbsolutePath, Settings
-from hr_platform.warehouse.dialect import DbtOutput, Dialect, Parameters, fetch_batches
+from hr_platform.warehouse.dialect import (
+    DbtOutput,
+    Dialect,
+    Parameters,
+    fetch_batches,
+    hide_secrets,
+)
 from hr_platform.warehouse.stored import StoredTable
 
 # Without these, signing in asks the metadata addresses of three clouds where it is running.
@@ -229,19 +235,17 @@ class Snowflake(Dialect):
         return WarehouseError(f"Snowflake refused a statement (error {error.errno}). {advice}.")
 
     def dbt_output(self) -> DbtOutput:
-        output = self._target() | {
+        fields = self._target() | {
             "type": "snowflake",
             "schema": self.schema,
             "private_key_path": str(self._account.snowflake_private_key_file),
             "private_key_passphrase": self._account.passphrase,
             "threads": 4,
         }
-        secrets = {}
-        for key in ("private_key_passphrase", "proxy_host"):
-            if value := output.pop(key, None):
-                variable = f"DBT_ENV_SECRET_SNOWFLAKE_{key.upper()}"
-                secrets[variable] = value
-                output[key] = f"{{{{ env_var('{variable}') }}}}"
+        for name in ("private_key_passphrase", "proxy_host"):
+            if value := fields.pop(name, None):
+                fields[name] = SecretStr(value)
+        output, secrets = hide_secrets(fields)
         return output, secrets | NO_PROBING
 
     def _target(self) -> dict[str, Any]:
