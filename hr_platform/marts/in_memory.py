@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
-from io import BytesIO
 from pathlib import Path
 
 import duckdb
@@ -17,15 +16,17 @@ from filelock import FileLock
 
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
-from hr_platform.lake.gold import GoldFile, Refresh
+from hr_platform.lake.gold import Refresh
 from hr_platform.lake.receipts import digest_of
 from hr_platform.marts.manifest import Manifest
 from hr_platform.marts.project import build_mark, open_models_project, profile_text
-from hr_platform.marts.queries import SEALED, PublishedMarts
+from hr_platform.marts.queries import SEALED, PublishedMarts, sealed_connection
 from hr_platform.schema.tables import build_schema, dtypes_of
 from hr_platform.settings import Settings
 
 _CATALOG, _STAR = "in_memory", "hr"
+_SCHEMA = f"{_CATALOG}.{_STAR}"
+_WHOLE_NUMBERS = ("TINYINT", "SMALLINT", "INTEGER", "HUGEINT")
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,10 @@ class MemoryBuild:
     def __init__(self, project: CompiledProject) -> None:
         self._models = project.models
         self._present: set[str] = set()
-        self._connection = duckdb.connect(config=SEALED)
+        self._connection = sealed_connection()
+        # Every table stays until the end, and compressed they take a sixth of the memory.
         self._connection.execute(
-            f"SET enable_progress_bar = false; ATTACH ':memory:' AS {_CATALOG}; "
-            f"CREATE SCHEMA {_CATALOG}.{_STAR}; USE {_CATALOG}.{_STAR}"
+            f"ATTACH ':memory:' AS {_CATALOG} (COMPRESS); CREATE SCHEMA {_SCHEMA}; USE {_SCHEMA}"
         )
 
     def put(self, tables: Mapping[str, pl.DataFrame]) -> None:
@@ -108,29 +109,25 @@ class MemoryBuild:
         return self._connection.sql(self._models[model].sql).pl()
 
     def open_marts(self) -> PublishedMarts:
-        """The marts, to be queried as gold is."""
-        files = {
-            name: GoldFile(name=name, restricted=False, size=0, checksum="", version="")
-            for name, model in self._models.items()
-            if model.is_mart
-        }
-        refresh = Refresh(id="", published_at=datetime.now(UTC), built_from=None, marts=files)
-        return PublishedMarts(None, refresh, self._as_parquet, restricted=False)
+        """The marts, to be queried as gold is. The queries read the build's own tables."""
+        reader = self._connection.cursor()
+
+        def add_view(mart: str) -> None:
+            self._build(mart)
+            table = self._connection.table(mart)
+            # Gold has one type for all whole numbers.
+            columns = ", ".join(
+                f'"{name}"::BIGINT AS "{name}"' if str(kind) in _WHOLE_NUMBERS else f'"{name}"'
+                for name, kind in zip(table.columns, table.types, strict=True)
+            )
+            reader.execute(f"CREATE VIEW {mart} AS SELECT {columns} FROM {_SCHEMA}.{mart}")
+
+        unpublished = Refresh(id="", published_at=datetime.now(UTC), built_from=None, marts={})
+        names = [name for name, model in self._models.items() if model.is_mart]
+        return PublishedMarts(unpublished, names, reader, add_view)
 
     def close(self) -> None:
         self._connection.close()
-
-    def _as_parquet(self, mart: GoldFile) -> bytes:
-        self._build(mart.name)
-        rows, parquet = self._connection.table(mart.name).pl(), BytesIO()
-        # Gold has one type for all whole numbers.
-        whole = [
-            name
-            for name, dtype in rows.schema.items()
-            if dtype.is_integer() or (isinstance(dtype, pl.Decimal) and not dtype.scale)
-        ]
-        rows.cast(dict.fromkeys(whole, pl.Int64)).write_parquet(parquet, compression="snappy")
-        return parquet.getvalue()
 
     def _build(self, model: str) -> None:
         if model not in self._present:

@@ -1,7 +1,7 @@
 """Answers questions from gold, in DuckDB's SQL whatever the warehouse."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,38 +31,21 @@ class GoldError(PlatformError):
 
 
 class PublishedMarts:
-    """The marts of one refresh, as views under their models' names. It belongs to one thread.
-
-    Without `gold`, they are stored nowhere, and `fetch` gives each one's Parquet.
-    """
+    """The marts of one refresh, as views under their models' names. It belongs to one thread."""
 
     def __init__(
         self,
-        gold: Gold | None,
         refresh: Refresh,
-        fetch: Callable[[GoldFile], bytes],
-        *,
-        restricted: bool,
+        names: Collection[str],
+        connection: duckdb.DuckDBPyConnection,
+        add_view: Callable[[str], object],
     ) -> None:
+        """`add_view` gives `connection` a mart's view, when a query first names that mart."""
         self.refresh = refresh
-        self._fetch = fetch
-        self._files = {
-            name: file for name, file in refresh.marts.items() if restricted or not file.restricted
-        }
-        self._local: dict[str, Path] = {}
-        if gold and isinstance(store := gold.store, LocalStore):
-            self._local = {name: store.root / gold.path_of(f) for name, f in self._files.items()}
-        self._without_view = set(self._files)
-        self._connection = duckdb.connect(config=SEALED)
-        self._connection.execute("SET allowed_paths = ?", [list(map(str, self._local.values()))])
-        self._connection.execute(
-            "SET enable_progress_bar = false; SET enable_external_access = false; "
-            "SET lock_configuration = true"
-        )
-
-    @property
-    def names(self) -> list[str]:
-        return sorted(self._files)
+        self.names = sorted(names)
+        self._connection = connection
+        self._add_view = add_view
+        self._without_view = set(names)
 
     def query(self, sql: str, parameters: Parameters = ()) -> pl.DataFrame:
         """Run one SELECT. Values go in `parameters`, for `?` or `$name`, and never in `sql`."""
@@ -71,29 +54,28 @@ class PublishedMarts:
             raise ValueError("Gold takes one SELECT at a time.")
         for name in self._without_view.intersection(re.findall(r"\w+", sql.lower())):
             self._add_view(name)
+            self._without_view.remove(name)
         return pl.DataFrame(self._connection.sql(sql, params=parameters).to_arrow_table())
 
     def read(self, name: str) -> pl.DataFrame:
         """A whole mart."""
-        if name not in self._files:
+        if name not in self.names:
             raise GoldError(f"Gold has no {name}. Run `hr-platform load` to publish the marts.")
         return self.query(f'FROM "{name}"')
 
     def close(self) -> None:
         self._connection.close()
 
-    def _add_view(self, name: str) -> None:
-        if path := self._local.get(name):
-            self._connection.read_parquet(str(path)).create_view(name)
-        else:
-            # Imported here, since a local lake has no use for it.
-            from pyarrow import dataset, py_buffer
 
-            parquet = dataset.ParquetFileFormat()
-            part = parquet.make_fragment(py_buffer(self._fetch(self._files[name])))
-            whole = dataset.FileSystemDataset([part], part.physical_schema, parquet)
-            self._connection.register(name, whole)
-        self._without_view.remove(name)
+def sealed_connection(readable: Iterable[Path] = ()) -> duckdb.DuckDBPyConnection:
+    """An in-memory DuckDB that can reach no file but the `readable` ones."""
+    connection = duckdb.connect(config=SEALED)
+    connection.execute("SET allowed_paths = ?", [list(map(str, readable))])
+    connection.execute(
+        "SET enable_progress_bar = false; SET enable_external_access = false; "
+        "SET lock_configuration = true"
+    )
+    return connection
 
 
 class GoldReader:
@@ -115,7 +97,7 @@ class GoldReader:
         while refresh := self._gold.current():
             kept = self._fetched.copy()
             self._fetched = {file: kept[file] for file in refresh.marts.values() if file in kept}
-            marts = PublishedMarts(self._gold, refresh, self._fetch, restricted=restricted)
+            marts = self.open(refresh, restricted=restricted)
             try:
                 with closing(marts):
                     return question(marts)
@@ -131,9 +113,35 @@ class GoldReader:
             )
         raise GoldError("No marts are published. Run `hr-platform load`, without --no-marts.")
 
+    def open(self, refresh: Refresh, *, restricted: bool) -> PublishedMarts:
+        """The marts of a refresh, for the caller to close. A newer one may delete their files."""
+        files = {name: f for name, f in refresh.marts.items() if restricted or not f.restricted}
+        paths: dict[str, Path] = {}
+        if isinstance(store := self._gold.store, LocalStore):
+            paths = {name: store.root / self._gold.path_of(f) for name, f in files.items()}
+        connection = sealed_connection(paths.values())
+
+        def add_view(name: str) -> None:
+            if path := paths.get(name):
+                connection.read_parquet(str(path)).create_view(name)
+            else:
+                connection.register(name, _as_dataset(self._fetch(files[name])))
+
+        return PublishedMarts(refresh, files, connection, add_view)
+
     def _fetch(self, file: GoldFile) -> bytes:
         content = self._fetched.get(file) or self._gold.store.read(self._gold.path_of(file))
         # An erasure deletes the restricted file, and must not leave a copy here.
         if not file.restricted:
             self._fetched[file] = content
         return content
+
+
+def _as_dataset(content: bytes) -> object:
+    """A Parquet file in memory, of which DuckDB then decodes only what a query needs."""
+    # Imported here, since a local lake has no use for it.
+    from pyarrow import dataset, py_buffer
+
+    parquet = dataset.ParquetFileFormat()
+    part = parquet.make_fragment(py_buffer(content))
+    return dataset.FileSystemDataset([part], part.physical_schema, parquet)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from hr_platform.lake.gold import Gold, Refresh
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.local import LocalStore
-from hr_platform.marts.queries import PublishedMarts
+from hr_platform.marts.queries import GoldReader
 from hr_platform.settings import Settings
 
 FOR_CUTS = [
@@ -17,12 +17,11 @@ FOR_CUTS = [
 
 def published(folder, tables):
     """`tables` holds a frame for each mart's name."""
-    gold = Gold(Lake(LocalStore(folder / "lake"), Settings(home=folder, _env_file=None)))
+    lake = Lake(LocalStore(folder / "lake"), Settings(home=folder, _env_file=None))
+    gold = Gold(lake)
     files = {}
     for name, table in tables.items():
         table.write_parquet(file := folder / "mart.parquet")
         files[name] = gold.add("0" * 32, name, file, restricted=name.startswith("restricted"))
     refresh = Refresh(id="0" * 32, published_at=datetime.now(UTC), built_from=None, marts=files)
-    return PublishedMarts(
-        gold, refresh, lambda file: gold.store.read(gold.path_of(file)), restricted=True
-    )
+    return GoldReader(lake).open(refresh, restricted=True)
