@@ -107,7 +107,7 @@ class Changes(Record):
 
     def __str__(self) -> str:
         if not self.since:
-            return f"the earliest snapshot: {self.joined:,} employed"
+            return f"the earliest snapshot: {self.joined:,} employed, counting any contractors"
         past = ", ".join(f"{what} for {people:,}" for what, people in self.rewrites.items())
         people = f"{self.joined:,} joined, {self.left:,} left, {self.vanished:,} vanished"
         if self.is_unchanged:
