@@ -23,6 +23,7 @@ select
         {%- endfor %}
     end as varchar(20)) as tenure_band,
     cast(count(*) as integer) as headcount,
-    avg(cast(tenure_days as double precision) / 365.25) as average_tenure_years
+    -- Whole days are summed, because a sum of fractions would vary with the order of the rows.
+    {{ ratio("sum(cast(tenure_days as bigint))", "count(*)") }} / 365.25 as average_tenure_years
 from banded
 group by month_start, band_order
