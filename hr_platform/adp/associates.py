@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hr_platform.adp.headers import ColumnMapping, whole_name_indexes
+from hr_platform.adp.headers import OWN_NAMES, ColumnMapping, whole_name_indexes
 from hr_platform.readers.faults import FAILED_FORMULAS
 
 _PLACEHOLDER = (
@@ -18,7 +18,6 @@ _PLACEHOLDER_IF_REPEATED = r"(?i)^(?:0[-0]*|9[-9]{3,}|-1|x+|na|new|open|temp|tes
 _MOST_SPELLINGS = 8
 _POSITIONS_OF_A_MASK = 5
 
-_NAMES = ("FirstName", "PreferredFirstName", "LastName", "WholeName")
 _EMAILS = ("WorkEmail", "PersonalEmail")
 _ID, _POSITION = pl.col("AssociateID"), pl.col("PositionID")
 
@@ -59,7 +58,7 @@ def find_shared_ids(cells: pl.DataFrame) -> SharedIds:
     ids = cells["AssociateID"]
     repeated = (
         cells.select(
-            name for name in (*_NAMES, *_EMAILS, "AssociateID", "PositionID") if name in cells
+            name for name in (*OWN_NAMES, *_EMAILS, "AssociateID", "PositionID") if name in cells
         )
         .filter(ids.hash().is_duplicated())
         .filter(~_ID.is_in(["", *FAILED_FORMULAS]), _POSITION != "")
@@ -71,7 +70,7 @@ def find_shared_ids(cells: pl.DataFrame) -> SharedIds:
     placeholders = pl.concat([ids.filter(ids.str.contains(_PLACEHOLDER)), masks]).unique()
     spellings = (
         repeated.filter(~_ID.is_in(placeholders.implode()))
-        .unique(["AssociateID", *(name for name in _NAMES if name in cells)], maintain_order=True)
+        .unique(["AssociateID", *(e for e in OWN_NAMES if e in cells)], maintain_order=True)
         .filter(_ID.is_duplicated())
     )
     if spellings.is_empty():
@@ -82,7 +81,7 @@ def find_shared_ids(cells: pl.DataFrame) -> SharedIds:
 def _as_words(rows: pl.DataFrame) -> pl.DataFrame:
     """Each row's names as lists of words, without case or accents, and its addresses."""
     first, preferred, last, whole, work, home = (
-        pl.col(name) if name in rows else pl.lit("") for name in (*_NAMES, *_EMAILS)
+        pl.col(name) if name in rows else pl.lit("") for name in (*OWN_NAMES, *_EMAILS)
     )
     # `Last, First`, or `First Last`.
     surname = pl.coalesce(whole.str.extract("^([^,]*),"), whole.str.extract(r"(\S*)$"))

@@ -18,8 +18,9 @@ from hr_platform.adp.attribute_values import (
     unmasked,
     with_currency,
 )
-from hr_platform.adp.headers import ReadOptions, header_key
+from hr_platform.adp.headers import ReadOptions
 from hr_platform.readers.feed_numbers import Digits, NumberColumn, read_number_columns
+from hr_platform.readers.grid import header_key
 from hr_platform.readers.numbers import DecimalMark
 from hr_platform.schema.attributes import Attribute
 from hr_platform.schema.tables import LARGEST_DECIMAL

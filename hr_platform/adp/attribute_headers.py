@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from hr_platform.adp.headers import Header, HeaderMatcher, header_key, whole_name_indexes
+from hr_platform.adp.headers import Header, HeaderMatcher, whole_name_indexes
+from hr_platform.readers.grid import header_key
 from hr_platform.schema.attributes import BUILT_IN, Attribute, wrong_attribute
 from hr_platform.schema.tables import Schema
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hr_platform.adp.headers import ColumnMapping, HeaderMatcher, header_key
+from hr_platform.adp.headers import ColumnMapping, HeaderMatcher
 from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
-from hr_platform.readers.grid import Grid, without_lines
+from hr_platform.readers.grid import Grid, header_key, without_lines
 from hr_platform.readers.labels import CELL_START, stated_counts
 from hr_platform.readers.limits import UnreadableFile
 

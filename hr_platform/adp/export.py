@@ -12,8 +12,16 @@ from hr_platform.adp.attribute_headers import found_in, indexes_of, offered_in
 from hr_platform.adp.attribute_values import FileStyle
 from hr_platform.adp.body import Body, read_body
 from hr_platform.adp.cells import clean_cells, fault_rows, with_all_columns
-from hr_platform.adp.headers import ColumnMapping, HeaderMatcher, ReadOptions, header_key
-from hr_platform.adp.slid_rows import SLID, restricted_columns, slid_lines
+from hr_platform.adp.headers import HeaderMatcher, ReadOptions
+from hr_platform.adp.repeated_rows import (
+    TIMESTAMP,
+    Positions,
+    one_row_each,
+    outdated_lines,
+    rival_stamps,
+    timestamp_mapping,
+)
+from hr_platform.adp.slid_rows import SlideFinder
 from hr_platform.config import DateOrder
 from hr_platform.readers.faults import FAULT_SCHEMA, describe_faults
 from hr_platform.readers.formats import open_grid, separator_of
@@ -21,11 +29,10 @@ from hr_platform.readers.grid import CUT_SHORT, without_lines
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.numbers import DecimalMark
 from hr_platform.readers.values import read_dates
-from hr_platform.schema.attributes import Attribute, AttributeKind
+from hr_platform.schema.attributes import Attribute
 from hr_platform.schema.tables import Schema
 
-_TIMESTAMP = "timestamp"
-_POSITION, _ASSOCIATE, _LINE = pl.col("PositionID"), pl.col("AssociateID"), pl.col("line")
+_POSITION, _ASSOCIATE = pl.col("PositionID"), pl.col("AssociateID")
 
 
 @dataclass(frozen=True)
@@ -59,15 +66,6 @@ class Export:
     unreadable: dict[str, int] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _Positions:
-    cells: pl.DataFrame
-    faults: list[pl.DataFrame]
-    repeats: int
-    # Each line that equals another, and the line that is `kept` for both.
-    twins: pl.DataFrame = field(default_factory=pl.Schema({"line": int, "kept": int}).to_frame)
-
-
 def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date: date) -> Export:
     """Read all that can be read. Raises UnreadableFile where that is nothing."""
     matcher = HeaderMatcher(schema, options.aliases, options.codes_categories)
@@ -80,34 +78,37 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
     # The file is large, so each form of it is freed as soon as the next one is made.
     del data
     mappings = matcher.mappings(grid.header)
-    wanted = mappings | _timestamp_mapping(grid.header, options.timestamp_column)
+    wanted = mappings | timestamp_mapping(grid.header, options.timestamp_column)
     found = found_in(grid.header, options.attributes)
     further = indexes_of(grid.header, found)
-    restricted = restricted_columns(grid.header, found)
-    beside = further.union(restricted)
+    slides = SlideFinder(grid.header, mappings, found)
+    beside = further.union(slides.restricted)
     body = read_body(grid, wanted | name_mapping(grid.header, mappings), matcher, beside)
     header, epoch, separator = grid.header, grid.epoch, separator_of(grid)
     currencies = grid.currencies
     del grid
-    stamps = _rival_stamps(body.cells)
+    stamps = rival_stamps(body.cells)
     dates = read_dates(
         _days(schema, body.cells),
-        stamps[_TIMESTAMP],
+        stamps[TIMESTAMP],
         options.date_order,
         snapshot_date,
         options.usual_date_order,
         epoch,
     )
 
-    outdated = _outdated_lines(stamps, dates.seconds(pl.col(_TIMESTAMP)))
+    outdated = outdated_lines(stamps, dates.seconds(pl.col(TIMESTAMP)))
     shared = find_shared_ids(body.cells)
     named = without_lines(body.cells.select("line", *mappings), outdated)
     written, blanked = shared.blank_in(named)
     cells, faults = clean_cells(schema, written, mappings, dates, options.capacity, body.bad_text)
-    if options.drops_slid_rows and restricted and faults:
-        faults.append(slid := _slid_faults(schema, faults, body, restricted))
+    if options.drops_slid_rows:
+        by_index = named.select("line", **{str(e.indexes[0]): n for n, e in mappings.items()})
+        misread = body.further.join(_misread_lines(schema, faults), "line", "semi")
+        slid = pl.concat([slides.lacking(misread), slides.strays(by_index, body.further)])
+        faults.append(_slid_faults(slid, written))
         cells = without_lines(cells, slid["line"])
-    positions = _one_row_each(schema, cells, written)
+    positions = one_row_each(schema, cells, written)
     malformed_rows = body.malformed_rows.filter(pl.col("problem") != CUT_SHORT)
     faults += [_without_id(schema, written), *positions.faults, _malformed_faults(malformed_rows)]
     faults += _unclear_ids(schema, named, shared)
@@ -117,7 +118,7 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
         FileStyle(snapshot_date, dates.order, epoch, body.bad_text),
     )
     faults += [_attribute_faults(each, written) for each in attributes.faults if each.height]
-    all_faults = _gather_faults(schema, faults, [] if restricted else list(mappings))
+    all_faults = _gather_faults(schema, faults, [] if slides.restricted else list(mappings))
     if positions.cells.is_empty():
         raise UnreadableFile(
             f"it has no rows that can be loaded: {describe_faults(all_faults)}"
@@ -155,7 +156,7 @@ def read_export(schema: Schema, data: bytes, options: ReadOptions, snapshot_date
     )
 
 
-def _attribute_cells(body: Body, positions: _Positions) -> pl.DataFrame:
+def _attribute_cells(body: Body, positions: Positions) -> pl.DataFrame:
     """The further cells of the rows that are kept, and of their twins, with the `kept` line."""
     if body.further.width == 1:
         return positions.twins
@@ -170,36 +171,25 @@ def _attribute_faults(faults: pl.DataFrame, written: pl.DataFrame) -> pl.DataFra
     )
 
 
-def _slid_faults(
-    schema: Schema, faults: list[pl.DataFrame], body: Body, restricted: dict[int, AttributeKind]
-) -> pl.DataFrame:
-    """A fault for each row that has an unreadable date, and lacks a restricted value."""
+def _misread_lines(schema: Schema, faults: list[pl.DataFrame]) -> pl.DataFrame:
+    """The `line` of each row that has an unreadable date."""
     days = [schema.headers[name] for name in schema.snapshot.names_of("date")]
-    misread = pl.concat(faults).filter(pl.col("column").is_in(days))
-    misread = misread.unique("line", keep="first", maintain_order=True)
-    lines = slid_lines(body.further.join(misread, "line", "semi"), restricted)
-    return misread.filter(_LINE.is_in(lines.implode())).with_columns(
-        column=pl.lit(""), reason=pl.lit(SLID), fingerprint=pl.col("fingerprint") + "\x1fslid"
-    )
+    found = (each.filter(pl.col("column").is_in(days)) for each in faults)
+    return pl.concat(each.select("line") for each in (FAULT_SCHEMA.to_frame(), *found))
 
 
-def _timestamp_mapping(header: tuple[str, ...], name: str | None) -> dict[str, ColumnMapping]:
-    indexes = [i for i, cell in enumerate(header) if name and header_key(cell) == header_key(name)]
-    return {_TIMESTAMP: ColumnMapping(tuple(indexes))} if indexes else {}
+def _slid_faults(slid: pl.DataFrame, written: pl.DataFrame) -> pl.DataFrame:
+    """One fault for each slid row. Its fingerprint is the whole row, as a slide does not recur."""
+    if slid.is_empty():
+        return slid
+    rows = written.join(slid.unique("line", keep="first"), "line")
+    cells = pl.concat_str(pl.exclude("line", "reason"), separator="\x1f")
+    return rows.with_columns(column=pl.lit(""), fingerprint=cells)
 
 
 def _days(schema: Schema, cells: pl.DataFrame) -> pl.Series:
     distinct = [cells[name].unique() for name in schema.snapshot.names_of("date") if name in cells]
     return pl.concat([pl.Series([""]), *distinct])
-
-
-def _rival_stamps(cells: pl.DataFrame) -> pl.DataFrame:
-    """The timestamps that matter: those of positions with more than one row."""
-    if _TIMESTAMP not in cells:
-        return pl.DataFrame(schema={"line": pl.Int64, "PositionID": str, _TIMESTAMP: str})
-    return cells["line", "PositionID", _TIMESTAMP].filter(
-        _POSITION.is_duplicated(), _POSITION != ""
-    )
 
 
 def _file_faults(body: Body, positions: pl.DataFrame) -> tuple[str, ...]:
@@ -236,62 +226,6 @@ def _unclear_ids(schema: Schema, rows: pl.DataFrame, shared: SharedIds) -> list[
     rows = rows.filter(_ASSOCIATE.is_in(shared.unclear.implode()))
     reason = pl.lit("also on a row with another name, which may be somebody else's")
     return [fault_rows(schema, rows, "AssociateID", reason, _ASSOCIATE)]
-
-
-def _outdated_lines(stamps: pl.DataFrame, time: pl.Expr) -> pl.Series:
-    """The lines that a newer row of their position replaces.
-
-    A position with an unreadable timestamp loses none, so its rows are reported if they differ.
-    """
-    if stamps.is_empty():
-        return stamps["line"]
-    seconds = pl.col("seconds")
-    is_older = seconds < seconds.max().over(_POSITION)
-    are_readable = seconds.is_not_null().all().over(_POSITION)
-    return stamps.with_columns(seconds=time).filter(is_older & are_readable)["line"]
-
-
-def _one_row_each(schema: Schema, cells: pl.DataFrame, written: pl.DataFrame) -> _Positions:
-    """Keep one row for each position.
-
-    Equal rows count once. Different rows of one position are faults, and the last is kept.
-    """
-    cells = without_lines(cells, cells["line"].filter(cells["PositionID"] == ""))
-    if cells["PositionID"].hash().n_unique() == cells.height:
-        return _Positions(cells, [], 0)
-    values = [name for name in cells.columns if name != "line"]
-    shared = cells.filter(_POSITION.is_duplicated())
-    distinct = shared.unique(values, keep="last", maintain_order=True)
-    rivals = distinct.filter(_POSITION.is_duplicated())
-    differences = [
-        pl.when(pl.col(name).n_unique().over(_POSITION) > 1).then(
-            f"{name}=" + pl.col(name).cast(pl.String).fill_null("")
-        )
-        for name in values
-    ]
-    first, last = _LINE.first().over(_POSITION), _LINE.last().over(_POSITION)
-    notes = rivals.select(
-        "line",
-        other=pl.when(last == _LINE).then(first).otherwise(last),
-        differences=pl.concat_str(differences, separator="\x1f", ignore_nulls=True),
-    )
-    faults = fault_rows(
-        schema,
-        written.filter(_LINE.is_in(notes["line"].implode())).hstack(notes.drop("line")),
-        "PositionID",
-        pl.format("the same as on line {}, but the rows differ", "other"),
-        pl.col("differences"),
-    )
-    is_contested = _POSITION.is_in(rivals["PositionID"].implode())
-    is_kept = (
-        pl.when(is_contested)
-        .then(_POSITION.is_last_distinct())
-        .otherwise(_POSITION.is_first_distinct())
-    )
-    kept = without_lines(cells, shared.filter(~is_kept)["line"])
-    twins = shared.join(kept.rename({"line": "kept"}), values, nulls_equal=True)
-    twins = twins.select("line", "kept").filter(pl.col("kept") != _LINE)
-    return _Positions(kept, [faults], shared.height - distinct.height, twins)
 
 
 def _malformed_faults(malformed: pl.DataFrame) -> pl.DataFrame:

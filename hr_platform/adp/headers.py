@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from hr_platform.config import Config, DateOrder
 from hr_platform.errors import UsageError
+from hr_platform.readers.grid import header_key
 from hr_platform.schema.attributes import Attribute, attributes_of
 from hr_platform.schema.tables import Capacity, Schema
 
@@ -41,15 +42,12 @@ _COMBINED: dict[str, tuple[str, Part]] = {
     "FLSADescription": ("FLSA", "label"),
 }
 
+# The columns with a person's own name. WholeName is read only to tell people apart.
+OWN_NAMES = ("FirstName", "PreferredFirstName", "LastName", "WholeName")
+
 # Only the name of a section of ADP's field list: other brackets tell two columns apart.
 _SECTION = re.compile(r"\([^()]*\b(?:profile|information|info)\s*\)\s*$", re.IGNORECASE)
 _WHOLE_NAME = re.compile(r"(payroll|legal|full|employee|associate|worker)?name")
-_PUNCTUATION = re.compile(r"[\W_]+")
-
-
-def header_key(header: str) -> str:
-    """A header without case, spacing and punctuation, so that its spellings compare equal."""
-    return _PUNCTUATION.sub("", header.casefold()) or header.strip()
 
 
 def whole_name_indexes(header: Sequence[str]) -> list[int]:

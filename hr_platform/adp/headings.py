@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from hr_platform.adp.headers import ColumnMapping, whole_name_indexes
+from hr_platform.adp.headers import OWN_NAMES, ColumnMapping, whole_name_indexes
 from hr_platform.readers.faults import FAILED_FORMULAS
 from hr_platform.readers.grid import MALFORMED_SCHEMA, Grid, without_lines
 from hr_platform.readers.labels import (
@@ -31,9 +31,8 @@ from hr_platform.schema.employment import has_leavers_status, normalise_statuses
 
 UNCLEAR = "neither a position like the others nor a heading; complete the row, or remove it"
 
-_OWN_NAMES = ("FirstName", "PreferredFirstName", "LastName", "WholeName")
 # Null is somebody's name.
-_NAMES = (*_OWN_NAMES, "ManagerName")
+_NAMES = (*OWN_NAMES, "ManagerName")
 _DATE = r"[0-9][-/. ].*[-/. ]|^(?:19|20)[0-9]{6}$"
 # A heading has no more cells of text than this.
 _MOST_TEXTS = 3
@@ -270,7 +269,7 @@ def _is_row(known: _Known) -> pl.Expr:
 
 def _has_name(grid: Grid, rows: pl.DataFrame, known: _Known, groups: list[str]) -> pl.Expr:
     """Whether a row has what may be a person's name or address, where those belong."""
-    cells = [pl.col(name) for name in _OWN_NAMES if name in rows]
+    cells = [pl.col(name) for name in OWN_NAMES if name in rows]
     cells += [cell_at(index) for index in whole_name_indexes(grid.header)]
     has_name = pl.any_horizontal(
         any_text(r"^\S+@\S+$"),

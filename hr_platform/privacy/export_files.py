@@ -17,11 +17,10 @@ from hr_platform.adp.headers import (
     Header,
     HeaderMatcher,
     ReadOptions,
-    header_key,
     whole_name_indexes,
 )
 from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
-from hr_platform.adp.slid_rows import restricted_columns, slid_lines
+from hr_platform.adp.slid_rows import ERASED_CELL, SlideFinder
 from hr_platform.privacy.digests import Digests, knows, marked_words, words_of
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
 from hr_platform.privacy.erased import Erased
@@ -29,7 +28,7 @@ from hr_platform.privacy.loose_rows import Others, blank_outside, blank_unaligne
 from hr_platform.privacy.people import EVIDENCE, Targets, details_in, find_targets
 from hr_platform.readers.faults import FAILED_FORMULAS, FAULT_SCHEMA, SSN, SSN_MASK, UNCALCULATED
 from hr_platform.readers.formats import open_grids
-from hr_platform.readers.grid import Grid, without_lines
+from hr_platform.readers.grid import Grid, header_key, without_lines
 from hr_platform.readers.ids import has_id
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.packing import unpack
@@ -130,8 +129,8 @@ class _Table:
         self._loaded = self._indexes(*self._mappings)
         self._about_managers = self._unloaded(_ABOUT_A_MANAGER.search)
         whole_names = set(whole_name_indexes(grid.header))
-        restricted = restricted_columns(grid.header, options.attributes)
-        wanted = self._loaded.union(self._about_managers, whole_names, restricted)
+        slides = SlideFinder(grid.header, self._mappings, options.attributes)
+        wanted = self._loaded.union(self._about_managers, whole_names, slides.indexes)
         blocks = list(grid.blocks(sorted(wanted)))
         self._malformed_rows = pl.concat(block.malformed_rows for block in blocks)
         written = pl.concat(block.rows for block in blocks)
@@ -163,7 +162,8 @@ class _Table:
         is_misread = pl.any_horizontal(
             dates.lookup(pl.col(e), "problem").is_not_null() for e in days
         )
-        self._slid = slid_lines(rows.filter(is_misread & options.drops_slid_rows), restricted)
+        slid = pl.concat([slides.lacking(rows.filter(is_misread)), slides.strays(written)])["line"]
+        self._slid = slid if options.drops_slid_rows else slid.clear()
         self.rows = rows.with_columns(
             *(dates.lookup(pl.col(name), "date") for name in days),
             pl.col(name for name in EVIDENCE if name not in days and name != "PositionID").replace(
@@ -293,9 +293,9 @@ class RowEdits:
         return [cell if stays(i, cell) else cell and self.filler for i, cell in enumerate(cells)]
 
     def slid(self, cells: list[str]) -> list[str]:
-        """Their own row that slid keeps only its IDs. It stays unreadable, and so is left out."""
+        """Their own row that slid keeps only its IDs. It is marked, so that it stays left out."""
         ids = self.targets.ids | self.targets.positions
-        return [cell if not cell or cell in ids else "?" for cell in cells]
+        return [cell if not cell or cell in ids else ERASED_CELL for cell in cells]
 
     def reporting_to_them(self, cells: list[str]) -> list[str]:
         """A row that reports to them loses its manager's name and contacts."""

@@ -8,7 +8,7 @@ import polars as pl
 from hr_platform.config import Feed
 from hr_platform.readers.faults import SSN
 from hr_platform.readers.formats import Cells
-from hr_platform.readers.grid import column_key, letters_of
+from hr_platform.readers.grid import column_key, header_key
 
 _PERSONAL = re.compile(rf"\S+@\S+\.\S+|{SSN}")
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]*|\S+@\S+")
@@ -40,13 +40,13 @@ def spelled_like(names: Sequence[str], known: Iterable[str]) -> list[str]:
     spelled, left = list(names), [each for key, each in reversed(free.items()) if key not in taken]
     unmatched = [index for index, name in enumerate(names) if name and column_key(name) not in free]
     for index in unmatched.copy():
-        if same := _alike(names[index], left, lambda each: (letters_of(each), _signs(each))):
+        if same := _alike(names[index], left, lambda each: (header_key(each), _signs(each))):
             spelled[index] = same[0]
             left.remove(same[0])
             unmatched.remove(index)
     for index in unmatched:
-        same = _alike(names[index], left, letters_of)
-        rivals = _alike(names[index], [names[each] for each in unmatched], letters_of)
+        same = _alike(names[index], left, header_key)
+        rivals = _alike(names[index], [names[each] for each in unmatched], header_key)
         # `Bonus %` may be `Bonus`, but is not `Bonus $`.
         if len(same) == len(rivals) == 1 and not (_signs(same[0]) and _signs(names[index])):
             spelled[index] = same[0]
@@ -121,7 +121,7 @@ def _signs(name: str) -> str:
 
 
 def _is_worded(cell: str) -> bool:
-    return bool(_LAST_WORD.search(cell) or _WHOLE_HEADER.fullmatch(letters_of(cell)))
+    return bool(_LAST_WORD.search(cell) or _WHOLE_HEADER.fullmatch(header_key(cell)))
 
 
 def _heads_figures(cell: str, below: pl.Series) -> bool:

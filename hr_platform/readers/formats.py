@@ -8,7 +8,7 @@ import polars as pl
 
 from hr_platform.readers.delimited import DelimitedGrid, open_delimited
 from hr_platform.readers.faults import NUL, bad_text_in
-from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore, letters_of
+from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore, header_key
 from hr_platform.readers.labels import read_feed_body, stated_counts
 from hr_platform.readers.limits import EmptyFile, UnreadableFile
 from hr_platform.readers.numbers import DecimalMark
@@ -74,10 +74,10 @@ def open_grids(
 
 def score_by(known: Collection[str]) -> HeaderScore:
     """Find a header by the keys of some `known` columns, or else as the first row past titles."""
-    wanted = set(map(letters_of, known))
+    wanted = set(map(header_key, known))
 
     def score(cells: Sequence[str]) -> int:
-        filled = {letters_of(cell) for cell in cells if cell}
+        filled = {header_key(cell) for cell in cells if cell}
         is_hint = cells[0].lower().startswith("sep=") if cells else False
         return 0 if is_hint else min(len(filled), 2) + 2 * len(filled.intersection(wanted))
 

@@ -27,6 +27,7 @@ MALFORMED_SCHEMA = pl.Schema({"line": pl.Int64, "text": pl.String, "problem": pl
 
 # A formula that only quotes a text, as in ="007". Programs write it to keep Excel off the zeros.
 _QUOTING_FORMULA = r'^="((?:[^"]|"")*)"$'
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,6 @@ def column_key(header: str) -> str:
     return " ".join(header.split()).lower()
 
 
-def letters_of(header: str) -> str:
-    """A header without its punctuation too, as an export's headers are compared."""
-    return "".join(filter(str.isalnum, header.casefold())) or header.strip()
+def header_key(header: str) -> str:
+    """A header without case, spacing and punctuation, so that its spellings compare equal."""
+    return _PUNCTUATION.sub("", header.casefold()) or header.strip()

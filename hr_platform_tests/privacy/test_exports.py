@@ -108,6 +108,17 @@ def test_details_that_slid_under_other_headers_go_too():
     assert [detail for detail in DETAILS if holds(new, detail)] == []
 
 
+@pytest.mark.parametrize("header", ["Annual Salary", "Tax ID (SSN)"])
+def test_a_slid_row_with_readable_dates_loses_its_values_and_stays_left_out(header):
+    data = (
+        f"Associate ID,Position ID,Hire Date,{header},Job Title\n"
+        "A1,AAA000001,01/13/2020,,Cook\n"
+        "A7,AAA000007,01/13/2020,,{}\n"
+    )
+    expected = data.replace("01/13/2020,,{}", "#SLID,,#SLID").encode()
+    assert blanked(data.format(OWN[header]).encode(), "accepted", drops_slid_rows=True) == expected
+
+
 def test_a_workbook_keeps_other_peoples_values_and_their_types():
     others = {1: {"Hire Date": datetime(2020, 1, 13), "Annual Salary": 1234.5, "Last Name": "=1+1"}}
     data = as_xlsx(staff(LEFT), ["Run by: Quillfeather, Ysolde", "All companies"])

@@ -2,11 +2,9 @@
 
 import pytest
 
-from hr_platform.adp.headers import header_key
 from hr_platform.config import Feed
 from hr_platform.readers.feed_file import FeedOptions, read_feed_file
 from hr_platform.readers.feed_header import spelled_like
-from hr_platform.readers.grid import letters_of
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform_tests.readers.test_feed_file import table
 from hr_platform_tests.roster import as_csv, person
@@ -15,11 +13,6 @@ from hr_platform_tests.roster import as_csv, person
 def read(text, stored=(), **declared):
     feed = Feed(folder="f", mode="append", **declared)
     return read_feed_file(text.encode(), "a.csv", FeedOptions(feed, stored=tuple(stored)))
-
-
-@pytest.mark.parametrize("header", ["Last_Name", " E-Mail: Straße ", "Année №2", "%", "Pay ($)"])
-def test_headers_compare_as_an_export_s_do(header):
-    assert letters_of(header) == header_key(header)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import polars as pl
 
 from hr_platform.adp.attribute_headers import found_in
 from hr_platform.adp.export import Export, read_export
-from hr_platform.adp.headers import CATEGORY_WORDS, Header, HeaderMatcher, ReadOptions, header_key
+from hr_platform.adp.headers import CATEGORY_WORDS, Header, HeaderMatcher, ReadOptions
 from hr_platform.config import Config
 from hr_platform.ingest.exports.neighbours import usual_decimal_marks
 from hr_platform.ingest.exports.snapshots import stage_rows
@@ -14,6 +14,7 @@ from hr_platform.ingest.plan import Plan
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import EXPORTS, Contents, Receipt, decide
 from hr_platform.readers.faults import describe_faults
+from hr_platform.readers.grid import header_key
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.schema.attributes import Attribute, attributes_of
 from hr_platform.schema.tables import build_schema
