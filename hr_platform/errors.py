@@ -2,6 +2,7 @@
 
 import sqlite3
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
@@ -29,6 +30,14 @@ class TransientError(WarehouseError):
 
 class DriverError(WarehouseError):
     """The warehouse's client library or its driver is not installed."""
+
+
+def first_few(
+    items: Sequence[object], most: int, separator: str = ", ", total: int | None = None
+) -> str:
+    """The first `most` items for a message, and how many more there are, of `total` if given."""
+    rest = (len(items) if total is None else total) - most
+    return separator.join([*map(str, items[:most]), *([f"and {rest:,} more"] if rest > 0 else [])])
 
 
 def explain(error: BaseException) -> str:

@@ -89,15 +89,13 @@ def keep_rules(lake: Lake, config: Config) -> None:
     """Copy hr.toml into the lake, so that a restore or another folder does not lose the rules."""
     if not (path := rules_file(lake.settings.config)):
         return
-    content, kept = path.read_bytes(), lake.record_path(KEPT_RULES)
-    folder = path.absolute().parent
+    content, folder = path.read_bytes(), path.absolute().parent
     if config.extend.dbt_models or config.extend.definitions:
         (lake.settings.make_home() / RULES_FOLDER).write_text(str(folder), encoding="utf-8")
     # It may have been edited since this run read it.
     with suppress(UsageError):
-        is_new = not lake.store.stat(kept) or lake.store.read(kept) != content
-        if is_new and parse_config(content, str(path), folder) == config:
-            lake.store.write(kept, content, replace=True)
+        if parse_config(content, str(path), folder) == config:
+            lake.update_record(KEPT_RULES, content)
 
 
 def kept_rules_notice(lake: Lake, config: Config) -> str | None:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
+from hr_platform.errors import first_few
 from hr_platform.ingest.status import FileStatus
 from hr_platform.lake.dates import snapshots_by_date
 from hr_platform.lake.lake import Lake
@@ -80,16 +81,14 @@ def send_notifications(lake: Lake) -> None:
 
 
 def _body(notes: list[Notification]) -> str:
-    held = [item for item in notes if item.state == "held"]
-    routine = [item for item in notes if item.state != "held"]
-    lines = [
-        f"{item.name}: {item.state}, {item.detail}" for item in held + routine[:MOST_ROUTINE_LINES]
-    ]
-    if len(routine) > MOST_ROUTINE_LINES:
-        lines.append(f"and {len(routine) - MOST_ROUTINE_LINES} more; see `hr-platform status`")
-    if held:
-        lines.append(f"\n{AFTER_A_HOLD}")
-    return "\n".join(lines)
+    """A line for each held file, and for the first of the others."""
+    held = sum(each.state == "held" for each in notes)
+    held_first = sorted(notes, key=lambda each: each.state != "held")
+    lines = [f"{each.name}: {each.state}, {each.detail}" for each in held_first]
+    body = first_few(lines, held + MOST_ROUTINE_LINES, "\n")
+    if len(notes) > held + MOST_ROUTINE_LINES:
+        body += "; see `hr-platform status`"
+    return f"{body}\n\n{AFTER_A_HOLD}" if held else body
 
 
 def alert_late_parts(lake: Lake) -> None:

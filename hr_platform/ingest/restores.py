@@ -6,7 +6,7 @@ is changed, and `recover` puts the copies back.
 
 from collections.abc import Collection, Iterator, Mapping
 
-from hr_platform.errors import PlatformError
+from hr_platform.errors import PlatformError, first_few
 from hr_platform.ingest.work import LakeView, WarehouseView
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import winners
@@ -44,10 +44,9 @@ class OlderLakeError(PlatformError):
     """The warehouse knows of files or decisions that the lake does not."""
 
     def __init__(self, lacking: list[str]) -> None:
-        more = f"; and {len(lacking) - _MOST_NAMED:,} more" if len(lacking) > _MOST_NAMED else ""
         super().__init__(
             "The lake is older than the warehouse, so nothing was changed. It has no record of "
-            f"{'; '.join(lacking[:_MOST_NAMED])}{more}. {WAYS_ON}"
+            f"{first_few(lacking, _MOST_NAMED, '; ')}. {WAYS_ON}"
         )
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from hr_platform.config import Config
 from hr_platform.ingest.feeds.feed_order import successors
-from hr_platform.ingest.feeds.former_feeds import former_feeds
+from hr_platform.ingest.feeds.former_feeds import former_areas, was_a_replace_feed
 from hr_platform.lake.dates import Snapshot, snapshots_by_date
 from hr_platform.lake.lake import Lake
 from hr_platform.lake.receipts import GOOD, Contents, Receipt, State
@@ -108,20 +108,21 @@ def status_of(
 
 def file_statuses(lake: Lake, config: Config) -> list[FileStatus]:
     """Every file that is waiting or has a receipt, oldest first."""
-    former = former_feeds(lake, config)
-    feeds = config.feeds | former
+    former = former_areas(lake, config)
     files, orphaned = [], set()
     replaced: dict[str, Receipt] = {}
-    for name, area in lake.areas(config.model_copy(update={"feeds": feeds})).items():
+    for area in (*lake.areas(config).values(), *former):
         waiting = area.waiting_files()
         receipts = area.ledger.read().values()
         present = [each for each in receipts if not area.is_taken_away(each)]
         files += present
-        if name in former:
+        if area in former:
             orphaned |= {each.id for each in present}
+            replaces = was_a_replace_feed(present)
         else:
             files += arrivals(lake, area, config, waiting, receipts)
-        if name and feeds[name].mode == "replace":
+            replaces = bool(area.feed) and config.feeds[area.feed].mode == "replace"
+        if replaces:
             replaced |= successors(present, config)
     winning = snapshots_by_date(files)
     return [

@@ -69,6 +69,14 @@ class Lake:
         """The path of a record that we keep beside the receipts."""
         return f"{self.settings.receipts_folder}/{name}"
 
+    def update_record(self, name: str, content: bytes) -> None:
+        """Write a record, unless it has this content already."""
+        path = self.record_path(name)
+        with suppress(MissingError):
+            if self.store.read(path) == content:
+                return
+        self.store.write(path, content, replace=True)
+
     def address(self, path: str) -> str:
         """A path as a person would find it: in full on this machine, or as a URL."""
         store = self.store

@@ -99,10 +99,7 @@ def clear_lake(
     mark = _Mark(
         fingerprint=_fingerprint(people, sweep.installation.config), to_retry=swept.to_retry
     )
-    if mark != _lake_mark(lake):
-        lake.store.write(
-            lake.record_path(_LAKE_MARK), mark.model_dump_json().encode(), replace=True
-        )
+    lake.update_record(_LAKE_MARK, mark.model_dump_json().encode())
 
 
 def recorded(installation: Installation) -> tuple[list[Erased], Places]:

@@ -72,9 +72,8 @@ def _in_receipts(installation: Installation) -> Places:
 
 
 def note_places(installation: Installation, places: Places) -> None:
-    if places != _noted(installation):
-        content = places.model_dump_json(indent=2, exclude_defaults=True).encode()
-        installation.lake.store.write(installation.lake.record_path(PLACES), content, replace=True)
+    content = places.model_dump_json(indent=2, exclude_defaults=True).encode()
+    installation.lake.update_record(PLACES, content)
 
 
 def _noted(installation: Installation) -> Places:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
+from hr_platform.errors import first_few
 from hr_platform.schema.tables import Width
 
 FAULT_SCHEMA = pl.Schema({"line": pl.Int64, "column": pl.String, "reason": pl.String})
@@ -68,9 +69,7 @@ def describe_faults(faults: pl.DataFrame) -> str:
         f"line {line}, {column}: {reason}" if column else f"line {line}: {reason}"
         for line, column, reason in first.rows()
     ]
-    if rest := faults.height - first.height:
-        parts.append(f"and {rest:,} more")
-    return "; ".join(parts)
+    return first_few(parts, _NAMED_IN_A_REASON, "; ", total=faults.height)
 
 
 def error_file(faults: pl.DataFrame | None, reasons: Sequence[str] = ()) -> bytes:

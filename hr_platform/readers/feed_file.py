@@ -8,6 +8,7 @@ from datetime import date
 import polars as pl
 
 from hr_platform.config import DateOrder, Feed, Kind
+from hr_platform.errors import first_few
 from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED, describe_faults, text_problems
 from hr_platform.readers.feed_header import (
     among,
@@ -310,9 +311,8 @@ def _withheld(
             f"{lack}, so any column may be that one renamed. List under `drop` only headers that "
             "the file has, or use `keep`"
         )
-    more = f" and {len(new) - _MOST_NAMED} more" if len(new) > _MOST_NAMED else ""
     return tuple(new), (
-        f"{lack}, and has the new {', '.join(new[:_MOST_NAMED])}{more}. Add a renamed column to "
+        f"{lack}, and has the new {first_few(new, _MOST_NAMED)}. Add a renamed column to "
         "`drop`, and one that may be loaded to `types`; a release leaves out any other"
     )
 

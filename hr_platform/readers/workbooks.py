@@ -11,6 +11,7 @@ import fastexcel
 import polars as pl
 import xlrd
 
+from hr_platform.errors import first_few
 from hr_platform.readers import limits
 from hr_platform.readers.currency_formats import CURRENCY_CELLS, currency_in
 from hr_platform.readers.faults import UNCALCULATED, bad_text_in
@@ -119,9 +120,7 @@ def _named(sheets: list[_Sheet], name: str | None) -> _Sheet | None:
 
 
 def _listed(sheets: list[_Sheet]) -> str:
-    names = ", ".join(f'"{each.name[:31]}"' for each in sheets[:_MOST_SHEETS_NAMED])
-    rest = len(sheets) - _MOST_SHEETS_NAMED
-    return f"{names} and {rest:,} more" if rest > 0 else names
+    return first_few([f'"{each.name[:31]}"' for each in sheets], _MOST_SHEETS_NAMED)
 
 
 def _scores(sheet: _Sheet, score: HeaderScore) -> list[int]:
@@ -222,18 +221,25 @@ def _read_xls(data: bytes) -> list[_Sheet]:
             pl.Series([_xls_text(cell, book.datemode) for cell in sheet.col(i)], dtype=pl.String)
             for i in range(sheet.ncols)
         ]
-        layout = SheetLayout(
-            [Merge(left, top, end - 1) for top, end, left, _ in sheet.merged_cells],
-            currencies=[
-                (row, column, currency)
-                for row in range(sheet.nrows)
-                for column in range(sheet.ncols)
-                if (currency := currencies[sheet.cell_xf_index(row, column)])
-            ],
-        )
+        merges = [Merge(left, top, end - 1) for top, end, left, _ in sheet.merged_cells]
+        layout = SheetLayout(merges, currencies=_xls_currencies(sheet, currencies))
         epoch = EPOCH_1904 if book.datemode else EPOCH_1900
         sheets.append(_Sheet(sheet.name, not sheet.visibility, _trimmed(columns), 0, layout, epoch))
     return sheets
+
+
+def _xls_currencies(
+    sheet: xlrd.sheet.Sheet, by_style: Sequence[str | None]
+) -> list[tuple[int, int, str]]:
+    """The row, the column and the currency of each cell whose style shows one."""
+    if not any(by_style):
+        return []
+    return [
+        (row, column, currency)
+        for row in range(sheet.nrows)
+        for column in range(sheet.ncols)
+        if (currency := by_style[sheet.cell_xf_index(row, column)])
+    ]
 
 
 def _xls_text(cell: xlrd.sheet.Cell, date_mode: int) -> str:

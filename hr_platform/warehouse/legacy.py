@@ -10,7 +10,7 @@ from datetime import date
 
 import polars as pl
 
-from hr_platform.errors import WarehouseError
+from hr_platform.errors import WarehouseError, first_few
 from hr_platform.schema.members import Members, is_undefined
 from hr_platform.schema.tables import UNDEFINED_KEY, Column, Dimension, Schema
 from hr_platform.warehouse.database import Database, one_of
@@ -195,5 +195,4 @@ def _dips(positions: dict[date, int]) -> list[str]:
 
 def _damage(kind: str, found: Sequence[object], fix: str) -> Iterator[Damage]:
     if found:
-        more = f" and {len(found) - MAX_LISTED} more" if len(found) > MAX_LISTED else ""
-        yield Damage(kind, ", ".join(map(str, found[:MAX_LISTED])) + more, fix)
+        yield Damage(kind, first_few(found, MAX_LISTED), fix)

@@ -178,3 +178,13 @@ def test_status_keeps_the_files_of_a_feed_that_has_left_the_settings(site, decla
 
     assert (file["name"], file["feed"], file["state"]) == ("a.csv", "T", "loaded")
     assert "no longer in hr.toml" in file["notes"][0]
+
+
+def test_a_former_feed_keeps_its_files_states_and_none_is_taken_for_an_export(site):
+    declare(site, "replace")
+    send(site, a="x,1")
+    send(site, b="y,2")
+    site.configure("")
+
+    assert site.states() == ["superseded", "loaded"]
+    assert "not loaded" not in site.run("verify").output

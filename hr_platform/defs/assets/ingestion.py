@@ -12,7 +12,7 @@ from hr_platform.defs.held_files import HELD_COUNT, none_held
 from hr_platform.defs.partition_status import ARCHIVE, ROWS
 from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
-from hr_platform.errors import SomeFilesError, WarehouseError
+from hr_platform.errors import SomeFilesError, WarehouseError, first_few
 from hr_platform.ingest.archive import archive_dates
 from hr_platform.ingest.exports.export_source import ExportSource
 from hr_platform.ingest.exports.snapshots import SnapshotFrames, reparse_files
@@ -223,6 +223,4 @@ def feed_asset(table: Table) -> dg.AssetsDefinition:
 
 def _raise_if_any(failures: list[str]) -> None:
     if failures:
-        rest = len(failures) - MOST_FAILURES_LISTED
-        more = [f"And {rest} more."] if rest > 0 else []
-        raise SomeFilesError("\n".join(failures[:MOST_FAILURES_LISTED] + more))
+        raise SomeFilesError(first_few(failures, MOST_FAILURES_LISTED, "\n"))

@@ -13,8 +13,8 @@ from hr_platform.adp.export import read_export
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.adp.pairs import Roster
 from hr_platform.config import Config
-from hr_platform.errors import PlatformError
-from hr_platform.ingest.feeds.former_feeds import former_feeds
+from hr_platform.errors import PlatformError, first_few
+from hr_platform.ingest.feeds.former_feeds import former_areas
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation
@@ -30,7 +30,7 @@ _MOST_NAMED = 3
 
 
 def legacy_receipts(archived: list[Entry], known: Collection[Receipt], config: Config) -> Files:
-    """An unsaved receipt for each dated file in processed/ that has none, oldest first."""
+    """An unsaved receipt for each dated file in processed/ that has no receipt, oldest first."""
     ours, ids = reserved_paths(known), {each.id for each in known}
     receipts, rivals = [], Counter[datetime]()
     # Of files with one timestamp, `name~2` and a later stamp in the name were archived later.
@@ -55,8 +55,8 @@ def legacy_receipts(archived: list[Entry], known: Collection[Receipt], config: C
 def unplaced_files(installation: Installation) -> list[str]:
     """A sentence on the files in processed/ that no backfill loads, if there are any."""
     lake, config, area = installation.lake, installation.config, installation.lake.exports
-    feeds = (config.feeds | former_feeds(lake, config)).values()
-    of_feeds = tuple(f"{area.processed}/{each.folder}/" for each in feeds)
+    areas = (*installation.areas.values(), *former_areas(lake, config))
+    of_feeds = tuple(f"{each.processed}/" for each in areas if each.feed)
     ours = area.ledger.read().values()
     known = reserved_paths(
         [*ours, *legacy_receipts(area.store.files(area.processed), ours, config)]
@@ -66,9 +66,8 @@ def unplaced_files(installation: Installation) -> list[str]:
         for each in area.store.walk(area.processed)
         if not (each.path in known or each.path.startswith(of_feeds) or is_scratch(each.name))
     )
-    more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
     sentence = (
-        f"{', '.join(paths[:_MOST_NAMED])}{more}: not loaded, being undated or in a subfolder. "
+        f"{first_few(paths, _MOST_NAMED)}: not loaded, being undated or in a subfolder. "
         "Pass any export among them to `hr-platform load`, with --date if its name has none"
     )
     return [sentence] if paths else []

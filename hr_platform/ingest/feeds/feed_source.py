@@ -16,7 +16,6 @@ from hr_platform.ingest.archive import archive_files
 from hr_platform.ingest.feeds.feed_order import files_in_force, identities, named_day
 from hr_platform.ingest.feeds.feed_origin import add_source_columns, source_of
 from hr_platform.ingest.feeds.feed_reading import FeedReader
-from hr_platform.ingest.feeds.former_feeds import keep_declaration
 from hr_platform.ingest.intake import Source
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.views import current_plan
@@ -135,7 +134,6 @@ class FeedSource(Source):
     def load(self, run_id: str, settled: list[str] | None = None) -> list[Receipt]:
         """Write what the plan calls for to the table, archive its files, and return them."""
         installation = self.installation
-        keep_declaration(installation.lake, self._name, self._feed)
         add_source_columns(installation, self._name)
         plan = current_plan(installation, settled)
         write, work = plan.feed_writes.get(self._name), plan.work[self._name]

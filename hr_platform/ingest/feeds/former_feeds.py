@@ -1,27 +1,38 @@
-"""Remembers each feed in the lake, so that its files are found after it has left hr.toml."""
+"""The feeds that have left hr.toml, found by their receipts so that their files are still shown."""
 
-from contextlib import suppress
+from collections.abc import Collection
 
-from pydantic import ValidationError
-
-from hr_platform.config import Config, Feed
-from hr_platform.lake.lake import Lake
-from hr_platform.lake.store import MissingError
-
-_FOLDER = "feed-declarations"
+from hr_platform.config import Config
+from hr_platform.lake.lake import Area, Lake
+from hr_platform.lake.receipts import Receipt
+from hr_platform.lake.store import folder_of
 
 
-def keep_declaration(lake: Lake, name: str, feed: Feed) -> None:
-    path, content = lake.record_path(f"{_FOLDER}/{name.lower()}"), feed.model_dump_json().encode()
-    if not lake.store.stat(path) or lake.store.read(path) != content:
-        lake.store.write(path, content, replace=True)
+def former_areas(lake: Lake, config: Config) -> list[Area]:
+    """The area of each feed that has receipts, and that hr.toml does not declare."""
+    ledgers = lake.record_path("feeds")
+    folders = {folder_of(each.path) for each in lake.store.walk(ledgers)} - {ledgers}
+    names = {each.removeprefix(ledgers).split("/")[1] for each in folders}
+    areas = []
+    for name in sorted(names - {each.lower() for each in config.feeds}):
+        receipts = Area(lake.store, lake.settings, name).ledger.read().values()
+        if folder := _folder_of_feed(lake.exports, receipts):
+            areas.append(Area(lake.store, lake.settings, name, folder))
+    return areas
 
 
-def former_feeds(lake: Lake, config: Config) -> dict[str, Feed]:
-    """The feeds that hr.toml no longer has, as last declared, under their names in lower case."""
-    declared, former = {name.lower() for name in config.feeds}, {}
-    for entry in lake.store.files(lake.record_path(_FOLDER)):
-        if entry.name not in declared:
-            with suppress(MissingError, ValidationError):
-                former[entry.name] = Feed.model_validate_json(lake.store.read(entry.path))
-    return former
+def was_a_replace_feed(receipts: Collection[Receipt]) -> bool:
+    """Whether the last of a feed's files to be accepted replaced its table."""
+    modes = [each.contents.applied_as for each in receipts if each.contents]
+    return next(filter(None, reversed(modes)), "").startswith("replace")
+
+
+def _folder_of_feed(top: Area, receipts: Collection[Receipt]) -> str | None:
+    """The feed's `folder`, by where its newest file lies within the lake's three folders."""
+    folders = [
+        folder_of(receipt.path).removeprefix(f"{each}/")
+        for receipt in receipts
+        for each in (top.unprocessed, top.held, top.processed)
+        if receipt.path.startswith(f"{each}/")
+    ]
+    return folders[-1] if folders else None
