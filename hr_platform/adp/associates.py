@@ -14,8 +14,9 @@ _PLACEHOLDER = (
 )
 # On one row these may be a real ID.
 _PLACEHOLDER_IF_REPEATED = r"(?i)^(?:0[-0]*|9[-9]{3,}|-1|x+|na|new|open|temp|test|contractor)$"
-# Nobody has more spellings of their name, or this many positions that are most of a file.
+# An ID with more spellings of a name than this is several people's.
 _MOST_SPELLINGS = 8
+# An ID on at least this many positions, and on most of the file's rows, is a mask.
 _POSITIONS_OF_A_MASK = 5
 
 _EMAILS = ("WorkEmail", "PersonalEmail")
@@ -102,9 +103,9 @@ def _as_words(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _told_by_names(rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """The IDs whose rows are not clearly one person's, and those among them that may be.
+    """The IDs whose names differ, and those among them that may still be one person's.
 
-    A blank name differs from none, so an erasure splits nobody.
+    A blank name agrees with any other, so an erasure splits nobody.
     """
 
     def agrees(name: str) -> pl.Expr:

@@ -164,7 +164,7 @@ def _dates(texts: pl.Series, style: FileStyle) -> Values:
 
 
 def _fte(texts: pl.Series, header: str) -> Values:
-    """A share of full time has no thousands, so a comma and a point mean the same."""
+    """Read shares of full time. They have no thousands, so a comma is a decimal mark too."""
     number = (
         _CELL.str.extract(r"^([0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)\s*%?$")
         .str.replace(",", ".", literal=True)
@@ -180,7 +180,7 @@ def _fte(texts: pl.Series, header: str) -> Values:
 
 
 def _birth_years(texts: pl.Series, style: FileStyle) -> Values:
-    """The order of day and month does not change a year, so either will do."""
+    """Read the year of each birth date, in either order of day and month."""
     youngest, oldest = (style.day.year - age for age in _AGES)
     texts = texts.set(texts.str.contains(_NO_BIRTH_YEAR), "")
     # This puts a two-digit year in the latest century in which the person is old enough to work.

@@ -125,7 +125,7 @@ def _text(written: pl.Series, part: Part, is_code: bool, dates: Dates) -> pl.Exp
 
 
 def without_codes(written: pl.Series) -> pl.Expr:
-    """`VP - Sales` is a whole title, unless every title has a code before it."""
+    """Strip `CODE - ` if every cell has it. Otherwise `VP - Sales` is a whole title."""
     cell, code = pl.col(written.name), rf"^\S+{_DASH}"
     return cell.str.replace(code, "") if _all_match(written, code) else cell
 

@@ -165,7 +165,7 @@ def _attribute_cells(body: Body, positions: Positions) -> pl.DataFrame:
 
 
 def _attribute_faults(faults: pl.DataFrame, written: pl.DataFrame) -> pl.DataFrame:
-    """Their fingerprint leaves the cell out, since a digest of a salary could be guessed."""
+    """Add each fault's fingerprint. It leaves the cell out, since a salary could be guessed."""
     return faults.join(written, "line").with_columns(
         fingerprint=pl.concat_str(_POSITION, "column", "reason", separator="\x1f")
     )

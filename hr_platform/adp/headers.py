@@ -29,9 +29,9 @@ _SPELLINGS = {
     "DepartmentDescription": ("Department Description",),
 }
 
-# What a column takes from cells that read `CODE - Description`. A label is a description whose
-# column may just as well hold plain text. The last two give ADP's code for a worker category's
-# words, and take any other cell's code, or all of it.
+# What a column takes from cells that read `CODE - Description`. A "label" is the description if
+# every cell has a code, and otherwise the whole cell. The last two turn a worker category's words
+# into ADP's code. Of any other cell, "category code" takes the code and "category words" all.
 Part = Literal["whole", "code", "description", "label", "category code", "category words"]
 CATEGORY_WORDS = "Worker Category Description"
 _COMBINED: dict[str, tuple[str, Part]] = {

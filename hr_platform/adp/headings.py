@@ -1,7 +1,7 @@
 """Tells an export's positions from the headings, subtotals and footers among them.
 
-A row proves itself by an ID with a hire date, a status or many values. The few others are compared
-with those.
+A row is *proven* to be a position by an ID with a hire date, a status or many values. The few
+others are compared with the proven ones. A *label* is any heading, subtotal or note.
 """
 
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ from hr_platform.schema.employment import has_leavers_status, normalise_statuses
 
 UNCLEAR = "neither a position like the others nor a heading; complete the row, or remove it"
 
-# Null is somebody's name.
+# NULL is not blanked in these, since Null is a surname.
 _NAMES = (*OWN_NAMES, "ManagerName")
 _DATE = r"[0-9][-/. ].*[-/. ]|^(?:19|20)[0-9]{6}$"
 # A heading has no more cells of text than this.
@@ -154,7 +154,7 @@ class _Known:
     """The rows that show what a position looks like in this file."""
 
     rows: pl.DataFrame
-    # False where most rows do not prove themselves, so only their IDs speak.
+    # False where most rows are unproven, so that only the shape of their IDs is evidence.
     are_proven: bool
     _shapes: dict[str, list[str]] = field(default_factory=dict)
 

@@ -354,7 +354,7 @@ def _taken_back(pair: Pair, holds: Holds) -> Iterator[Rewrite]:
 
 
 def _reverted(pair: Pair, holds: Holds, older: Iterable[Roster]) -> Iterator[Rewrite]:
-    """The same, for exports that show exits only by who is listed: it lists an older file's."""
+    """As `_taken_back`, for exports without leavers: the file has an older file's positions."""
     back, gone = pair.rows.select(back=(~IS_IN_BASELINE).sum(), gone=(~IS_LISTED).sum()).row(0)
     if back and back + gone >= holds.min_people_changed and not pair.baseline.lists_leavers:
         listed = pair.file.stated["PositionID"].implode()

@@ -131,7 +131,7 @@ def _announce(
     if area.feed and installation.config.feeds[area.feed].mode == "replace":
         replaced = successors(area.ledger.read().values(), installation.config)
     status = status_of(loaded, winning, replaced.get(loaded.id))
-    # A part that awaits others is told of with the last of them.
+    # A part that awaits others gets no alert. The last part to come does.
     if status.state != "waiting":
         queue_notification(lake, status)
     if loaded.warning == RETURNED:

@@ -1,4 +1,4 @@
-"""The rule for when figures may be reported: never from a part of the dates."""
+"""Tells whether the warehouse has every date as the lake has it, so that it may be reported on."""
 
 from collections.abc import Collection
 from datetime import date

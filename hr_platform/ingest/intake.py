@@ -145,7 +145,7 @@ def save_verdict(source: Source, old: Receipt | None, new: Receipt) -> Receipt:
 
 
 def prepare_for_planning(installation: Installation, *, search_all: bool = False) -> None:
-    """Create the tables, finish erasures, and make the receipts true for the plan.
+    """Create the tables, finish erasures, and bring the receipts up to date.
 
     This comes before any plan, so a restored lake is cleared even while the plan refuses it.
     """
@@ -156,15 +156,19 @@ def prepare_for_planning(installation: Installation, *, search_all: bool = False
         send_alert(installation.settings, title, "\n".join(uncleared), is_problem=True)
     keep_rules(installation.lake, installation.config)
     for area in (each for each in installation.areas.values() if each.feed):
-        receipts = area.ledger.read()
-        # Format 1 kept only in the warehouse which files came together.
-        if any(each.batch is None for each in receipts.values()):
-            logged = read_feed_log(installation.warehouse, area.feed)
-            committed_at = dict(logged.select("ReceiptID", "LoadedAt").iter_rows())
-            for key, batch in recover_batches(receipts.values(), committed_at).items():
-                with suppress(ChangedError):
-                    area.ledger.replace(receipts[key], receipts[key].changed(batch=batch))
+        _note_batches(installation, area)
         forget_dropped_table(installation.warehouse, area.feed)
+
+
+def _note_batches(installation: Installation, area: Area) -> None:
+    """Write on a feed's receipts which files came together. Format 1 kept that only in FeedLog."""
+    receipts = area.ledger.read()
+    if any(each.batch is None for each in receipts.values()):
+        logged = read_feed_log(installation.warehouse, area.feed)
+        committed_at = dict(logged.select("ReceiptID", "LoadedAt").iter_rows())
+        for key, batch in recover_batches(receipts.values(), committed_at).items():
+            with suppress(ChangedError):
+                area.ledger.replace(receipts[key], receipts[key].changed(batch=batch))
 
 
 def _forget(source: Source, receipt: Receipt) -> None:

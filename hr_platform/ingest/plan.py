@@ -107,7 +107,7 @@ def make_plan(
     backfill: Span | None = None,
     own_project_mark: str | None = None,
 ) -> Plan:
-    """Work out what would make the warehouse say what the lake says.
+    """Work out what would make the warehouse agree with the lake.
 
     `build_mark` stands for today's dbt project. With `backfill`, the dates in that span
     are loaded again even where the two agree. `own_project_mark` stands for the user's models,

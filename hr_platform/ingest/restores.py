@@ -130,7 +130,7 @@ def recover_receipts(installation: Installation) -> list[Receipt]:
 
 
 def _where_it_is(area: Area, copy: Receipt, old: Receipt | None, claimed: set[str]) -> Receipt:
-    """The copy for the lake as it is. A file that is out of place is reopened, to be archived."""
+    """The copy, with the path that its file has now. One out of place is to be archived again."""
     finished = copy.changed(
         state=NEXT_STATE.get(copy.state, copy.state), moving_from=None, waiting_version=None
     )

@@ -39,7 +39,7 @@ LOADED_AT = Column("LoadedAt", "timestamp")
 SOURCE_COLUMNS = (Column("LoadedFile"), Column("LoadedFileDate", "date"))
 LONGEST_NAME = 128
 _MOST_NAMED = 3
-# Null is somebody's name.
+# NULL is not blanked under such a header, since Null is a surname.
 _NAME_HEADER = re.compile(r"name|^(?:first|middle|last)$", re.IGNORECASE)
 _STRAY_EXPORT = (
     "it looks like an employee export, and shares few columns with this feed. If it is one, "
@@ -281,6 +281,7 @@ def _kept_columns(
 
 
 def _apart_from_ours(header: str) -> str:
+    """Prefix a header that is the name of one of SOURCE_COLUMNS."""
     is_ours = column_key(header) in (column_key(each.name) for each in SOURCE_COLUMNS)
     return f"Own{header}" if is_ours else header
 
@@ -288,7 +289,10 @@ def _apart_from_ours(header: str) -> str:
 def _withheld(
     kept: list[str], ignored: Sequence[str], options: FeedOptions
 ) -> tuple[tuple[str, ...], str]:
-    """The new columns of a file that lacks a dropped one, which any of them may be; and why."""
+    """The columns to leave out of a file that lacks one under `drop`, and the reason for its hold.
+
+    Any new column may be the dropped one, renamed.
+    """
     feed, earlier = options.feed, options.earlier
     gone = _not_among(feed.drop, ignored)
     if not gone:

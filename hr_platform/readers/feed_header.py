@@ -13,7 +13,7 @@ from hr_platform.readers.grid import column_key, header_key
 _PERSONAL = re.compile(rf"\S+@\S+\.\S+|{SSN}")
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]*|\S+@\S+")
 _PLACEHOLDER = re.compile(r"|n/?a|null|none|unknown|tb[acd]|pending|\W+", re.IGNORECASE)
-# What columns are called, and people, jobs and places are not: a header's last word, or all of it.
+# Words that name columns, and never people, jobs or places: as a header's last word, or all of it.
 _LAST_WORD = re.compile(
     r"(?:^|[\W_])(?i:id|name|code|date|e-?mail|description|number|type|status)$"
     r"|[a-z](?:I[dD]|Name|Code|Date|Email|Description|Number|Type|Status)$"

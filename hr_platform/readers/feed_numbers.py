@@ -57,9 +57,11 @@ def read_number_columns(
 ) -> dict[str, NumberColumn]:
     """Read the columns that `digits` names, where None stands for a float.
 
-    A column's mark is the one that it proves, or else the one on which the file's other columns
-    and that column in `earlier` files agree, with any that its format has `stated`. The marks
-    that were `decided` when the file was first read stand, even if an erasure has taken the proof.
+    A column's decimal mark is the first of these:
+
+    - the one `decided` when the file was first read, since an erasure may have removed the proof;
+    - the one that its own numbers prove;
+    - the one on which the other columns, `earlier` files and the format (`stated`) all agree.
     """
     proven = {name: proven_mark(texts[name]) for name in digits}
     columns = {}

@@ -274,7 +274,9 @@ def _timestamps(texts: pl.Series, order: DateOrder | None) -> pl.Series:
             continue
         parsed = texts.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
         # The parser would take 03-04-25 for the year 3.
-        times = times.fill_null(parsed.set((parsed.dt.year() < 1900).fill_null(False), None))
+        times = times.fill_null(
+            parsed.set((parsed.dt.year() < _EARLIEST_YEAR).fill_null(False), None)
+        )
         is_open &= times.is_null()
         if not is_open.any():
             return times

@@ -195,7 +195,7 @@ class Schema:
         return [name for name in columns if name not in own]
 
     def restricted_in(self, columns: Iterable[str]) -> list[str]:
-        """The same, less the open ones. One that is no longer listed may have been restricted."""
+        """Those that are not open attributes. One that is no longer listed counts as restricted."""
         open_names = {each.name for each in self.open_attributes}
         return [name for name in self.attributes_in(columns) if name not in open_names]
 

@@ -42,7 +42,7 @@ def with_stray_cell(address):
 def bomb(mebibytes):
     file = io.BytesIO(as_xlsx([["Position ID"], ["P1"]]))
     with (
-        zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as package,
+        zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED, compresslevel=9) as package,
         package.open("xl/worksheets/sheet2.xml", "w", force_zip64=True) as sheet,
     ):
         for _ in range(mebibytes):
@@ -68,7 +68,7 @@ def test_a_file_past_a_limit_is_refused_within_the_cap(tmp_path):
         "later line": (b"Position ID\nP1\n" + b"x" * 50_000_000, "1 MiB in one line"),
         "last cell": (with_stray_cell("XFD1048576"), "1,000 columns"),
         "far cell": (with_stray_cell("ALL1048576"), "nearly empty"),
-        "bomb": (bomb(2049), "2 GiB"),
+        "bomb": (bomb(70), "500 times"),
         "gzip bomb": (gzip.compress(b" " * 2**20) * 50_000, "2 GiB"),
         "gzip bomb under 2 GiB": (gzip.compress(b" " * 2**20) * 2000, "500 times"),
         "small bomb": (bomb(8), "1 MiB in one line"),

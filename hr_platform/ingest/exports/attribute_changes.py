@@ -1,4 +1,4 @@
-"""Follows hr.toml when an attribute's type or restriction changes, in all that is stored of it."""
+"""Updates receipts and silver files when hr.toml changes an attribute's type or restriction."""
 
 from contextlib import suppress
 

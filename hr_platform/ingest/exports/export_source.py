@@ -65,7 +65,7 @@ class ExportSource(Source):
             receipt = receipt.changed(arrived_at=max([datetime.now(UTC), *earlier]))
         if receipt.snapshot_time is None and (entry := self.area.locate(receipt)):
             reading = self.installation.config.reading
-            # An erasure's rewriting is no delivery.
+            # An erasure changes the file's time, which then no longer says when it came.
             written = None if receipt.rewritten else entry.written
             receipt = receipt.changed(snapshot_time=time_of(receipt.name, written, reading))
         return [Validator(self, plan, known).validate(receipt)]
@@ -189,14 +189,14 @@ class Validator:
 
     def _original_of(self, receipt: Receipt) -> Receipt | None:
         """The earlier file with the same bytes and timestamp, if there is one."""
-        outdone = self._outdone_for(receipt)
+        superseded = self._superseded_on_given_date(receipt)
         twins = (
             other
             for other in self._known.values()
             if _is_at_the_same_time(receipt, other)
             and receipt.checksum
             and receipt.checksum in other.checksums
-            and other.id not in (receipt.id, *outdone)
+            and other.id not in (receipt.id, *superseded)
             and other.repeat_of is None
             and (other.state in TAKEN_OUT | GOOD or self._area.locate(other))
             # Undated files are told apart by the date that each is released with.
@@ -204,8 +204,11 @@ class Validator:
         )
         return next(twins, None)
 
-    def _outdone_for(self, receipt: Receipt) -> set[str]:
-        """The superseded files of a date that an operator gave: giving it again wins it back."""
+    def _superseded_on_given_date(self, receipt: Receipt) -> set[str]:
+        """The IDs of the date's superseded files, if an operator gave this file its date.
+
+        Sending one of those again is no repeat: the operator wants it back in force.
+        """
         day = receipt.snapshot_date
         if not (day and receipt.snapshot_time == given_time(day)):
             return set()

@@ -54,7 +54,7 @@ class Neighbours:
         )
 
     def until(self, day: date, parts: Collection[str] = ()) -> Iterator[Neighbour]:
-        """The snapshots up to `day`, newest first. One that waits counts if it has the `parts`."""
+        """The snapshots up to `day`, newest first. An incomplete one counts if it has `parts`."""
         return self._read((each for each in reversed(self._days) if each <= day), parts)
 
     def after(self, day: date, parts: Collection[str] = ()) -> Iterator[Neighbour]:

@@ -45,13 +45,7 @@ def compare(
     day = receipt.snapshot_date
     assert day
     comparer = Comparer(installation.schema, export, day, installation.config.holds)
-    dated = (each for each in neighbours.others.values() if each.snapshot_date == day)
-    listed = installation.config.reading.parts
-    own = expected_parts(dated) or listed
-    companies = companies_of(export.rows) if own else []
-    # A date keeps its parts, but takes one that has been listed since.
-    added = (each for each in listed if each in companies)
-    expected = tuple(dict.fromkeys([*own, *added]))
+    companies, expected = _companies(installation, export, neighbours, day)
     parts = () if set(companies).issuperset(expected) else tuple(companies)
     found: list[tuple[str, Neighbour | None]] = [
         (reason, None)
@@ -88,11 +82,7 @@ def compare(
         if each
         for key in [file.id for file in each.files if set(file.parts).isdisjoint(others)] or [""]
     }
-    gone = {
-        key: when
-        for key, when in receipt.held_against.items()
-        if not _stands(neighbours.others.get(key), when) and not _succeeds(baseline, when, receipt)
-    }
+    gone = _lost_baselines(receipt, neighbours, baseline)
     if gone and not reasons:
         reasons = [receipt.reason.removesuffix(f"; {_BASELINE_GONE}"), _BASELINE_GONE]
     files = baseline.files if baseline else ()
@@ -108,10 +98,36 @@ def compare(
     return Objections(reasons, against | gone, lost, changes, parts, expected if parts else ())
 
 
+def _companies(
+    installation: Installation, export: Export, neighbours: Neighbours, day: date
+) -> tuple[list[str], tuple[str, ...]]:
+    """The file's payroll companies, and the parts that its date needs. Both are empty without any.
+
+    A date keeps the parts that it was accepted under, and takes on one that has been listed since.
+    """
+    dated = (each for each in neighbours.others.values() if each.snapshot_date == day)
+    listed = installation.config.reading.parts
+    own = expected_parts(dated) or listed
+    companies = companies_of(export.rows) if own else []
+    added = (each for each in listed if each in companies)
+    return companies, tuple(dict.fromkeys([*own, *added]))
+
+
+def _lost_baselines(
+    receipt: Receipt, neighbours: Neighbours, baseline: Neighbour | None
+) -> dict[str, date]:
+    """The files that a held file was held against, and that are gone with no successor."""
+    return {
+        key: day
+        for key, day in receipt.held_against.items()
+        if not _stands(neighbours.others.get(key), day) and not _succeeds(baseline, day, receipt)
+    }
+
+
 def _without(
     others: Collection[str], file: Roster, neighbours: Iterator[Neighbour]
 ) -> Iterator[Neighbour]:
-    """The snapshots less their rows of `others`, which are the other parts' to be compared with."""
+    """The snapshots without the rows of the `others` companies, which this part need not list."""
     if not others:
         yield from neighbours
         return
@@ -127,6 +143,7 @@ def _without(
 
 
 def _stands(file: Receipt | None, day: date) -> bool:
+    """Whether a file still has that date, and has not been withdrawn."""
     return bool(file and file.state not in TAKEN_OUT and file.snapshot_date == day)
 
 

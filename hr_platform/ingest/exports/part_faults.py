@@ -1,4 +1,4 @@
-"""Why a file cannot be taken for the payroll companies that its rows name."""
+"""The reasons to hold an export that is one part of its date, such as a missing company code."""
 
 from collections.abc import Collection, Iterator
 from datetime import date
@@ -14,7 +14,7 @@ _NO_COMPANY = (
     "no Payroll Company Code says which of the `parts` it is (add that column or, if it has the "
     "whole workforce, release it)"
 )
-# Fewer rows than this may be somebody's slip.
+# Fewer rows of a company than this may be miscoded.
 _SEVERAL = 3
 
 
@@ -52,7 +52,10 @@ def faults_as_a_part(
 
 
 def _is_stray(company: str, rows: int, day: date, named: set[str], neighbours: Neighbours) -> bool:
-    """Whether a few rows are not the company: by its size before, or else by the file's name."""
+    """Whether a company's few rows are miscoded, and not all of it.
+
+    The company's size in the snapshot before decides or, without one, the file's name.
+    """
     if before := next(neighbours.until(day, [company]), None):
         is_theirs = pl.col("company").str.to_uppercase() == company
         if size := before.roster.stated.filter("employed", is_theirs).height:

@@ -42,12 +42,12 @@ def read_again(
     earlier = export if contents.options == old.options else read(old.options)
     if options.date_order != old.options.date_order:
         # A bad cell is loaded blank, which must not happen to dates that were readable.
-        misfits = export.faults.filter(
+        new_faults = export.faults.filter(
             ~pl.col("line").is_in(earlier.faults["line"].implode()),
             pl.col("column").is_in(old.columns),
         )
-        if misfits.height:
-            raise UnreadableFile(f"it does not fit date_order: {describe_faults(misfits)}")
+        if new_faults.height:
+            raise UnreadableFile(f"it does not fit date_order: {describe_faults(new_faults)}")
     if earlier is not export and (changes := _changes(installation, earlier, export)):
         receipt = receipt.decided(decide("reread", f"today's rules change {changes}"))
     stage_rows(installation, receipt, export)
@@ -79,7 +79,7 @@ def has_other_rules(receipt: Receipt, config: Config) -> bool:
     header = _header_of(old)
     found = {(each.name, each.headers) for each in found_in(header, new.attributes)}
     lacks_codes = "Worker Category Code" not in old.columns and Header(header).find(CATEGORY_WORDS)
-    # These change nothing in a file that lacks their columns, or has no fault.
+    # These are compared only where the receipt suggests that they could change a row.
     others = {"attributes", *([] if lacks_codes else ["codes_categories"])}
     others.update([] if old.accepted_faults else ["drops_slid_rows"])
     return found != {(each.name, each.headers) for each in own.attributes} or (
@@ -88,7 +88,7 @@ def has_other_rules(receipt: Receipt, config: Config) -> bool:
 
 
 def _updated(old: Contents, config: Config) -> ReadOptions:
-    """Today's rules for a file, and its own where those are silent or find no column."""
+    """Today's rules for a file. It keeps its own where hr.toml sets none, or finds no column."""
     given = ReadOptions.of(config).model_dump(
         exclude_defaults=True, exclude={"aliases", "attributes"}
     )

@@ -1,4 +1,4 @@
-"""A snapshot's rows on their way to the silver layer, and the rule for when they may be written."""
+"""Reads, stages and writes a snapshot's rows, and decides whether they may still be committed."""
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -108,7 +108,7 @@ def reparse_files(installation: Installation, snapshot: Snapshot) -> pl.LazyFram
 
 
 def _reparse(installation: Installation, file: Receipt) -> pl.LazyFrame:
-    """Where the archive has lost a file, as to a retention rule, the silver layer serves."""
+    """A file's rows, or its silver file's if the archive has lost it, as to a retention rule."""
     try:
         return parse_file(installation, file)
     except (LostFileError, UnreadableFile) as error:

@@ -24,7 +24,7 @@ def in_feed_order(files: Iterable[Receipt], config: Config) -> tuple[Receipt, ..
 
 
 def editions(files: Iterable[Receipt], config: Config) -> list[tuple[Receipt, ...]]:
-    """The files of one date that came together, oldest date first and then by arrival.
+    """Group the files into editions: those of one date that came together. Oldest date first.
 
     An undated file goes with the newest date of its batch. A batch without dates follows all that
     came before it.

@@ -1,4 +1,4 @@
-"""The file and the date that a feed's rows carry, in tables from before those columns too."""
+"""The columns LoadedFile and LoadedFileDate: their values, and adding them to an older table."""
 
 from datetime import date
 

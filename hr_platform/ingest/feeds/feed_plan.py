@@ -62,10 +62,11 @@ def plan_feed(
     applied = files_in_force((e for e in files if e.id in committed), committed, mode, config)
     rebuild = not (waiting.isdisjoint(committed) and _can_add(wanted, applied, committed, mode))
     read = tuple(each for each in wanted if rebuild or each.id not in committed)
-    # Files that have lost are logged too, since withdrawing one can change the others' order.
-    # One of another mode or key is not, or a replace feed could not fall back to it.
+    # Superseded files are logged too, since withdrawing one can change the others' order.
+    # One that was applied under another mode or key is not, or a replace feed could not fall
+    # back to it.
     applied_as = {each.contents.applied_as for each in wanted if each.contents} - {""}
-    lost = [
+    superseded = [
         each
         for each in files
         if each.state in GOOD
@@ -73,7 +74,7 @@ def plan_feed(
         and each.contents
         and each.contents.applied_as in applied_as
     ]
-    log = tuple({each.id: each for each in (*read, *incoming, *lost)}.values())
+    log = tuple({each.id: each for each in (*read, *incoming, *superseded)}.values())
     return work, FeedWrite(read, log, rebuild)
 
 

@@ -1,4 +1,4 @@
-"""Reads a feed's files: how they must fit its table, and again from the archive for a rebuild."""
+"""Gives the options for reading a feed's files, and reads the archived ones for a rebuild."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -54,7 +54,7 @@ class FeedSource(Source):
     def keeping_rows(self) -> Iterator[None]:
         """A block in which the rows that are read are kept on disk, for `load`."""
         self._scratch = self.installation.feed_scratch
-        # The writer's lock keeps other runs out of the folder, so what is there a kill left.
+        # The writer's lock keeps other runs out, so anything here was left by a killed one.
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch.mkdir(parents=True, exist_ok=True)
         try:
@@ -270,7 +270,7 @@ class FeedSource(Source):
 
 
 def _see(seen: Seen, checksum: str, day: date | None, receipt_id: str | None) -> None:
-    """Note a file. The same bytes repeat it under a name with its date, or with none."""
+    """Note a file, so that the same bytes are a repeat if their name has its date or no date."""
     for each in (day, None):
         seen.setdefault((checksum, each), receipt_id)
 

@@ -91,7 +91,7 @@ def fetch(lake: Lake, config: Config) -> Fetch:
 
 
 def has_new_files(lake: Lake, patience: float) -> bool:
-    """Whether a fetch would find work. If not, fetching works, and its next failure is news."""
+    """Whether a fetch would find a file. If not, earlier failures are over and are forgotten."""
     with connect(SftpSettings.load(), patience) as connection:
         if not_yet_fetched(lake, connection.files()):
             return True

@@ -44,8 +44,9 @@ def time_of(file: RemoteFile, config: Config) -> datetime:
 def place(lake: Lake, config: Config, name: str, time: datetime, content: bytes) -> str | None:
     """Write a file to unprocessed/ and return its path, or None if the lake has had it already.
 
-    It has, if a fetch was killed before it could `remember`, or if another machine was first.
-    The path is chosen before looking, so of two machines one sees the other's file or meets it.
+    That happens if a fetch was killed before it could `remember`, or another machine was first.
+    The path is chosen before looking, so the slower of two machines either sees the other's file
+    or finds the path taken.
     """
     area, checksum = lake.exports, checksum_of(content)
     while True:

@@ -1,7 +1,9 @@
-"""What `verify` reports."""
+"""What `verify` reports, and the cures that it names."""
 
 from dataclasses import dataclass
 from datetime import date
+
+LOAD, BACKFILL = "Run `hr-platform load`.", "Run `hr-platform backfill`."
 
 
 @dataclass(frozen=True)

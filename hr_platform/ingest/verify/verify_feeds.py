@@ -9,7 +9,7 @@ from hr_platform.errors import WarehouseError
 from hr_platform.ingest.feeds.feed_order import files_in_force
 from hr_platform.ingest.feeds.feed_reading import FeedReader, RebuildError
 from hr_platform.ingest.plan import Plan
-from hr_platform.ingest.verify.findings import Finding
+from hr_platform.ingest.verify.findings import BACKFILL, LOAD, Finding
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import State
 from hr_platform.readers.feed_header import among
@@ -22,7 +22,6 @@ from hr_platform.warehouse.feed_rows import ROW_NUMBER, SOURCE_FIELDS, FeedRows
 from hr_platform.warehouse.feed_tables import find_feed_table, read_feed_log, read_stamps, stamp_sql
 from hr_platform.warehouse.stored import StoredColumn, StoredTable, as_parsed
 
-_BACKFILL = "Run `hr-platform backfill`."
 _STAMP: dict[str, Kind] = {"stamp": "timestamp"}
 
 
@@ -42,7 +41,7 @@ def _findings(installation: Installation, plan: Plan, name: str) -> Iterator[Fin
     table = find_feed_table(database, name)
     if table is None:
         if any(each.rows for each in files):
-            yield Finding("feeds", f"the table {name} is missing", "Run `hr-platform load`.")
+            yield Finding("feeds", f"the table {name} is missing", LOAD)
         return
     stamps = read_stamps(database, table, read_feed_log(warehouse, name)["LoadedAt"])
     if foreign := stamps.filter(~pl.col("is_own"))["rows"].sum():
@@ -62,7 +61,7 @@ def _findings(installation: Installation, plan: Plan, name: str) -> Iterator[Fin
         yield Finding("feeds", f"{name} could not be compared", str(error))
         return
     if lost := [e.name for e in rows.columns.values() if e.name.lower() not in table.columns]:
-        yield Finding("feeds", f"{name} lacks the column {lost[0]}", _BACKFILL)
+        yield Finding("feeds", f"{name} lacks the column {lost[0]}", BACKFILL)
         return
     own = stamps.filter("is_own")["stamp"]
     lacking, spare = _count_differing(database, catalog.with_scales(database, table), rows, own)
@@ -70,7 +69,7 @@ def _findings(installation: Installation, plan: Plan, name: str) -> Iterator[Fin
         text = (
             f"{name} lacks {lacking:,} rows of its files, and has {spare:,} that they do not give"
         )
-        yield Finding("feeds", text, _BACKFILL)
+        yield Finding("feeds", text, BACKFILL)
 
 
 def _count_differing(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from hr_platform.ingest.plan import Plan
-from hr_platform.ingest.verify.findings import Finding, reload_date
+from hr_platform.ingest.verify.findings import LOAD, Finding, reload_date
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
 
@@ -40,7 +40,7 @@ def _gold_findings(installation: Installation, plan: Plan) -> Iterator[Finding]:
     if not (refresh := gold.current()):
         return
     files, days = gold.files(), installation.warehouse.snapshot_dates()
-    cure = reload_date(days[-1]) if days and not plan.stale_marts else "Run `hr-platform load`."
+    cure = reload_date(days[-1]) if days and not plan.stale_marts else LOAD
     for mart, file in refresh.marts.items():
         if gold.path_of(file) not in files:
             yield Finding("gold", f"the file of {mart} is gone")
