@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from hr_platform.cli.changes import working
+from hr_platform.cli.overwriting import check_out
 from hr_platform.cli.terminal import say
 
 
@@ -20,8 +21,14 @@ def powerbi(
     Example: hr-platform powerbi workforce
     """
     from hr_platform.powerbi.pbip import write_project
+    from hr_platform.schema.attributes import attributes_of
 
     with working("Writing the project") as installation:
-        project = write_project(installation, folder, restricted=restricted)
-    say(f"Wrote {project}. Open it in Power BI Desktop, and choose Refresh.")
+        check_out(folder, installation.settings)
+        write_project(installation, folder, restricted=restricted)
+    say(f"Wrote the project in {folder}. Open its .pbip file in Power BI Desktop, and refresh.")
     say("The model has a row for each person, so it protects no small group.", "yellow")
+    if restricted:
+        say("It has the restricted attributes, and every reader sees them.", "yellow")
+    elif any(each.restricted for each in attributes_of(installation.config)):
+        say("It has no restricted attribute. To have them, give --restricted on every run.")

@@ -81,7 +81,7 @@ MEASURES = (
     ),
     Measure(
         "Days behind turnover",
-        "The days that the rates cover. Fewer than the period has mean that it is partly unknown.",
+        "The days that the rates cover: fewer than the period's if it is unfinished or unknown.",
         f"CALCULATE(SUM('Month'[days_counted]), {EXITS_KNOWN})",
     ),
 )

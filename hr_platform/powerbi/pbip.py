@@ -9,7 +9,8 @@ from hr_platform.errors import UsageError
 from hr_platform.installation import Installation
 from hr_platform.powerbi import tmdl
 from hr_platform.powerbi.dax import model_measures
-from hr_platform.powerbi.power_query import shared_expressions
+from hr_platform.powerbi.merging import merge_model
+from hr_platform.powerbi.power_query import source_of
 from hr_platform.powerbi.semantic_model import model_tables
 from hr_platform.powerbi.starter_report import Json, report_files, with_schema
 from hr_platform.schema.attributes import attributes_of
@@ -18,10 +19,12 @@ NAME = "HR"
 MODEL, REPORT = f"{NAME}.SemanticModel", f"{NAME}.Report"
 # Where Power BI Desktop saves the imported rows.
 CACHE = ".pbi/cache.abf"
+# Where it saves all the queries, while changes to them wait to be applied.
+PENDING_QUERIES = ".pbi/unappliedChanges.json"
 
 
-def write_project(installation: Installation, folder: Path, *, restricted: bool) -> Path:
-    """Write or update the project, and return the file to open. This connects to nothing."""
+def write_project(installation: Installation, folder: Path, *, restricted: bool) -> None:
+    """Write or update the project. This connects to nothing."""
     attributes = attributes_of(installation.config)
     if restricted and not any(each.restricted for each in attributes):
         raise UsageError(
@@ -32,13 +35,16 @@ def write_project(installation: Installation, folder: Path, *, restricted: bool)
     generated = tmdl.generated_files(
         tables,
         model_measures(tables, restricted=restricted),
-        shared_expressions(installation, restricted=restricted),
+        source_of(installation, restricted=restricted),
     )
     _update_model(folder / MODEL, generated)
-    for path, text in _starter_files(folder).items():
-        if not (folder / path).exists():
-            _write(folder / path, text)
-    return folder / f"{NAME}.pbip"
+    # The rest is written once, and is then the user's to change, rename or delete.
+    for files in (_new_model(), _new_report()):
+        # The last file marks the set as whole, so the next run finishes one that was cut short.
+        if not (folder / [*files][-1]).exists():
+            for path, text in files.items():
+                if not (folder / path).exists():
+                    _write(folder / path, text)
 
 
 def _update_model(model: Path, generated: Mapping[str, str]) -> None:
@@ -47,52 +53,60 @@ def _update_model(model: Path, generated: Mapping[str, str]) -> None:
         file.relative_to(definition).as_posix(): file.read_text(encoding="utf-8-sig")
         for file in definition.rglob("*.tmdl")
     }
-    if (model / "model.bim").exists():
-        raise UsageError(f"{model} has a model.bim, which is not ours. Choose another folder.")
-    for path, text in saved.items():
-        if path.startswith("tables/") and path in generated and not tmdl.is_generated(text):
-            raise UsageError(
-                f"{definition / path} is a table of your own with the name of one of ours. "
-                "Rename it, or choose another folder."
-            )
-        if path not in generated and tmdl.MARK in text:
-            raise UsageError(
-                f"{definition / path} has a generated table or measure that was renamed or moved, "
-                "and would be there twice. Undo that, or choose another folder."
-            )
-    for path, text in generated.items():
-        if (merged := tmdl.merge(text, saved.get(path, ""))) != saved.get(path):
+    is_foreign = saved and not any(tmdl.MARK in text for text in saved.values())
+    if is_foreign or (model / "model.bim").exists():
+        raise UsageError(
+            f"{model} is a model that hr-platform did not write. Choose another folder."
+        )
+    if (model / PENDING_QUERIES).exists():
+        raise UsageError(
+            "The project has changes in Power Query that were not applied, and applying them later "
+            "would bring the old queries back. Apply or discard them in Power BI, and save."
+        )
+    for path, text in merge_model(generated, saved).items():
+        if text != saved.get(path):
             # Its rows are those of the earlier model, and may have restricted attributes.
             (model / CACHE).unlink(missing_ok=True)
-            _write(definition / path, merged)
+            _write(definition / path, text)
 
 
-def _starter_files(folder: Path) -> dict[str, str]:
-    """What is written only where it is missing. A report that exists is left wholly alone."""
+def _new_model() -> dict[str, str]:
     documents = {
-        f"{NAME}.pbip": with_schema(
-            "pbip/pbipProperties/1.0.0", version="1.0", artifacts=[{"report": {"path": REPORT}}]
+        ".platform": _platform("SemanticModel"),
+        # Power BI would join Sign-in to Workforce by person_id, and show leaders only themselves.
+        ".pbi/editorSettings.json": with_schema(
+            "item/semanticModel/editorSettings/1.0.0", autodetectRelationships=False
         ),
-        f"{MODEL}/.platform": _platform("SemanticModel"),
-        f"{MODEL}/definition.pbism": with_schema(
+        "definition.pbism": with_schema(
             "item/semanticModel/definitionProperties/1.0.0", version="4.2", settings={}
         ),
     }
-    if not (folder / REPORT / "definition.pbir").exists():
-        documents |= {f"{REPORT}/definition/{path}": each for path, each in report_files().items()}
-        documents[f"{REPORT}/.platform"] = _platform("Report")
-        # It comes last, so that the next run finishes a report that was cut short.
-        documents[f"{REPORT}/definition.pbir"] = with_schema(
-            "item/report/definitionProperties/2.0.0",
-            version="4.0",
-            datasetReference={"byPath": {"path": f"../{MODEL}"}},
-        )
     return {
         # In the model's own folder, since the project may go in one that has a .gitignore.
         f"{MODEL}/.gitignore": f"{CACHE}\n.pbi/localSettings.json\n",
         **{f"{MODEL}/definition/{path}": text for path, text in tmdl.starter_files().items()},
-        **{path: json.dumps(each, indent=2) + "\n" for path, each in documents.items()},
+        **{f"{MODEL}/{path}": _as_json(each) for path, each in documents.items()},
     }
+
+
+def _new_report() -> dict[str, str]:
+    documents = {
+        f"{NAME}.pbip": with_schema(
+            "pbip/pbipProperties/1.0.0", version="1.0", artifacts=[{"report": {"path": REPORT}}]
+        ),
+        **{f"{REPORT}/definition/{path}": each for path, each in report_files().items()},
+        f"{REPORT}/.platform": _platform("Report"),
+        f"{REPORT}/definition.pbir": with_schema(
+            "item/report/definitionProperties/2.0.0",
+            version="4.0",
+            datasetReference={"byPath": {"path": f"../{MODEL}"}},
+        ),
+    }
+    return {path: _as_json(each) for path, each in documents.items()}
+
+
+def _as_json(document: Json) -> str:
+    return json.dumps(document, indent=2) + "\n"
 
 
 def _platform(kind: str) -> Json:

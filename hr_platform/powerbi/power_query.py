@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from textwrap import dedent
 from typing import Any
 
-from hr_platform.errors import UsageError
+from hr_platform.errors import PlatformError, UsageError
 from hr_platform.installation import Installation
+from hr_platform.lake.gold import Gold
 from hr_platform.lake.lake import Lake
 from hr_platform.marts.manifest import RESTRICTED_MART
 from hr_platform.marts.project import marts_schema
-from hr_platform.powerbi.semantic_model import PERSON_MONTH_KEY, PERSON_MONTHS, Table
+from hr_platform.powerbi.semantic_model import PERSON_MONTHS, Table
 from hr_platform.warehouse.dialect import Dialect
 
 _TYPES = {
@@ -62,8 +63,17 @@ class Connector:
     table: str
 
 
-def shared_expressions(installation: Installation, *, restricted: bool) -> dict[str, str]:
-    """The parameters, and the function ReadMart. That reads gold if Power BI has no connector."""
+@dataclass(frozen=True)
+class Source:
+    """Where the marts are, as expressions in M."""
+
+    parameters: Mapping[str, str]
+    # The function from a mart's name to its rows and the refresh that they are from.
+    read_mart: str
+
+
+def source_of(installation: Installation, *, restricted: bool) -> Source:
+    """The warehouse or, if Power BI has no connector for it, gold."""
     dialect = installation.warehouse.dialect
     output, _ = dialect.dbt_output()
     if connector := _connector(output):
@@ -72,13 +82,15 @@ def shared_expressions(installation: Installation, *, restricted: bool) -> dict[
         parameters, read = _from_gold(installation.lake, restricted)
     meta = 'meta [IsParameterQuery = true, Type = "Text", IsParameterQueryRequired = true]'
     expressions = {name: f"{_text(value)} {meta}" for name, value in parameters.items()}
-    return expressions | {"ReadMart": dedent(read).strip()}
+    return Source(expressions, dedent(read).strip())
 
 
-def table_query(table: Table) -> str:
-    """The query of one table: its declared columns and no others, and then its keys."""
+def mart_query(table: Table) -> str:
+    """The mart's declared columns and no others, and then those that the import adds."""
     types = ",\n".join(
-        f"        {{{_text(each.name)}, {_TYPES[each.data_type]}}}" for each in table.columns
+        f"        {{{_text(each.name)}, {_TYPES[each.data_type]}}}"
+        for each in table.columns
+        if not each.formula
     )
     steps = {
         "Mart": f"ReadMart({_text(table.mart)})",
@@ -86,15 +98,18 @@ def table_query(table: Table) -> str:
         "Chosen": "Table.SelectColumns(Mart[Rows], List.Transform(Types, List.First))",
         "Typed": "Table.TransformColumnTypes(Chosen, Types)",
     }
-    for key in table.keys:
-        step, value = (
-            ("Keyed", 'Date.ToText([month_start], "yyyyMM", "en-US") & [person_id]')
-            if key == PERSON_MONTH_KEY
-            else ("Stamped", "Mart[Refresh]")
-        )
-        steps[step] = f"Table.AddColumn({[*steps][-1]}, {_text(key.name)}, each {value}, type text)"
+    last = "Typed"
+    for number, column in enumerate((each for each in table.columns if each.formula), 1):
+        added = f"{_text(column.name)}, each {column.formula}, {_TYPES[column.data_type]}"
+        steps[f"Added{number}"] = f"Table.AddColumn({last}, {added})"
+        last = f"Added{number}"
     body = ",\n".join(f"    {name} = {step}" for name, step in steps.items())
-    return f"let\n{body}\nin\n    {[*steps][-1]}"
+    return f"let\n{body}\nin\n    {last}"
+
+
+def table_query(table: Table) -> str:
+    """It only refers to the mart's query, so that steps which the user adds here can be kept."""
+    return f"let\n    Source = #{_text(table.query)}\nin\n    Source"
 
 
 def empty_query(*columns: str) -> str:
@@ -104,6 +119,12 @@ def empty_query(*columns: str) -> str:
 def _from_gold(lake: Lake, restricted: bool) -> tuple[dict[str, str], str]:
     """Files are taken from a folder's list, as the service cannot refresh from a computed path."""
     settings = lake.settings
+    # Run from the wrong folder, the command would point the model at an empty lake.
+    if settings.lake == "local" and not Gold(lake).current():
+        raise PlatformError(
+            f"There are no marts in {lake.address(settings.gold_folder)}. Run "
+            "`hr-platform load`, or change to the folder that you loaded in."
+        )
     list_files = "Folder.Contents" if settings.lake == "local" else "AzureStorage.DataLake"
     parameters, files = {"GoldFolder": lake.address(settings.gold_folder)}, "Gold"
     if restricted:

@@ -1,18 +1,25 @@
-"""The semantic model as TMDL, Power BI's text format, and how it joins what a user has added.
+"""The semantic model as TMDL, Power BI's text format.
 
 In TMDL an object is a line, and its properties and children are the lines indented below it.
 """
 
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from textwrap import indent
 
 from hr_platform.powerbi.dax import LEADER_FILTERS, Measure
-from hr_platform.powerbi.power_query import empty_query, table_query
+from hr_platform.powerbi.power_query import Source, empty_query, mart_query, table_query
 from hr_platform.powerbi.semantic_model import RELATIONSHIPS, Column, Relationship, Table
 
-# Each generated object has this annotation, with its name. Power BI keeps it when it saves.
-MARK = "annotation GeneratedByHrPlatform = "
+# The annotations by which a later run knows its own work. Power BI keeps them when it saves.
+# On each generated object: the name that it was given.
+MARK = "GeneratedByHrPlatform"
+# On a table: the types of its generated columns, by name, as JSON.
+COLUMN_TYPES = "HrPlatformColumns"
+# On a parameter: a digest of the value that the settings gave it.
+SETTING_DIGEST = "HrPlatformSetting"
 _TYPES = {
     "varchar": "string",
     "integer": "int64",
@@ -20,36 +27,30 @@ _TYPES = {
     "date": "dateTime",
     "boolean": "boolean",
 }
-_HEADING = re.compile(r"^\t*(\w+) ('(?:[^']|'')+'|[^\s=]+)", re.MULTILINE)
 
 
 def generated_files(
-    tables: Iterable[Table], measures: Iterable[Measure], expressions: Mapping[str, str]
+    tables: Sequence[Table], measures: Iterable[Measure], source: Source
 ) -> dict[str, str]:
     """The files that each run brings up to date, by their path in the model's definition."""
-    files = {
-        f"tables/{table.name}.tmdl": _generated(
-            "table",
-            table.name,
-            *(_column(each) for each in (*table.columns, *table.keys)),
-            _partition(table.name, table_query(table)),
-            description=table.description,
-        )
-        for table in tables
-    }
     # The measures have a table of their own, as none may be named like a column beside it.
-    figures = _generated(
-        "table",
-        "Figures",
-        *map(_measure, measures),
-        _column(Column("unused", "varchar", "A table needs a column.", is_hidden=True)),
-        _partition("Figures", empty_query("unused")),
-    )
-    shared = (_generated("expression", name, value=value) for name, value in expressions.items())
-    return files | {
+    unused = Column("unused", "varchar", "A table needs a column.", is_hidden=True)
+    figures = _table("Figures", [unused], empty_query(unused.name), *map(_measure, measures))
+    queries = {"ReadMart": source.read_mart} | {each.query: mart_query(each) for each in tables}
+    expressions = [
+        *(_parameter(name, value) for name, value in source.parameters.items()),
+        *(_generated("expression", name, value=value) for name, value in queries.items()),
+    ]
+    return {
+        **{
+            f"tables/{each.name}.tmdl": _table(
+                each.name, each.columns, table_query(each), description=each.description
+            )
+            for each in tables
+        },
         "tables/Figures.tmdl": figures,
         "relationships.tmdl": "".join(map(_relationship, RELATIONSHIPS)),
-        "expressions.tmdl": "".join(shared),
+        "expressions.tmdl": "".join(expressions),
     }
 
 
@@ -79,39 +80,24 @@ def starter_files() -> dict[str, str]:
     }
 
 
-def merge(generated: str, saved: str) -> str:
-    """A generated file, followed by the objects that the user has added to the saved one."""
-    is_table = _heading(generated)[0] == "table"
-    ours = set(map(_heading, _split(generated, depth=int(is_table))))
-    added = [
-        each
-        for each in _split(saved, depth=int(is_table))
-        if _heading(each) not in ours and not is_generated(each)
-        # A second partition would count every row twice.
-        if not is_table or _heading(each)[0] in ("column", "measure", "hierarchy")
-    ]
-    return generated + "".join(f"{each.rstrip()}\n\n" for each in added)
+def quoted(name: str) -> str:
+    """Quoted only where Power BI does so: its `ref table Month` does not find `table 'Month'`."""
+    return "'" + name.replace("'", "''") + "'" if re.search(r"[\s.=:']", name) else name
 
 
-def is_generated(text: str) -> bool:
-    """Whether an object is ours. One that the user has renamed is theirs."""
-    return f"{MARK}{_heading(text)[1]}" in map(str.strip, text.splitlines())
-
-
-def _split(text: str, depth: int) -> list[str]:
-    """The objects and properties at one depth, each with the description above it."""
-    tabs = "\t" * depth
-    return re.findall(
-        rf"^(?:{tabs}///.*\n)*{tabs}\w.*\n(?:(?:{tabs}[ \t].*|[ \t]*)\n)*",
-        f"{text}\n",
-        re.MULTILINE,
+def _table(
+    name: str, columns: Sequence[Column], query: str, *measures: str, description: str = ""
+) -> str:
+    types = json.dumps({each.name: _TYPES[each.data_type] for each in columns})
+    return _generated(
+        "table",
+        name,
+        *measures,
+        *map(_column, columns),
+        _partition(name, query),
+        f"annotation {COLUMN_TYPES} = {types}",
+        description=description,
     )
-
-
-def _heading(text: str) -> tuple[str, str]:
-    """An object's kind and name."""
-    found = _HEADING.search(text)
-    return (found[1], found[2].strip("'")) if found else ("", "")
 
 
 def _column(column: Column) -> str:
@@ -126,6 +112,7 @@ def _column(column: Column) -> str:
         f"formatString: {shown_as}" if shown_as else "",
         "summarizeBy: none",
         f"sourceColumn: {column.name}",
+        f"sortByColumn: {quoted(column.sort_by)}" if column.sort_by else "",
         description=column.description,
     )
 
@@ -140,36 +127,37 @@ def _measure(measure: Measure) -> str:
     )
 
 
+def _parameter(name: str, value: str) -> str:
+    digest = sha256(value.encode()).hexdigest()[:16]
+    return _generated("expression", name, f"annotation {SETTING_DIGEST} = {digest}", value=value)
+
+
 def _partition(table: str, query: str) -> str:
     return _object("partition", table, "mode: import", f"source{_assigned(query)}", value="m")
 
 
 def _relationship(relationship: Relationship) -> str:
-    return _generated(
+    return _object(
         "relationship",
         f"Workforce to {relationship.table}",
         "" if relationship.is_unique else "toCardinality: many",
-        f"fromColumn: Workforce.{_quoted(relationship.column)}",
-        f"toColumn: {_quoted(relationship.table)}.{_quoted(relationship.column)}",
+        f"fromColumn: Workforce.{quoted(relationship.column)}",
+        f"toColumn: {quoted(relationship.table)}.{quoted(relationship.column)}",
     )
 
 
 def _generated(kind: str, name: str, *parts: str, value: str = "", description: str = "") -> str:
-    return _object(kind, name, *parts, MARK + name, value=value, description=description)
+    mark = f"annotation {MARK} = {name}"
+    return _object(kind, name, *parts, mark, value=value, description=description)
 
 
 def _object(kind: str, name: str, *parts: str, value: str = "", description: str = "") -> str:
     lines = [
         f"/// {' '.join(description.split())}" if description else "",
-        f"{kind} {_quoted(name)}{_assigned(value) if value else ''}",
+        f"{kind} {quoted(name)}{_assigned(value) if value else ''}",
         *(indent(each.removesuffix("\n"), "\t") for each in parts),
     ]
     return "\n".join(filter(None, lines)) + "\n\n"
-
-
-def _quoted(name: str) -> str:
-    """Quoted only where Power BI does so: its `ref table Month` does not find `table 'Month'`."""
-    return f"'{name}'" if " " in name else name
 
 
 def _assigned(expression: str) -> str:

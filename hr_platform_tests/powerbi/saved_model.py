@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from textwrap import dedent
+
+from hr_platform.lake.gold import Gold, Refresh
 
 NAME = r"'[^']+'|[^\s=.:]+"
 
@@ -55,9 +58,14 @@ class Model:
     def types(self, table):
         return {name: c.get("dataType") for name, c in self.tables[table].all("column").items()}
 
-    def query(self, table):
+    def own_query(self, table):
         (partition,) = self.tables[table].all("partition").values()
         return partition.get("source")
+
+    def query(self, table):
+        """The table's query or, where that refers to a shared one, the shared one."""
+        shared = re.search(r'Source = #"(.+?)"', self.own_query(table))
+        return self.expressions[shared[1]] if shared else self.own_query(table)
 
     def mart(self, table):
         found = re.search(r'ReadMart\("(\w+)"\)', self.query(table))
@@ -77,8 +85,30 @@ class Model:
             for name, value in re.findall(r'AddColumn\(\w+, "(.+?)", each (.+), type text', query):
                 parts = ", ".join(re.findall(r"(?<!\w)\[(\w+)\]", value)) or "'a refresh'"
                 selected.append(f'concat({parts}) as "{name}"')
+            band = r'"(\w+ order)", each try Number.FromText\(Text.BeforeDelimiter\(\[(\w+)\], " "'
+            for name, label in re.findall(band, query):
+                number = f"try_cast(split_part({label}, ' ', 1) as integer)"
+                selected.append(f'coalesce({number}, 0) as "{name}"')
             rows = database.from_arrow(marts.read(self.mart(table)).to_arrow())
             rows.select(", ".join(selected)).create(f'"{table}"')
+
+
+def with_gold(lake):
+    """The command only asks whether marts were published, so an empty refresh will do."""
+    refresh = Refresh(id="0" * 32, published_at=datetime.now(UTC), built_from=None, marts={})
+    lake.store.write(Gold(lake).pointer, refresh.model_dump_json().encode(), replace=True)
+    return lake
+
+
+def contents(folder):
+    files = (each for each in folder.rglob("*") if each.is_file())
+    return {each.relative_to(folder).as_posix(): each.read_text("utf-8") for each in files}
+
+
+def edit(file, old, new):
+    text = file.read_text("utf-8")
+    assert old in text
+    file.write_text(text.replace(old, new, 1), "utf-8")
 
 
 def _column(reference):

@@ -17,7 +17,7 @@ from hr_platform.settings import Settings
 from hr_platform_tests.marts.organisation import LAST_EXPORT, Organisation
 from hr_platform_tests.marts.snapshots import LISTED, row
 from hr_platform_tests.powerbi.dax_as_sql import Context
-from hr_platform_tests.powerbi.saved_model import Model
+from hr_platform_tests.powerbi.saved_model import Model, with_gold
 
 # One worker then builds the marts for all of them.
 pytestmark = pytest.mark.xdist_group("powerbi")
@@ -88,11 +88,12 @@ class Imported:
 def models(tmp_path_factory, empty_installation):
     folder = tmp_path_factory.mktemp("powerbi")
     lake = open_lake(Settings(home=folder, lake="local", _env_file=None))
-    installation = Installation(Config(attributes=LISTED), lake, empty_installation.warehouse)
-    return {
-        name: Model(write_project(installation, folder / name, restricted=name != "open").parent)
-        for name in ("open", "restricted")
-    }
+    installation = Installation(
+        Config(attributes=LISTED), with_gold(lake), empty_installation.warehouse
+    )
+    for name in ("open", "restricted"):
+        write_project(installation, folder / name, restricted=name == "restricted")
+    return {name: Model(folder / name) for name in ("open", "restricted")}
 
 
 @pytest.fixture(scope="module")
@@ -120,11 +121,21 @@ def test_each_table_has_its_marts_columns_with_their_types(imported):
     for table in model.tables:
         loaded = imported.database.sql(f'from "{table}" limit 0').pl().schema
         assert model.types(table) == {n: TYPES[each.base_type()] for n, each in loaded.items()}
-        assert [c.get("sourceColumn") for c in model.tables[table].all("column").values()] == [
-            *loaded
-        ]
+        for name, column in model.tables[table].all("column").items():
+            assert column.get("sourceColumn") == name
         for name in imported.marts.read(mart).columns if (mart := model.mart(table)) else ():
             assert f'{{"{name}", {M_TYPES[model.types(table)[name]]}}}' in model.query(table)
+
+
+def test_bands_sort_from_the_lowest_to_the_highest(with_pay):
+    def in_order(band):
+        by = with_pay.model.tables["Workforce"].all("column")[band].get("sortByColumn").strip("'")
+        query = f'select distinct {band}, "{by}" from Workforce where {band} is not null order by 2'
+        return [label for label, _ in with_pay.database.sql(query).fetchall()]
+
+    tenure = with_pay.marts.read("fct_tenure_month").sort("band_order")["tenure_band"]
+    assert in_order("tenure_band") == tenure.unique(maintain_order=True).to_list()
+    assert in_order("age_band")[:3] == ["Under 25", "25 to 34", "35 to 44"]
 
 
 def test_each_relationship_joins_equal_types_and_loses_no_row(imported):

@@ -1,4 +1,4 @@
-"""The command: what it writes for each source, Microsoft's checks of that, and running it again."""
+"""The command: what it writes for each source, and Microsoft's checks of that."""
 
 import json
 import re
@@ -11,7 +11,7 @@ import pytest
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
 from hr_platform_tests.marts.test_gold import refresh
-from hr_platform_tests.powerbi.saved_model import Model
+from hr_platform_tests.powerbi.saved_model import Model, contents, edit, with_gold
 from hr_platform_tests.services.environment import set_variables
 from hr_platform_tests.services.programs import missing
 
@@ -100,7 +100,7 @@ def node(script, *arguments, text=None):
 
 def assert_m_parses(model):
     broken = 'let Source = Table.First("a" in Source'
-    queries = [*model.expressions.values(), *map(model.query, model.tables), broken]
+    queries = [*model.expressions.values(), *map(model.own_query, model.tables), broken]
     assert node("parse_m.js", text=json.dumps(queries)) == [broken]
 
 
@@ -108,31 +108,20 @@ def parameters(model):
     return {
         name: re.match('"(.*)" meta ', value)[1]
         for name, value in model.expressions.items()
-        if name != "ReadMart"
+        if " meta " in value
     }
 
 
-def contents(folder):
-    files = (each for each in folder.rglob("*") if each.is_file())
-    return {each.relative_to(folder).as_posix(): each.read_text("utf-8") for each in files}
-
-
-def edit(file, old, new):
-    text = file.read_text("utf-8")
-    assert old in text
-    file.write_text(text.replace(old, new, 1), "utf-8")
+@pytest.fixture
+def lake(site):
+    return with_gold(Installation.from_settings().lake)
 
 
 @pytest.fixture
-def project(site):
+def project(site, lake):
     site.configure(RULES)
     site.run("powerbi", "project")
     return site.folder / "project"
-
-
-@pytest.fixture
-def definition(project):
-    return project / "HR.SemanticModel" / "definition"
 
 
 def test_the_report_passes_microsofts_validator(project):
@@ -146,7 +135,7 @@ def test_the_report_passes_microsofts_validator(project):
     assert validate()["errorCount"] > 0
 
 
-def test_each_field_of_a_visual_is_in_the_model_and_fte_never_stands_alone(site):
+def test_each_field_of_a_visual_is_in_the_model_and_fte_never_stands_alone(site, lake):
     site.run("powerbi", "project")
     model, visuals = Model(site.folder / "project"), list(site.folder.rglob("visual.json"))
     assert visuals
@@ -181,6 +170,7 @@ def test_gold_is_found_through_its_pointer(site):
 
 def test_a_folders_name_stays_text_in_m(site, monkeypatch):
     monkeypatch.setenv("HR_LAKE_PATH", str(site.folder / 'Zoë\'s "lake" #(lf)\n1'))
+    with_gold(Installation.from_settings().lake)
     site.run("powerbi", "project")
     model = Model(site.folder / "project")
     assert 'Zoë\'s ""lake"" #(#)(lf)#(0000000A)1' in parameters(model)["GoldFolder"]
@@ -214,12 +204,12 @@ def test_restricted_attributes_come_only_on_request_and_leave_again(site, projec
 
     site.run("powerbi", "project", "--restricted")
     assert {"gender", "rating"} <= Model(project).types("Workforce").keys()
-    (cache := project / "HR.SemanticModel/.pbi/cache.abf").parent.mkdir()
+    cache = project / "HR.SemanticModel/.pbi/cache.abf"
     cache.write_text("imported rows")
     site.run("powerbi", "project", "--restricted")
     assert cache.exists()
 
-    site.run("powerbi", "project")
+    assert "no restricted attribute" in site.run("powerbi", "project").output
     assert contents(project) == before
 
 
@@ -227,65 +217,19 @@ def test_restricted_is_refused_where_none_is_listed(site):
     assert "[attributes." in site.run("powerbi", "project", "--restricted", expect=2).output
 
 
-def test_running_again_updates_the_model_and_keeps_the_users_work(site, project, definition):
-    pages = project / "HR.Report/definition/pages"
-    (pages / "workforce").rename(pages / "mine")
-    edit(pages / "pages.json", "workforce", "mine")
-    edit(definition / "tables/Sign-in.tmdl", "{})", '{{"lead@example.com", "A1"}})')
-    edit(definition / "roles/Leader.tmdl", "read\n", "read\n\ttablePermission Budget = FALSE()\n")
-    (definition / "tables/Budget.tmdl").write_text("table Budget\n\tcolumn Month\n")
-    mine = {
-        "relationships.tmdl": "relationship 1f\n\tfromColumn: Budget.Month\n"
-        "\ttoColumn: Month.month_start\n",
-        "expressions.tmdl": "/// Mine\nexpression Year = 2025\n",
-        "tables/Figures.tmdl": "\t/// Mine\n\tmeasure 'Net ''hires''' =\n\t\t\t[Hires]\n\n"
-        "\t\t\t- [Exits]\n\t\tformatString: 0\n",
-        "tables/Workforce.tmdl": '\tcolumn Senior = [tenure_band] = "10 years or more"\n',
-    }
-    # As Power BI saves them: with tags, its own name for a partition, and CRLF.
-    edit(
-        definition / "tables/Workforce.tmdl",
-        "table Workforce\n",
-        "table Workforce\n\tlineageTag: 2e\n",
-    )
-    edit(definition / "tables/Workforce.tmdl", "partition Workforce", "partition Workforce-3d")
-    edit(definition / "tables/Figures.tmdl", "measure Hires", "measure Joiners")
-    for path, text in mine.items():
-        saved = (definition / path).read_text("utf-8") + text
-        (definition / path).write_text(saved, "utf-8-sig", newline="\r\n")
+def test_it_points_no_model_at_a_lake_without_marts(site, project, monkeypatch):
     before = contents(project)
-
-    site.configure(RULES.replace("attributes.turnover", "attributes.sales"))
-    site.run("powerbi", "project")
-
-    after = contents(project)
-    for path, text in mine.items():
-        before.pop(key := f"HR.SemanticModel/definition/{path}")
-        assert after.pop(key).count(text) == 1
-    assert after == before
-    edit(definition / "tables/Figures.tmdl", "'Net ''hires'''", "Net")
-    model = Model(project)
-    assert model.types("Workforce").keys() & {"turnover", "sales"} == {"sales"}
-    assert model.mart("Workforce") == "fct_person_month"
-    assert {"Hires", "Joiners"} <= model.measures.keys()
-    # Power BI has by now listed it as `ref table Month`, which would not find a quoted name.
-    assert "\ntable Month\n" in after["HR.SemanticModel/definition/tables/Month.tmdl"]
-
-
-@pytest.mark.parametrize(
-    ("path", "text", "reason"),
-    [
-        ("model.bim", "{}", "model.bim"),
-        ("definition/tables/Month.tmdl", "table Month\n", "a table of your own"),
-        (
-            "definition/tables/Mine.tmdl",
-            "table Mine\n\tmeasure Hires = 1\n\t\tannotation GeneratedByHrPlatform = Hires\n",
-            "renamed or moved",
-        ),
-    ],
-)
-def test_a_model_that_would_be_damaged_is_left_as_it_is(site, project, path, text, reason):
-    (project / "HR.SemanticModel" / path).write_text(text)
-    before = contents(project)
-    assert reason in site.run("powerbi", "project", "--restricted", expect=2).output
+    monkeypatch.setenv("HR_HOME", str(site.folder / "elsewhere"))
+    assert "no marts" in site.run("powerbi", "project", expect=1).output
     assert contents(project) == before
+
+
+def test_it_writes_nothing_into_the_lake(site, lake):
+    assert "its own files" in site.run("powerbi", site.lake / "unprocessed", expect=2).output
+    assert not list(site.folder.rglob("*.pbip"))
+
+
+def test_power_bi_is_told_to_guess_no_relationship(project):
+    """Sign-in and Workforce both have a person_id, and the role filters Sign-in."""
+    settings = json.loads((project / "HR.SemanticModel/.pbi/editorSettings.json").read_bytes())
+    assert settings["autodetectRelationships"] is False
