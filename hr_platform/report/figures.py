@@ -34,7 +34,7 @@ _CLASSIFY = (
 
 @dataclass(frozen=True)
 class Setting:
-    """What a report states that gold does not know."""
+    """What a report states besides the marts' figures: the rules, held exports and its day."""
 
     metrics: Metrics
     # The snapshot dates of the exports that are held.
@@ -89,9 +89,9 @@ class Figures:
 
     @property
     def change(self) -> int | None:
-        """In headcount since last month's close, where the report can tell."""
+        """The change in headcount since last month's close, or None in the first month."""
         now = self.current
-        # That month's opening headcount lacks those who left unseen.
+        # Where exits are unknown, the opening headcount lacks the month's leavers.
         if not now["exits_known"] or now["reorganised"] is None:
             return None
         return now["closing_headcount"] - now["opening_headcount"] + now["reorganised"]
@@ -119,7 +119,11 @@ class Figures:
 
     @property
     def months_without_snapshot(self) -> list[date]:
-        covered = self.snapshots["snapshot_date"].dt.month_start()
+        """A snapshot of the 1st to the 3rd counts for the month before, unless that was closed."""
+        day = pl.col("snapshot_date")
+        earlier = day - pl.duration(days=3)
+        counts_for = pl.when(day.shift() < last_weekday(earlier)).then(earlier).otherwise(day)
+        covered = self.snapshots.select(counts_for.dt.month_start()).to_series()
         every = pl.date_range(covered[0], covered[-1], "1mo", eager=True)
         return every.filter(~every.is_in(covered.implode())).to_list()
 
@@ -195,7 +199,7 @@ def choose_month(months: pl.DataFrame, wanted: date | None) -> date:
     return wanted.replace(day=1)
 
 
-def _unsplit(marts: PublishedMarts, cut: Cut) -> pl.DataFrame:
+def _without_voluntary(marts: PublishedMarts, cut: Cut) -> pl.DataFrame:
     """A cut without its voluntary exits, which two overlapping periods would give away."""
     return measure(marts, cut).drop("voluntary_exits", "voluntary_rate")
 
@@ -204,7 +208,7 @@ def _months(marts: PublishedMarts, calendar: pl.DataFrame, history: Cut) -> pl.D
     of_company = pl.col("retention_rate", "first_reported_headcount")
     with_fte = pl.col("closing_headcount") - pl.col("without_fte")
     months = (
-        _unsplit(marts, replace(history, monthly=True))
+        _without_voluntary(marts, replace(history, monthly=True))
         .join(calendar, "month_start")
         .join(
             marts.read("fct_workforce_month").select(_MONTH, "is_reconstructed", of_company),
@@ -227,6 +231,7 @@ def _months(marts: PublishedMarts, calendar: pl.DataFrame, history: Cut) -> pl.D
         )
     # People count all month in the organisation that they end it in, so moves fall between months.
     reorganised = pl.col("opening_headcount") - pl.col("closing_headcount").shift()
+    # The company's own columns are emptied, since they say nothing of this organisation.
     return months.with_columns(pl.when(False).then(of_company), reorganised=reorganised)
 
 
@@ -239,7 +244,7 @@ def _turnover(marts: PublishedMarts, history: Cut) -> dict[str, dict[str, Any]]:
     turnover, last = {}, history.last_month
     for kind, start, is_full in periods.iter_rows():
         first = max(start, history.first_month)
-        totals = _unsplit(marts, replace(history, first_month=first)).row(0, named=True)
+        totals = _without_voluntary(marts, replace(history, first_month=first)).row(0, named=True)
         turnover[kind] = totals | {
             "period_start": first,
             "months_covered": 12 * (last.year - first.year) + last.month - first.month + 1,
@@ -285,8 +290,8 @@ def _spans(teams: pl.DataFrame) -> pl.DataFrame:
 def _cohorts(months: pl.DataFrame) -> pl.DataFrame:
     """Each month's hires, with the next month's where they are too few.
 
-    Early exits are null until all of a cohort have had their 90 days, since two counts of a part
-    of it would differ by a few people. Hires are null too for the newest, while they are too few.
+    Early exits are null until the whole cohort has had its 90 days, since two counts before then
+    would differ by a few people. The newest cohort's hires are null too while they are too few.
     """
     months = months.filter(pl.col("hires") > 0).sort(_MONTH)
     pools = pl.Series("pool", pool_cohorts(months["hires"]), pl.Int64)

@@ -18,7 +18,7 @@ GROUPS = {
     "payroll_company": "payroll_company_code",
 }
 _NOT_GIVEN = "UNDF"
-# The same for a SELECT.
+# For a SELECT: each of those columns under its kind's name, never null.
 GROUP_CODES = ", ".join(
     f"coalesce({code}, '{_NOT_GIVEN}') AS {kind}" for kind, code in GROUPS.items()
 )
@@ -165,6 +165,7 @@ def _folded_groups(marts: PublishedMarts, span: Cut) -> pl.DataFrame:
 
 
 def _as_month(cells: pl.DataFrame, late: pl.DataFrame) -> Month:
+    """A month's counts as now known and, less the `late` entries, as first reported."""
     month = cells["month_start"][0]
     unknown = late.filter(pl.col("lacked_on") >= last_weekday(pl.lit(month)), month >= _MONTH)
     opening, closing = _by_cell(cells, "opening"), _by_cell(cells, "closing")

@@ -33,6 +33,7 @@ _EXITS = Column("exits", "Exits")
 _AVERAGE = Column("average_headcount", "Average headcount", "decimal", detail=True)
 _TURNOVER = Column("turnover_rate", "Turnover", "percent")
 _PROMOTIONS = Column("promotions", "Promotions", detail=True, optional=True)
+_RETENTION = Column("retention_rate", "Retention", "percent", detail=True)
 _NOTE = Column("note", "Note", "text", optional=True)
 
 
@@ -96,7 +97,7 @@ def _months(figures: Figures) -> Table:
             Column("closing_headcount", "Closing"),
             *_fte(figures.months),
             *(_PROMOTIONS, _AVERAGE, _TURNOVER),
-            *([Column("retention_rate", "Retention", "percent", True)] if figures.company else []),
+            *([_RETENTION] if figures.company else []),
             _NOTE,
         ],
         months.reverse().to_dicts(),
@@ -104,18 +105,16 @@ def _months(figures: Figures) -> Table:
 
 
 def _turnover(figures: Figures) -> Table:
-    def row(period: Row) -> Row:
-        return period | {"note": format_months(period["period_start"], figures.month)}
-
     labels = {
         "month": "Month",
         "year_to_date": "Fiscal year to date",
         "rolling_12_months": "12 months",
     }
-    rows = [row(figures.turnover[key]) | {"label": label} for key, label in labels.items()]
+    rows = [figures.turnover[key] | {"label": label} for key, label in labels.items()]
     if rows[-1]["months_covered"] < 12:
         rows[-1]["label"] = "All on record"
     for each in rows:
+        each["note"] = format_months(each["period_start"], figures.month)
         if not each["is_full_period"]:
             each["label"] += " (partial)"
     note = "Exits over the average daily headcount, not scaled up to a year."
@@ -197,6 +196,7 @@ def _voluntary(figures: Figures, reasons: Reasons) -> Table | None:
 
 
 def _named(groups: pl.DataFrame) -> pl.DataFrame:
+    """The remainder gets a name, and groups that share one get their codes beside it."""
     name = pl.col("name")
     told_apart = pl.when(name.is_duplicated()).then(pl.format("{} ({})", name, "code"))
     return groups.with_columns(name=pl.coalesce(told_apart, name, pl.lit("All others")))

@@ -37,6 +37,7 @@ class _Record(BaseModel):
         )
 
     def in_place_of(self, today: Reasons) -> Reasons:
+        """The stored reasons, with the exits gained or lost since then counted as late."""
         separations = pl.DataFrame(self.separations, _SEPARATIONS, orient="row")
         since = int(today.separations["exits"].sum()) - int(separations["exits"].sum())
         voluntary = pl.DataFrame(self.voluntary, _VOLUNTARY, orient="row")

@@ -1,13 +1,13 @@
 """The report's opening: a headline, what changed and where, key figures and any cautions."""
 
 from dataclasses import dataclass
-from datetime import date
-from typing import Any
+from datetime import date, timedelta
+from typing import NamedTuple
 
 import polars as pl
 
 from hr_platform.report.figures import Figures
-from hr_platform.report.presentation import Kind, format_count, format_months, format_value
+from hr_platform.report.presentation import Kind, Row, format_count, format_months, format_value
 from hr_platform.report.protection import SMALLEST_GROUP
 
 
@@ -34,6 +34,16 @@ class Summary:
     cautions: list[str]
     # Who counts, the fiscal year and the source files.
     basis: str
+
+
+class _Leading(NamedTuple):
+    """The departments that tie for first place."""
+
+    names: str
+    # The figures of the first of them.
+    row: Row
+    # What follows a number that they share: " each", or nothing for one department.
+    each: str
 
 
 def summarise(figures: Figures) -> Summary:
@@ -112,19 +122,19 @@ def _turnover(figures: Figures) -> str:
 
 
 def _departments(figures: Figures) -> pl.DataFrame:
-    """Those that are named, unless one of them is everyone."""
+    """The departments that are named, or none if the company has only one."""
     groups = figures.groups["department"]
     return groups.drop_nulls("code") if groups.height > 1 else groups.clear()
 
 
-def _leading(groups: pl.DataFrame, size: pl.Expr) -> tuple[str, dict[str, Any]]:
-    """The names of the groups that tie for the largest `size`, and the row of the first."""
-    first = groups.filter(size == size.max())
-    *names, last = first["name"]
-    if len(names) > 2:
-        return f"{first.height} departments", first.row(0, named=True) | {"each": " each"}
-    words = f"{', '.join(names)} and {last}" if names else last
-    return words, first.row(0, named=True) | {"each": " each" if names else ""}
+def _leading(groups: pl.DataFrame, size: pl.Expr) -> _Leading:
+    tied = groups.filter(size == size.max())
+    *others, last = tied["name"]
+    if len(others) > 2:
+        names = f"{tied.height} departments"
+    else:
+        names = f"{', '.join(others)} and {last}" if others else last
+    return _Leading(names, tied.row(0, named=True), " each" if others else "")
 
 
 def _among(figures: Figures, size: pl.Expr) -> str:
@@ -139,8 +149,8 @@ def _growth(figures: Figures) -> str:
     for verb, size in (("grew", pl.col("change")), ("shrank", -pl.col("change"))):
         groups = _departments(figures).filter(size > 0)
         if groups.height and figures.current["exits_known"]:
-            names, row = _leading(groups, size)
-            by = f"{abs(row['change']):,}{row['each']}"
+            names, row, each = _leading(groups, size)
+            by = f"{abs(row['change']):,}{each}"
             sentences.append(f"{_among(figures, size)}{names} {verb} most, by {by}.")
     aside = "Reorganisation aside: " if sentences and figures.current["reorganised"] else ""
     return aside + " ".join(sentences)
@@ -160,27 +170,27 @@ def _unnamed_losses(figures: Figures) -> str:
 
 
 def _losses(figures: Figures) -> str:
-    """Where people are being lost: the most exits, and any higher rate that rests on enough."""
+    """The department with most exits, and any with higher turnover and at least five exits."""
     period, exits = figures.turnover["rolling_12_months"], pl.col("period_exits")
     groups = _departments(figures).filter(exits > 0)
     if groups.is_empty() or not figures.current["exits_known"]:
         return ""
-    names, row = _leading(groups, exits)
+    names, row, each = _leading(groups, exits)
     sentence = (
         f"{_among(figures, exits)}{names} lost the most people: "
         f"{'at least ' if row['months_folded'] else ''}"
-        f"{row['period_exits']:,}{row['each']} of the "
+        f"{row['period_exits']:,}{each} of the "
         f"{format_count(period['exits'], 'exit')} in "
         f"{format_count(period['months_covered'], 'month')}."
     )
     rate = pl.col("period_rate")
-    if row["each"] or row["months_folded"] or row["period_rate"] is None:
+    if each or row["months_folded"] or row["period_rate"] is None:
         return sentence
     sentence += f" Its turnover was {row['period_rate']:.1%}."
     is_whole = pl.col("months_folded").is_null()
     higher = groups.filter(exits >= SMALLEST_GROUP, is_whole, rate > row["period_rate"])
     if higher.height:
-        names, row = _leading(higher, rate)
+        names, row, _ = _leading(higher, rate)
         sentence += f" It was higher in {names}, at {row['period_rate']:.1%}."
     return sentence
 
@@ -215,7 +225,7 @@ def _fiscal_year(figures: Figures) -> str:
 
 
 def _files(figures: Figures) -> str:
-    def named(snapshot: dict[str, Any]) -> str:
+    def named(snapshot: Row) -> str:
         day, name = format_value(snapshot["snapshot_date"], "day"), snapshot["file_name"]
         return f"{name}, of {day}" if name else f"that of {day}"
 
@@ -292,7 +302,7 @@ def _cautions(figures: Figures) -> list[str]:
     """Warnings about what the snapshots cannot show, so that no figure is trusted too far."""
     now, name = figures.current, f"{figures.month:%B}"
     days = figures.snapshots["snapshot_date"]
-    before = max(days.filter(days < figures.month), default=None)
+    last_month = (figures.month - timedelta(days=1)).replace(day=1)
     rolling = figures.months.tail(12)
     cautions = []
     if not now["is_complete"]:
@@ -320,7 +330,8 @@ def _cautions(figures: Figures) -> list[str]:
         )
     if figures.month in figures.months_without_snapshot:
         cautions.append(f"{name} has no snapshot: its figures rest on those before and after it.")
-    elif before and (now["appeared"] or now["vanished"]) and (figures.month - before).days > 31:
+    elif last_month in figures.months_without_snapshot and (now["appeared"] or now["vanished"]):
+        before = days.filter(days < figures.month).max()
         cautions.append(
             f"The snapshot before this month's is of {format_value(before, 'day')}. Those who "
             f"appeared or vanished count in {name}, but may have come or gone at any time since."

@@ -193,6 +193,18 @@ def test_months_without_a_snapshot_are_listed_and_warned_of(june):
     assert figures.own_snapshot["snapshot_date"] == date(2025, 7, 31)
 
 
+def test_a_snapshot_of_the_first_counts_for_the_month_before(june):
+    """The export that should have come on 1 June is missing."""
+    days = [date(2025, 1, 31), date(2025, 3, 1), date(2025, 3, 31), date(2025, 5, 3)]
+    snapshots = june.snapshots.head(5).with_columns(
+        snapshot_date=pl.Series([*days, date(2025, 7, 1)])
+    )
+    figures = with_months(replace(june, snapshots=snapshots), vanished=1)
+
+    assert figures.months_without_snapshot == [MAY]
+    assert "before this month's is of 3 May 2025" in summarise(figures).cautions[-1]
+
+
 def test_a_restatement_has_its_causes(june):
     assert table(june, "restatements", "month_start", "change", "note") == [
         (JUNE, -1, "termination entered late (−1)")
