@@ -33,13 +33,18 @@ def write_exports(
     if not 1 <= snapshots <= most:
         raise UsageError(f"The number of snapshots must be from 1 to {most:,}.")
     days = _snapshot_days(snapshots, daily)
+    paths = {day: folder / f"InventedEmployees_{day:%Y%m%d}_060000.csv" for day in days}
+    if set(folder.glob("InventedEmployees_*.csv")) - set(paths.values()):
+        raise UsageError(
+            f"{folder} has exports of another invented company, which would mix with these. "
+            "Delete them, or choose another folder."
+        )
     workforce = Workforce(people, days[0], seed)
     draws = RandomDraws(str(seed), key="person")
     folder.mkdir(parents=True, exist_ok=True)
-    for day in days:
+    for day, path in paths.items():
         if day > workforce.day:
             workforce.advance(day)
-        path = folder / f"InventedEmployees_{day:%Y%m%d}_060000.csv"
         # Written under a temporary name, so that a watched folder never shows half an export.
         partial = folder / f".{path.name}.tmp"
         export_rows(workforce.positions.lazy(), day, draws, attributes).sink_csv(

@@ -1,4 +1,4 @@
-"""The simulation's rows, and those that it starts with.
+"""The columns of the simulated positions, and the positions of the first export.
 
 One row is one position. A leader holds a `seat`, and `boss` is the seat that a position reports
 to, so a successor inherits the team. `job` is the department whose work it is, which a

@@ -1,3 +1,5 @@
+"""The invented company: its files, and that they behave as a real company's would."""
+
 import csv
 import re
 from collections import Counter
@@ -67,6 +69,15 @@ def test_the_seed_alone_decides_the_bytes(tmp_path):
         return [path.read_bytes() for path in paths]
 
     assert contents("first", -7) == contents("again", -7) != contents("other", 7)
+
+
+def test_two_companies_never_share_a_folder(tmp_path):
+    before = [each.read_bytes() for each in write_exports(tmp_path, people=5, snapshots=2, seed=1)]
+    with pytest.raises(UsageError, match="another invented company"):
+        next(write_exports(tmp_path, people=9, snapshots=1, seed=1))
+
+    assert [each.read_bytes() for each in sorted(tmp_path.iterdir())] == before
+    assert len(list(write_exports(tmp_path, people=9, snapshots=2, seed=1))) == 2
 
 
 @pytest.mark.parametrize("people", [1, 2, 37])
