@@ -20,10 +20,9 @@ from hr_platform.adp.attribute_values import (
 )
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.readers.feed_numbers import Digits, NumberColumn, read_number_columns
-from hr_platform.readers.grid import header_key
 from hr_platform.readers.numbers import DecimalMark
 from hr_platform.schema.attributes import Attribute
-from hr_platform.schema.tables import LARGEST_DECIMAL
+from hr_platform.schema.tables import LARGEST_DECIMAL, header_key
 
 # A spreadsheet's quotient has many decimals, and those past the stored ones are rounded.
 _DIGITS = Digits(LARGEST_DECIMAL, scale=30)

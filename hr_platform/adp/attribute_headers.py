@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hr_platform.adp.headers import Header, HeaderMatcher, whole_name_indexes
-from hr_platform.readers.grid import header_key
 from hr_platform.schema.attributes import BUILT_IN, Attribute, wrong_attribute
-from hr_platform.schema.tables import Schema
+from hr_platform.schema.tables import Schema, header_key
 
 # Headers as header_key spells them.
 _A_NAME = re.compile(

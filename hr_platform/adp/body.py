@@ -8,9 +8,10 @@ import polars as pl
 
 from hr_platform.adp.headers import ColumnMapping, HeaderMatcher
 from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
-from hr_platform.readers.grid import Grid, header_key, without_lines
+from hr_platform.readers.grid import Grid, without_lines
 from hr_platform.readers.labels import CELL_START, stated_counts
 from hr_platform.readers.limits import UnreadableFile
+from hr_platform.schema.tables import header_key
 
 # A total may repeat these from the row above it.
 _IDS = ("PositionID", "AssociateID", "FileNumber", "PayrollCompanyCode")

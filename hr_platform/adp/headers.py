@@ -10,9 +10,8 @@ from pydantic import BaseModel, ConfigDict
 
 from hr_platform.config import Config, DateOrder
 from hr_platform.errors import UsageError
-from hr_platform.readers.grid import header_key
 from hr_platform.schema.attributes import Attribute, attributes_of
-from hr_platform.schema.tables import Capacity, Schema
+from hr_platform.schema.tables import Capacity, Schema, header_key
 
 # The better spelling comes first.
 _SPELLINGS = {

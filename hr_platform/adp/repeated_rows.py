@@ -6,8 +6,8 @@ import polars as pl
 
 from hr_platform.adp.cells import fault_rows
 from hr_platform.adp.headers import ColumnMapping
-from hr_platform.readers.grid import header_key, without_lines
-from hr_platform.schema.tables import Schema
+from hr_platform.readers.grid import without_lines
+from hr_platform.schema.tables import Schema, header_key
 
 TIMESTAMP = "timestamp"
 _POSITION, _LINE = pl.col("PositionID"), pl.col("line")

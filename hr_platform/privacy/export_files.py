@@ -28,13 +28,13 @@ from hr_platform.privacy.loose_rows import Others, blank_outside, blank_unaligne
 from hr_platform.privacy.people import EVIDENCE, Targets, details_in, find_targets
 from hr_platform.readers.faults import FAILED_FORMULAS, FAULT_SCHEMA, SSN, SSN_MASK, UNCALCULATED
 from hr_platform.readers.formats import open_grids
-from hr_platform.readers.grid import Grid, header_key, without_lines
+from hr_platform.readers.grid import Grid, without_lines
 from hr_platform.readers.ids import has_id
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.readers.packing import unpack
 from hr_platform.readers.values import read_dates
 from hr_platform.schema.attributes import BUILT_IN
-from hr_platform.schema.tables import Schema
+from hr_platform.schema.tables import Schema, header_key
 
 Role = Literal["accepted", "undecided", "error file"]
 

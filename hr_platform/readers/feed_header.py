@@ -8,7 +8,8 @@ import polars as pl
 from hr_platform.config import Feed
 from hr_platform.readers.faults import SSN
 from hr_platform.readers.formats import Cells
-from hr_platform.readers.grid import column_key, header_key
+from hr_platform.readers.grid import column_key
+from hr_platform.schema.tables import header_key
 
 _PERSONAL = re.compile(rf"\S+@\S+\.\S+|{SSN}")
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]*|\S+@\S+")

@@ -8,7 +8,7 @@ import polars as pl
 
 from hr_platform.readers.delimited import DelimitedGrid, open_delimited
 from hr_platform.readers.faults import NUL, bad_text_in
-from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore, header_key
+from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore
 from hr_platform.readers.labels import read_feed_body, stated_counts
 from hr_platform.readers.limits import EmptyFile, UnreadableFile
 from hr_platform.readers.numbers import DecimalMark
@@ -21,6 +21,7 @@ from hr_platform.readers.structured import (
     read_parquet,
     split_records,
 )
+from hr_platform.schema.tables import header_key
 
 NO_HEADER = f"it has no header in the first {HEADER_SEARCH_ROWS} rows"
 _NONE_MALFORMED = pl.DataFrame(schema={"line": pl.Int64, "problem": pl.String})

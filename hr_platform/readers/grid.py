@@ -27,7 +27,6 @@ MALFORMED_SCHEMA = pl.Schema({"line": pl.Int64, "text": pl.String, "problem": pl
 
 # A formula that only quotes a text, as in ="007". Programs write it to keep Excel off the zeros.
 _QUOTING_FORMULA = r'^="((?:[^"]|"")*)"$'
-_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 @dataclass(frozen=True)
@@ -120,8 +119,3 @@ def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
 def column_key(header: str) -> str:
     """A feed's header without case and spacing, since those do not make another column."""
     return " ".join(header.split()).lower()
-
-
-def header_key(header: str) -> str:
-    """A header without case, spacing and punctuation, so that its spellings compare equal."""
-    return _PUNCTUATION.sub("", header.casefold()) or header.strip()

@@ -22,6 +22,12 @@ LARGEST_DECIMAL: int = 10 ** (DECIMAL_DIGITS - DECIMAL_SCALE) - 1
 UNDEFINED_KEY = 0
 UNDEFINED_CODE = "UNDF"
 _LONGEST_CHARACTER_BYTES = 4
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+def header_key(header: str) -> str:
+    """A header without case, spacing and punctuation, so that its spellings compare equal."""
+    return _PUNCTUATION.sub("", header.casefold()) or header.strip()
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,9 @@ from hr_platform.ingest.plan import Plan
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import EXPORTS, Contents, Receipt, decide
 from hr_platform.readers.faults import describe_faults
-from hr_platform.readers.grid import header_key
 from hr_platform.readers.limits import UnreadableFile
 from hr_platform.schema.attributes import Attribute, attributes_of
-from hr_platform.schema.tables import build_schema
+from hr_platform.schema.tables import build_schema, header_key
 
 
 def read_again(
