@@ -19,6 +19,7 @@ from hr_platform.adp.attribute_values import (
     with_currency,
 )
 from hr_platform.adp.headers import ReadOptions
+from hr_platform.readers.currency_formats import shown_in
 from hr_platform.readers.feed_numbers import Digits, NumberColumn, read_number_columns
 from hr_platform.readers.numbers import DecimalMark
 from hr_platform.schema.attributes import Attribute
@@ -64,7 +65,7 @@ def read_attributes(
     headers = {name: " ".join(written.header[each[0]].split()) for name, each in indexes.items()}
     cells = {name: unmasked(written.cells[str(each[0])]) for name, each in indexes.items()}
     numbers = {
-        name: each.formatted_in(_shown_currencies(written, cells, name, indexes[name][0]))
+        name: each.formatted_in(_shown_currencies(written, cells, name))
         for name, each in _numbers(written, cells, options).items()
     }
     read = {
@@ -115,14 +116,13 @@ def _numbers(
 
 
 def _shown_currencies(
-    written: WrittenAttributes, cells: Mapping[str, pl.Series], name: str, index: int
+    written: WrittenAttributes, cells: Mapping[str, pl.Series], name: str
 ) -> pl.Series:
     """The currency in each cell's format. A stated one overrules it, as formats are copied down."""
-    column = written.currencies.filter(index=index).unique("line")
-    shown = written.cells.select("line").join(column, "line", "left", maintain_order="left")
+    shown = shown_in(written.currencies, cells[name], written.cells["line"])
     if name == "annual_pay" and "currency" in cells:
-        return shown["currency"].set(cells["currency"] != "", None)
-    return shown["currency"]
+        return shown.set(cells["currency"] != "", None)
+    return shown
 
 
 def _with_conflicts(

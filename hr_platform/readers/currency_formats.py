@@ -32,3 +32,9 @@ def currency_in(number_format: str) -> str | None:
     shown = re.sub("[0#?]", " ", _NOT_SHOWN.sub("", number_format))
     found = re.search(rf"[A-Z]{{1,2}}\$|{CURRENCY}|[\u20a0-\u20c0]|\b(?:kr|zł|Kč|Ft)\b", shown)
     return found[0] if found else None
+
+
+def shown_in(currencies: pl.DataFrame, cells: pl.Series, lines: pl.Series) -> pl.Series:
+    """The currency that each of a column's `cells` shows, if any. They are named by its index."""
+    column = currencies.filter(pl.col("index").cast(pl.String) == cells.name).unique("line")
+    return lines.to_frame("line").join(column, "line", "left", maintain_order="left")["currency"]

@@ -9,6 +9,7 @@ import polars as pl
 
 from hr_platform.config import DateOrder, Feed, Kind
 from hr_platform.errors import first_few
+from hr_platform.readers.currency_formats import shown_in
 from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED, describe_faults, text_problems
 from hr_platform.readers.feed_header import (
     among,
@@ -17,7 +18,7 @@ from hr_platform.readers.feed_header import (
     respelled,
     spelled_like,
 )
-from hr_platform.readers.feed_numbers import AMBIGUOUS, Digits, NumberColumn, read_number_columns
+from hr_platform.readers.feed_numbers import Digits, NumberColumn, read_number_columns
 from hr_platform.readers.formats import Cells, read_cells
 from hr_platform.readers.grid import column_key
 from hr_platform.readers.ids import has_id
@@ -177,8 +178,13 @@ def _typed_file(cells: Cells, texts: dict[str, pl.Series], options: FeedOptions)
     for column in columns:
         text, number = texts[column.name], numbers.get(column.name)
         read = number.values if number else typed(text, column.kind, options.date_order)
-        if number and number.is_guessed.any() and not options.is_reread:
-            faults.append(_fault_rows(lines, texts, column.name, AMBIGUOUS, number.is_guessed))
+        if number and not options.is_reread:
+            doubts = number.doubts(shown_in(cells.currencies, text, lines))
+            faults += [
+                _fault_rows(lines, texts, column.name, reason, is_doubted)
+                for reason, is_doubted in doubts.items()
+                if is_doubted.any()
+            ]
         for reason, is_bad in _problems(column, text, number or read, options, cells).items():
             if is_bad.any():
                 faults.append(_fault_rows(lines, texts, column.name, reason, is_bad))

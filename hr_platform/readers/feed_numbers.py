@@ -18,6 +18,7 @@ AMBIGUOUS = (
     "it like 1234.5; a release takes a point for decimals and a comma for thousands)"
 )
 OTHER_CURRENCY = "in another currency than the column's first"
+OTHER_FORMAT = "formatted in another currency than the column's first (a release loads the number)"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class NumberColumn:
         currencies = self.currencies.fill_null(shown.set(self.values.is_null(), None))
         problems = self.problems | {OTHER_CURRENCY: _is_other_currency(currencies)}
         return replace(self, problems=problems, currencies=currencies)
+
+    def doubts(self, shown: pl.Series) -> dict[str, pl.Series]:
+        """For each reason to hold a feed's file, the cells that a release loads as they are."""
+        is_other = self.formatted_in(shown).problems[OTHER_CURRENCY]
+        return {AMBIGUOUS: self.is_guessed, OTHER_FORMAT: is_other & self.currencies.is_null()}
 
 
 def read_number_columns(

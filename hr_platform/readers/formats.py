@@ -1,11 +1,12 @@
 """Opens a file of any format as a header and text cells."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import polars as pl
 
+from hr_platform.readers.currency_formats import CURRENCY_CELLS
 from hr_platform.readers.delimited import DelimitedGrid, open_delimited
 from hr_platform.readers.faults import NUL, bad_text_in
 from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore
@@ -46,6 +47,8 @@ class Cells:
     separator: str | None = None
     # Where the format itself says which it is.
     decimal_mark: DecimalMark | None = None
+    # The cells whose format shows a currency.
+    currencies: pl.DataFrame = field(default_factory=CURRENCY_CELLS.to_frame)
 
 
 def open_grid(
@@ -139,6 +142,7 @@ def _grid_cells(grid: Grid) -> Cells:
         is_header_a_guess=True,
         epoch=grid.epoch,
         separator=separator_of(grid),
+        currencies=grid.currencies,
     )
 
 

@@ -5,6 +5,7 @@ from datetime import date, datetime
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from hr_platform.config import Feed
 from hr_platform.readers.faults import describe_faults
@@ -251,3 +252,20 @@ def test_a_row_about_totals_is_still_a_row():
     text = "Course,Hours\nTotals for beginners,5\nTotal recall,3\n"
     assert table(read(text))["Hours"] == ["5", "3"]
     assert table(read(text + "Cycle Count,\n"))["Hours"] == ["5", "3", None]
+
+
+@pytest.mark.parametrize(("second", "lines"), [("[$€-407]0.00", [3]), ("[$£-809]0", []), ("0", [])])
+def test_a_workbook_is_held_for_a_second_currency_that_only_its_formats_show(second, lines):
+    saved = io.BytesIO()
+    with xlsxwriter.Workbook(saved) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Note", "Unit", "Amount"])
+        for row, (amount, shown) in enumerate([(10, "[$£-809]0.00"), (20, second)], start=1):
+            sheet.write_row(row, 0, ["x", f"U{row}"])
+            sheet.write_number(row, 2, amount, book.add_format({"num_format": shown}))
+
+    file = read(saved.getvalue(), "budget.xlsx", types={"Amount": "float"}, drop=["Note"])
+
+    assert file.faults["line"].to_list() == lines
+    assert ("another currency" in file.reason) == bool(lines)
+    assert file.values[1].to_list() == [10, 20]
