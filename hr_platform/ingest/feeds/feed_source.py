@@ -16,7 +16,6 @@ from hr_platform.ingest.archive import archive_files
 from hr_platform.ingest.feeds.feed_order import files_in_force, identities, named_day
 from hr_platform.ingest.feeds.feed_origin import add_source_columns, source_of
 from hr_platform.ingest.feeds.feed_reading import FeedReader
-from hr_platform.ingest.feeds.former_feeds import keep_declaration
 from hr_platform.ingest.intake import Source
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.views import current_plan
@@ -55,7 +54,7 @@ class FeedSource(Source):
     def keeping_rows(self) -> Iterator[None]:
         """A block in which the rows that are read are kept on disk, for `load`."""
         self._scratch = self.installation.feed_scratch
-        # The writer's lock keeps other runs out of the folder, so what is there a kill left.
+        # The writer's lock keeps other runs out, so anything here was left by a killed one.
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch.mkdir(parents=True, exist_ok=True)
         try:
@@ -135,7 +134,6 @@ class FeedSource(Source):
     def load(self, run_id: str, settled: list[str] | None = None) -> list[Receipt]:
         """Write what the plan calls for to the table, archive its files, and return them."""
         installation = self.installation
-        keep_declaration(installation.lake, self._name, self._feed)
         add_source_columns(installation, self._name)
         plan = current_plan(installation, settled)
         write, work = plan.feed_writes.get(self._name), plan.work[self._name]
@@ -272,7 +270,7 @@ class FeedSource(Source):
 
 
 def _see(seen: Seen, checksum: str, day: date | None, receipt_id: str | None) -> None:
-    """Note a file. The same bytes repeat it under a name with its date, or with none."""
+    """Note a file, so that the same bytes are a repeat if their name has its date or no date."""
     for each in (day, None):
         seen.setdefault((checksum, each), receipt_id)
 
