@@ -24,19 +24,20 @@ lint: .venv/test
 benchmark: .venv/benchmark
 	$(BIN)/python -m benchmarks
 
-$(BIN)/python:
+# Not python, which a venv that failed for want of Debian's python3-venv leaves behind.
+$(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Install Python 3.11, 3.12 or 3.13 first."; exit 2; }
 	$(PYTHON) -m venv .venv
 
-.venv/product: pyproject.toml constraints.txt | $(BIN)/python
+.venv/product: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv, which takes a few minutes the first time."
 	$(INSTALL) .
 	@touch $@
 
-.venv/test: pyproject.toml constraints.txt | $(BIN)/python
+.venv/test: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) ".[test,lint]"
 	@touch $@ .venv/product
 
-.venv/benchmark: pyproject.toml constraints.txt | $(BIN)/python
+.venv/benchmark: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) ".[test,benchmark]"
 	@touch $@ .venv/product
