@@ -123,7 +123,7 @@ class ConsoleRoles(Section):
 
 
 class AttributeRule(Section):
-    """An attribute that the user lists. For a built-in one, all that is unset is built in too."""
+    """An attribute that the user lists. A built-in one has a default for each key."""
 
     header: str | None = None
     type: Literal["text", "number", "date", "boolean"] | None = None
@@ -176,7 +176,7 @@ class Extend(Section):
 
     @property
     def folder(self) -> Path:
-        """The folder of hr.toml. Rules from the lake have none on a machine that never saw it."""
+        """The folder of hr.toml. It is unknown on a machine that only has the lake's copy."""
         if self._folder is None:
             raise PlatformError(
                 "The rules last used have [extend], whose paths start at hr.toml, and there is no "

@@ -145,7 +145,7 @@ def _named_credential(settings: EntraSettings) -> TokenCredential:
 
 
 class _Explained:
-    """A credential whose failures are a one-line SignInError, since the library's run to pages."""
+    """A credential that fails with a one-line SignInError, not the library's pages of text."""
 
     def __init__(self, inner: TokenCredential, method: Method) -> None:
         self._inner = inner

@@ -32,7 +32,7 @@ def apply_dotenv() -> None:
 
 def remove_settings() -> None:
     """Unset all of our settings, so that the demo cannot reach a real lake or warehouse."""
-    for name in [each for each in os.environ if each.upper().startswith(PREFIXES)]:
+    for name in _our_names():
         del os.environ[name]
 
 
@@ -41,10 +41,14 @@ def with_shell_settings_saved() -> dict[str, str]:
 
     Dagster lets `.env` override the shell, and we do the opposite.
     """
-    ours = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
+    ours = {name.upper(): os.environ[name] for name in _our_names()}
     return os.environ | {_SHELL_SETTINGS: json.dumps(ours)}
 
 
 def restore_shell_settings() -> None:
     """Put back the settings that `with_shell_settings_saved` packed."""
     apply(json.loads(os.environ.get(_SHELL_SETTINGS, "{}")))
+
+
+def _our_names() -> list[str]:
+    return [name for name in os.environ if name.upper().startswith(PREFIXES)]

@@ -41,8 +41,7 @@ def explain(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, OSError) and cause.strerror:
-            where = f" ({cause.filename})" if cause.filename else ""
-            return f"{cause.strerror}{where}. Check free space and permissions, then try again."
+            return _explain_system_error(cause)
         if isinstance(cause, MemoryError):
             return "There is not enough memory. Close other programs, then try again."
         if isinstance(cause, sqlite3.OperationalError):
@@ -61,3 +60,13 @@ def explain(error: BaseException) -> str:
         f"Unexpected {type(error).__name__}{''.join(ours[-1:])}. Its text is withheld, since it "
         "may quote personal data. Nothing is lost: try again, and report it if it stays."
     )
+
+
+def _explain_system_error(error: OSError) -> str:
+    # A failed move names its target second, and its source is usually a temporary file.
+    path = error.filename2 or error.filename
+    advice = "Check free space and permissions"
+    if isinstance(error, PermissionError):
+        # Windows refuses so to replace a file that is open in Excel.
+        advice = "Close any program that has the file open, or check permissions"
+    return f"{error.strerror}{f' ({path})' if path else ''}. {advice}, then try again."

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from hr_platform.warehouse.warehouse import Warehouse
 
 KEPT_RULES = "hr.toml"
-# The file in HR_HOME that says where hr.toml was. The lake has no say in which code runs here.
+# The file in HR_HOME that says where hr.toml was. It is not in the lake, since whoever can write
+# there must not choose the code that [extend] runs on this machine.
 RULES_FOLDER = "rules-folder"
 
 
@@ -54,17 +55,17 @@ class Installation:
 
     @property
     def feed_scratch(self) -> Path:
-        """Where a feed's rows lie on this machine between being read and being committed."""
+        """The local folder for a feed's rows, between reading and committing them."""
         return self.settings.home / "scratch" / "feed"
 
     @property
     def own_projects(self) -> Path:
-        """Where the dbt projects lie that are made of the user's models."""
+        """The folder of the dbt projects that are made from the user's own models."""
         return self.settings.home / "dbt" / "own"
 
 
 def load_lake_and_rules() -> tuple[Lake, Config]:
-    """All that is needed by work that must not touch the warehouse, such as the sensor's."""
+    """The installation without its warehouse, for work that never connects, like the sensor's."""
     lake = open_lake(Settings.load())
     return lake, load_rules(lake, lake.settings.config)
 
@@ -107,6 +108,14 @@ def kept_rules_notice(lake: Lake, config: Config) -> str | None:
     return (
         "There is no hr.toml here, so the rules last used apply. For the defaults, run "
         f"`hr-platform init`. To keep them, copy {lake.address(lake.record_path(KEPT_RULES))}."
+    )
+
+
+def nothing_loaded(lake: Lake) -> str:
+    """What to tell a user who finds no data, most often from being in the wrong folder."""
+    return (
+        f"Nothing is loaded in {lake.address('')}. Run `hr-platform load FILE`, or change to the "
+        "folder that you loaded in, such as hr_demo."
     )
 
 

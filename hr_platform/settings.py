@@ -1,14 +1,15 @@
 """Connections and secrets, from the environment or `.env`."""
 
+import io
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -19,6 +20,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from hr_platform import progress
 from hr_platform.environment import PREFIXES
 from hr_platform.errors import UsageError
 
@@ -110,7 +112,7 @@ class Settings(EnvSettings):
 
     @classmethod
     def load(cls) -> Self:
-        _refuse_mistyped([*os.environ, *dotenv_values(".env", encoding="utf-8-sig")])
+        _refuse_mistyped([*os.environ, *_names_in(Path(".env"))])
         return super().load()
 
     @model_validator(mode="after")
@@ -125,17 +127,36 @@ class Settings(EnvSettings):
         return self
 
     def restricted_twin(self, path: str) -> str:
-        """The place in the restricted folder that stands for a path outside it."""
+        """The same path inside the restricted folder."""
         return f"{self.restricted_folder}/{path}"
 
     def make_home(self) -> Path:
         """Create HR_HOME, readable by its owner only, because it holds personal details."""
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Someone made it to drop a first file. A folder with other things in it is not ours alone.
+        if not self.home.exists():
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            progress.notice(f"Starting a new installation in {self.home}")
+        # The user may have made it, to drop a first file. One with other contents is left as it is.
         if all(each.name == "lake" for each in self.home.iterdir()):
             with suppress(PermissionError):
                 self.home.chmod(0o700)
         return self.home
+
+
+def _names_in(dotenv: Path) -> Iterator[str]:
+    """The names that a .env file sets. A line of ours that would be skipped is refused."""
+    try:
+        text = dotenv.read_text(encoding="utf-8-sig") if dotenv.is_file() else ""
+    except UnicodeDecodeError:
+        raise UsageError(f"{dotenv}: not UTF-8 text. Save it as UTF-8.") from None
+    for name, _, (source, line), is_broken in parse_stream(io.StringIO(text)):
+        if name and name.isidentifier():
+            yield name
+        elif (name or is_broken) and re.search(rf"(?i)\b({'|'.join(PREFIXES)})", name or source):
+            # The parser counts from the blank lines before it.
+            line += source.removesuffix(source.lstrip()).count("\n")
+            raise UsageError(
+                f"{dotenv}, line {line}: write it as NAME=value, and close any quotation mark."
+            )
 
 
 def _refuse_mistyped(variables: Iterable[str]) -> None:

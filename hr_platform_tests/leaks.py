@@ -9,6 +9,7 @@ import polars as pl
 
 
 def files_holding(folder, *details):
+    assert folder.is_dir(), f"{folder} is missing, so a search of it would prove nothing"
     return [path for path in folder.rglob("*") if path.is_file() and _holds(path, details)]
 
 

@@ -20,7 +20,7 @@ from hr_platform.cli.app import main
 from hr_platform.defs.instance import open_instance
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
-from hr_platform.operations import loading
+from hr_platform.operations import runner
 from hr_platform_tests.roster import as_csv
 
 COMMAND = [sys.executable, "-m", "hr_platform"]
@@ -62,7 +62,7 @@ class Site:
             patch.object(sys, "argv", argv),
             redirect_stdout(output),
             redirect_stderr(output),
-            patch.object(loading, "open_instance", self.open_instance),
+            patch.object(runner, "open_instance", self.open_instance),
         ):
             try:
                 main()
@@ -122,6 +122,15 @@ class Site:
     def query(self, sql):
         with duckdb.connect(self.warehouse, read_only=True) as connection:
             return connection.execute(sql).fetchall()
+
+    def execute(self, sql):
+        with duckdb.connect(self.warehouse) as connection:
+            connection.execute(sql)
+
+    def contents(self):
+        """Every path in the folder but the locks, with its bytes."""
+        paths = (each for each in self.folder.rglob("*") if each.suffix != ".lock")
+        return {path: path.is_file() and path.read_bytes() for path in paths}
 
     def facts(self):
         return self.query(FACTS_WITH_CODES)

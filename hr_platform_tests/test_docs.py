@@ -1,4 +1,4 @@
-"""What the docs promise to list in full, they do."""
+"""The docs, the help and the example settings are complete, and their links work."""
 
 import pkgutil
 import re
@@ -44,7 +44,11 @@ def test_init_writes_the_defaults_and_shows_every_key(site):
     text = re.sub(r'^# (?=\[|[\w" ]+ = )', "", written.read_text("utf-8"), flags=re.MULTILINE)
     shown = tomllib.loads(text)
     Config.model_validate(shown)
-    defaults = Config().model_dump(exclude={"columns", "attributes", "feeds"})
+    defaults = Config().model_dump(mode="json", exclude={"columns", "attributes", "feeds"})
+    for name, keys in defaults.items():
+        # A key without a default shows an example.
+        given = {key: value for key, value in keys.items() if value not in (None, [])}
+        assert {key: shown[name][key] for key in given} == given
     assert {name: set(shown[name]) for name in defaults} == {
         name: set(keys) for name, keys in defaults.items()
     }
@@ -55,6 +59,10 @@ def test_init_writes_the_defaults_and_shows_every_key(site):
 @pytest.mark.parametrize("name", typer.main.get_command(app).commands)
 def test_each_command_has_help_with_an_example(site, name):
     assert f"Example: hr-platform {name}" in site.run(name, "--help").output
+
+
+def test_no_summary_of_a_command_is_cut_short(site):
+    assert "..." not in site.run("--help").output.partition("Commands:")[2]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,33 +1,23 @@
 """The commands that write an answer from the marts to a file: report and list."""
 
-from datetime import datetime
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from hr_platform.cli.changes import day_option, working
+from hr_platform.cli.options import AsOf, Leader, Month
+from hr_platform.cli.outcomes import working
 from hr_platform.cli.overwriting import check_out
 from hr_platform.cli.terminal import say
 from hr_platform.errors import UsageError
 from hr_platform.lists.kinds import ListKind
 
-if TYPE_CHECKING:
-    from hr_platform.operations.reporting import Scope
-
-Month = Annotated[
-    datetime | None,
-    typer.Option(formats=["%Y-%m"], metavar="YYYY-MM", help="Default: the newest complete."),
-]
-Leader = Annotated[
-    str | None, typer.Option(metavar="ASSOCIATE_ID", help="Only this person's whole organisation.")
-]
-AsOf = Annotated[datetime | None, day_option("--as-of", "Use only the snapshots up to this day.")]
-
 
 def report(
-    out: Annotated[Path, typer.Option(dir_okay=False, help="An .html or .xlsx file to write.")],
+    out: Annotated[
+        Path, typer.Option(dir_okay=False, metavar="FILE", help="An .html or .xlsx file to write.")
+    ],
     month: Month = None,
     leader: Leader = None,
     as_of: AsOf = None,
@@ -36,14 +26,14 @@ def report(
 
     Example: hr-platform report --month 2025-03 --out march.html
     """
-    from hr_platform.operations.reporting import month_figures
+    from hr_platform.operations.reporting import Scope, month_figures
     from hr_platform.report.page import render_page
     from hr_platform.report.workbook import render_workbook
 
     is_excel = _is_excel(out, otherwise=".html")
     with working("Reading the marts") as installation:
         check_out(out, installation.settings)
-        figures = month_figures(installation, _scope(month, leader, as_of))
+        figures = month_figures(installation, Scope(month, leader, as_of))
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(render_workbook(figures) if is_excel else render_page(figures).encode())
     say(f"Wrote the report for {figures.month:%B %Y} to {out}")
@@ -52,8 +42,10 @@ def report(
 
 
 def list_(
-    kind: Annotated[ListKind, typer.Argument(metavar="KIND", help=", ".join(ListKind) + ".")],
-    out: Annotated[Path, typer.Option(dir_okay=False, help="A .csv or .xlsx file to write.")],
+    kind: Annotated[ListKind, typer.Argument(metavar="KIND", help="Which people to list.")],
+    out: Annotated[
+        Path, typer.Option(dir_okay=False, metavar="FILE", help="A .csv or .xlsx file to write.")
+    ],
     month: Month = None,
     names: Annotated[bool, typer.Option("--names", help="Add each person's name.")] = False,
     leader: Leader = None,
@@ -61,15 +53,18 @@ def list_(
 ) -> None:
     """Write the people behind one of the month's figures, as CSV or Excel.
 
+    A roster has everyone at the month's close. Restatements are late changes to a month's figures,
+    and fixes are records to correct in ADP.
+
     Example: hr-platform list leavers --month 2025-03 --names --out leavers.xlsx
     """
     from hr_platform.lists.spreadsheets import as_csv, as_workbook
-    from hr_platform.operations.reporting import month_list
+    from hr_platform.operations.reporting import Scope, month_list
 
     is_excel = _is_excel(out, otherwise=".csv")
     with working("Reading the marts") as installation:
         check_out(out, installation.settings)
-        people = month_list(installation, kind, _scope(month, leader, as_of), names=names)
+        people = month_list(installation, kind, Scope(month, leader, as_of), names=names)
     rows = people.rows
     _write_private(out, as_workbook(rows, kind.title()) if is_excel else as_csv(rows))
     period = f"for {people.month:%B %Y} (to {people.closing_day})"
@@ -88,12 +83,6 @@ def _is_excel(out: Path, otherwise: str) -> bool:
     if out.suffix.lower() not in (otherwise, ".xlsx"):
         raise UsageError(f"--out must end in {otherwise} or .xlsx.")
     return out.suffix.lower() == ".xlsx"
-
-
-def _scope(month: datetime | None, leader: str | None, as_of: datetime | None) -> "Scope":
-    from hr_platform.operations.reporting import Scope
-
-    return Scope(month.date() if month else None, leader, as_of.date() if as_of else None)
 
 
 def _write_private(out: Path, content: bytes) -> None:

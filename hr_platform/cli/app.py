@@ -14,7 +14,9 @@ from hr_platform.cli.terminal import complain
 from hr_platform.errors import UsageError, explain
 
 app = typer.Typer(
-    help="Load ADP employee exports into a star schema, and report headcount and turnover.",
+    help="Load ADP employee exports, and report headcount and turnover.\n\n"
+    "The lake keeps each file, the warehouse has their rows, and the marts are the figures. "
+    "Unless .env says otherwise, all three are in hr_data, in the folder where you run a command.",
     epilog="Example: hr-platform demo",
     no_args_is_help=True,
     add_completion=False,
@@ -60,7 +62,9 @@ for command in (
     questions.doctor,
     setup.sample,
 ):
-    app.command(command.__name__.rstrip("_"))(command)
+    # Left to itself, Typer cuts a summary short to fit one line.
+    summary = str(command.__doc__).partition("\n")[0]
+    app.command(command.__name__.rstrip("_"), short_help=summary)(command)
 
 
 def main() -> None:

@@ -1,43 +1,24 @@
 """The commands that change something: loading, correcting, recovering and erasing."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hr_platform.cli.terminal import complain, progress_bar, say
+from hr_platform.cli.options import FILES, FeedName, Name, NoMarts, Reason, SnapshotDate, day_option
+from hr_platform.cli.outcomes import show, working
+from hr_platform.cli.terminal import progress_bar, say
 from hr_platform.errors import UsageError
 
 if TYPE_CHECKING:
-    from hr_platform.installation import Installation
-    from hr_platform.operations.files import FileOutcome, Outcome
-
-STYLES = {"loaded": "green", "held": "red", "waiting": "yellow"}
-
-
-def day_option(name: str, description: str) -> Any:
-    return typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=description)
-
-
-SnapshotDate = Annotated[
-    datetime | None, day_option("--date", "The snapshot date, in place of the one in the name.")
-]
-NoMarts = Annotated[bool, typer.Option("--no-marts", help="Leave the marts for a later run.")]
-FILES = typer.Argument(exists=True, dir_okay=False, metavar="FILE...", help="ADP exports.")
-FeedName = Annotated[
-    str | None, typer.Option("--feed", metavar="NAME", help="The files belong to this feed.")
-]
-Name = Annotated[str, typer.Argument(help="The file's name, or its ID from `status`.")]
-Reason = Annotated[str, typer.Option(help="Why. It is kept with your account's name and the time.")]
+    from hr_platform.operations.files import Outcome
 
 
 def upload(
     files: Annotated[list[Path], FILES], snapshot_date: SnapshotDate = None, feed: FeedName = None
 ) -> None:
-    """Copy files into the lake, where the sensor or `load` finds them.
+    """Copy files into the lake, to be loaded by `load` or a running `ui`.
 
     Example: hr-platform upload Employees.csv --date 2025-03-31
     """
@@ -45,17 +26,17 @@ def upload(
     from hr_platform.operations import files as operations
 
     lake, config = load_lake_and_rules()
-    lake.settings.make_home()
     with progress_bar("Uploading"):
+        lake.settings.make_home()
         paths = operations.upload(
-            lake, config, operations.Delivery(files, _day(snapshot_date), feed or "")
+            lake, config, operations.Delivery(files, snapshot_date, feed or "")
         )
     for path in paths:
         say(f"Uploaded {path}")
 
 
 def fetch() -> None:
-    """Copy new files from the SFTP server into the lake, where the sensor or `load` finds them.
+    """Copy new files from the SFTP server into the lake, as `upload` does.
 
     Example: hr-platform fetch
     """
@@ -78,7 +59,9 @@ def load(
     ] = False,
     no_marts: NoMarts = False,
 ) -> None:
-    """Upload files, then load everything that waits. Needs no server.
+    """Load these files, and any others that wait in the lake.
+
+    A file that looks partial or broken is held, and changes nothing.
 
     Example: hr-platform load Employees_20250331_060000.csv
     """
@@ -86,7 +69,7 @@ def load(
 
     if snapshot_date and not files:
         raise UsageError("--date needs a file. To date a held one, use `release NAME --date`.")
-    delivery = operations.Delivery(files or [], _day(snapshot_date), feed or "")
+    delivery = operations.Delivery(files or [], snapshot_date, feed or "")
     if dry_run:
         with working("Reading files") as installation:
             outcome = operations.dry_run(installation, delivery)
@@ -110,23 +93,21 @@ def load(
 
 
 def backfill(
-    first: Annotated[datetime | None, day_option("--from", "The first date.")] = None,
-    last: Annotated[datetime | None, day_option("--to", "The last date.")] = None,
+    first: Annotated[date | None, day_option("--from", "The first date.")] = None,
+    last: Annotated[date | None, day_option("--to", "The last date.")] = None,
     reread: Annotated[
-        bool, typer.Option("--reread", help="Read the files under today's aliases and rules.")
+        bool, typer.Option("--reread", help="Read the files as hr.toml now says, not as at first.")
     ] = False,
     no_marts: NoMarts = False,
 ) -> None:
-    """Load again from the archive: a range of dates, or all dates and all feeds.
+    """Load again from the lake's archive: a range of dates, or everything.
 
     Example: hr-platform backfill --from 2025-01-01 --to 2025-03-31
     """
     from hr_platform.operations import loading
 
     with working("Loading") as installation:
-        outcome = loading.backfill(
-            installation, _day(first), _day(last), reread=reread, marts=not no_marts
-        )
+        outcome = loading.backfill(installation, first, last, reread=reread, marts=not no_marts)
     lines = _feeds_line(outcome)
     if days := outcome.days_loaded:
         lines.insert(0, f"Dates loaded: {len(days)}, from {days[0]} to {days[-1]}.")
@@ -146,7 +127,9 @@ def release(
     snapshot_date: SnapshotDate = None,
     without: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="Accept the loss of this vital column. Repeatable."),
+        typer.Option(
+            metavar="COLUMN", help="Load it although it lacks this column. Can be repeated."
+        ),
     ] = None,
     no_marts: NoMarts = False,
 ) -> None:
@@ -158,7 +141,7 @@ def release(
 
     with working("Releasing") as installation:
         outcome = loading.release(
-            installation, name, reason, _day(snapshot_date), without or [], marts=not no_marts
+            installation, name, reason, snapshot_date, without or [], marts=not no_marts
         )
     show(outcome)
 
@@ -167,11 +150,14 @@ def withdraw(
     name: Name,
     reason: Reason,
     delete: Annotated[
-        bool, typer.Option("--delete", help="Also remove the file's bytes, for good.")
+        bool, typer.Option("--delete", help="Also delete it from the lake, for good.")
     ] = False,
     no_marts: NoMarts = False,
 ) -> None:
-    """Take a file out. Its date falls back to the file before, or its feed is rebuilt.
+    """Take a loaded or held file out.
+
+    Its date goes back to the previous file for that date, if any. A feed's table is rebuilt.
+    Without --delete, `release` can bring it back.
 
     Example: hr-platform withdraw Employees_20250331.csv --reason "Run with a filter"
     """
@@ -183,7 +169,7 @@ def withdraw(
 
 
 def recover(no_marts: NoMarts = False) -> None:
-    """After a restore of an older lake, take the missing receipts from the warehouse.
+    """After restoring an older lake, recover its records from the warehouse.
 
     Example: hr-platform recover
     """
@@ -195,11 +181,13 @@ def recover(no_marts: NoMarts = False) -> None:
 
 
 def erase(
-    ids: Annotated[list[str], typer.Argument(metavar="ASSOCIATE_ID...")],
+    ids: Annotated[list[str], typer.Argument(metavar="ASSOCIATE_ID", help="Whom to erase.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do it. It cannot be undone.")] = False,
     no_marts: NoMarts = False,
 ) -> None:
-    """Remove former employees' details from every table and file. Without --yes, only show where.
+    """Remove former employees' details from every table and file.
+
+    Without --yes, it only shows where they are.
 
     Example: hr-platform erase G3X7K2M9Q --yes
     """
@@ -215,57 +203,5 @@ def erase(
     show(outcome, str(report))
 
 
-@contextmanager
-def working(task: str) -> Iterator["Installation"]:
-    """The installation, with a progress bar for as long as an operation works on it."""
-    from hr_platform.installation import Installation, kept_rules_notice
-
-    installation = Installation.from_settings()
-    if notice := kept_rules_notice(installation.lake, installation.config):
-        say(notice, "yellow")
-    try:
-        with progress_bar(task):
-            yield installation
-    except KeyboardInterrupt:
-        complain("Stopped. Nothing is lost: `hr-platform load` finishes the work.")
-        raise
-
-
-def show(outcome: "Outcome", summary: str = "", *, dry_run: bool = False) -> None:
-    """Print what an operation did, and exit with 1 if a file was held or a step failed."""
-    from hr_platform.ingest.alerts import AFTER_A_HOLD
-
-    for file in outcome.files:
-        _show_file(file, dry_run)
-    if summary:
-        say(summary)
-    if outcome.has_new_hold and not dry_run:
-        say(AFTER_A_HOLD)
-    if outcome.has_refreshed_marts:
-        say("The marts are up to date.")
-    if failures := outcome.failures:
-        raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
-    if outcome.has_new_hold:
-        raise typer.Exit(1)
-
-
-def _show_file(file: "FileOutcome", dry_run: bool) -> None:
-    receipt, state = file.status.receipt, file.status.state
-    verb = (
-        f"would be {'loaded' if state == 'waiting' and not file.status.reason else state}"
-        if dry_run
-        else state
-    )
-    rows = receipt.summary if state in ("loaded", "waiting") and receipt.contents else ""
-    details = filter(None, [verb, rows, file.status.reason])
-    say(f"{receipt.name}: {', '.join(details)}", STYLES.get(state))
-    for note in file.notes:
-        say(f"  {note}", "dim")
-
-
 def _feeds_line(outcome: "Outcome") -> list[str]:
     return [f"Feeds loaded: {', '.join(outcome.feeds_loaded)}."] if outcome.feeds_loaded else []
-
-
-def _day(moment: datetime | None) -> date | None:
-    return moment.date() if moment else None

@@ -7,10 +7,10 @@ from zipfile import BadZipFile, ZipFile
 from hr_platform.errors import UsageError
 from hr_platform.settings import Settings
 
-# HR_HOME may be a folder that also has the user's own files.
+# Listed, since HR_HOME may be a folder that also has the user's own files.
 _HOME_FOLDERS = ("lake", "console", "dagster", "dbt", "logs", "running", "scratch")
 _LIST_START = "\ufeffmonth_start,person_id,".encode()
-# What marks a workbook as a list or as a report, by the part whose beginning has it.
+# A workbook is our list or our report if one of these parts has this text near its start.
 _WORKBOOK_MARKS = {
     "xl/worksheets/sheet1.xml": b"<is><t>month_start</t></is>",
     "docProps/core.xml": b"<dc:title>Workforce report",

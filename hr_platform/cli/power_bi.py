@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hr_platform.cli.changes import working
+from hr_platform.cli.outcomes import working
 from hr_platform.cli.terminal import say
 
 

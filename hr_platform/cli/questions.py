@@ -1,12 +1,13 @@
 """The commands that answer a question: status, verify and doctor."""
 
 import json
-from datetime import datetime
+from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hr_platform.cli.changes import day_option, working
+from hr_platform.cli.options import day_option
+from hr_platform.cli.outcomes import working
 from hr_platform.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -16,10 +17,12 @@ STYLES = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 def status(
-    as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON, for other programs.")
+    ] = False,
     held: Annotated[bool, typer.Option("--held", help="Only the files that are held.")] = False,
     since: Annotated[
-        datetime | None, day_option("--since", "Only files of this date or later.")
+        date | None, day_option("--since", "Only files of this date or later.")
     ] = None,
 ) -> None:
     """List every file, what became of it, and who decided what.
@@ -27,13 +30,14 @@ def status(
     Example: hr-platform status --held
     """
     from hr_platform.ingest.status import file_statuses
-    from hr_platform.installation import load_lake_and_rules
+    from hr_platform.installation import load_lake_and_rules, nothing_loaded
 
-    everything = file_statuses(*load_lake_and_rules())
+    lake, config = load_lake_and_rules()
+    everything = file_statuses(lake, config)
     statuses = [
         each
         for each in everything
-        if (each.state == "held" or not held) and not (since and each.day < since.date())
+        if (each.state == "held" or not held) and not (since and each.day < since)
     ]
     if as_json:
         print(json.dumps({"files": [_as_json(each) for each in statuses]}, indent=2))
@@ -43,14 +47,15 @@ def status(
     elif everything:
         say(f"None of the {len(everything):,} files matches.")
     else:
-        say("No file has been loaded yet. Start with `hr-platform load FILE`.")
+        say(nothing_loaded(lake))
 
 
 def verify() -> None:
-    """Check that the warehouse is exactly what the files say, and name each difference's cure.
+    """Check that the warehouse matches the files, and say how to fix it if not.
 
     Example: hr-platform verify
     """
+    from hr_platform.installation import nothing_loaded
     from hr_platform.operations.files import verify as verify_installation
 
     with working("Verifying") as installation:
@@ -61,7 +66,10 @@ def verify() -> None:
     if count := len(result.differences):
         say(f"Differences: {count:,}. Nothing was changed.")
         raise typer.Exit(1)
-    say(f"No difference, in {result.files:,} files and {result.dates:,} dates.", "green")
+    if result.files or result.dates:
+        say(f"No difference, in {result.files:,} files and {result.dates:,} dates.", "green")
+    else:
+        say(nothing_loaded(installation.lake), "yellow")
 
 
 def doctor() -> None:

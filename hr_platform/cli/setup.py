@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from hr_platform import environment
-from hr_platform.cli.changes import show, working
+from hr_platform.cli.outcomes import show, working
 from hr_platform.cli.server import DEFAULT_PORT, is_listening, serve
 from hr_platform.cli.terminal import progress_bar, say
 from hr_platform.errors import UsageError
@@ -36,7 +36,7 @@ restricted = false
 def demo(
     no_ui: Annotated[bool, typer.Option("--no-ui", help="Stop after the report.")] = False,
 ) -> None:
-    """Invent a company, load it, build the marts and the report, and open the console.
+    """Try it all on an invented company, and open the console.
 
     It works in ./hr_demo, and ignores your settings.
 
@@ -48,7 +48,7 @@ def demo(
     from hr_platform.sample.exports import write_exports
 
     _move_into_demo()
-    say(f"Inventing a company of {PEOPLE} people in {Path.cwd()}. Nobody in it is real.")
+    say(f"Inventing a company in {Path.cwd()}. Nobody in it is real.")
     with working("Loading") as installation:
         lake = installation.lake
         known = {receipt.name for receipt in lake.exports.ledger.read().values()}
@@ -80,10 +80,14 @@ def init() -> None:
 
 
 def sample(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)],
-    people: Annotated[int, typer.Option(min=1, help="Rows in the first file.")] = 400,
-    snapshots: Annotated[int, typer.Option(min=1, help="Files, one for each month end.")] = 12,
-    seed: Annotated[int, typer.Option(help="Another seed invents another company.")] = 1,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="Where to write.")],
+    people: Annotated[int, typer.Option(min=1, metavar="N", help="Rows in the first file.")] = 400,
+    snapshots: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Files, one for each month end.")
+    ] = 12,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Another seed invents another company.")
+    ] = 1,
 ) -> None:
     """Write ADP exports of an invented company.
 
@@ -96,16 +100,23 @@ def sample(
         for _ in zip(tracked(range(snapshots), "Writing exports"), written, strict=True):
             pass
     say(f"Wrote {snapshots} exports to {folder}. Everyone in them is invented.")
+    say("Load them from a folder in which you load no real exports.")
 
 
 def _move_into_demo() -> None:
-    """Leave the user's .env, hr.toml and variables behind, so that no real system is touched."""
+    """Leave the user's .env, hr.toml and variables behind, so that no real system is touched.
+
+    The demo's own hr.toml is written once, so that changes to it last.
+    """
+    from hr_platform.config import DEFAULT_PATH
     from hr_platform.sample.company import INVOLUNTARY_REASONS, VOLUNTARY_REASONS
 
     environment.remove_settings()
     FOLDER.mkdir(exist_ok=True)
     os.chdir(FOLDER)
-    Path("hr.toml").write_text(
+    if DEFAULT_PATH.exists():
+        return
+    DEFAULT_PATH.write_text(
         "# The reason codes of the invented company.\n[metrics]\n"
         f"voluntary_reasons = {json.dumps(VOLUNTARY_REASONS)}\n"
         f"involuntary_reasons = {json.dumps(INVOLUNTARY_REASONS)}\n{ATTRIBUTES}",

@@ -54,7 +54,8 @@ def records_of(
         "name. Any further sheet has their rows of another table.",
         "Files that are held, withdrawn or superseded, and backups, may have other versions.",
         "" if restricted else _NOT_COMPLETE,
-        unsearched and f"Not searched, for want of a person_column: {', '.join(unsearched)}.",
+        unsearched
+        and f"Not searched, since hr.toml gives them no person_column: {', '.join(unsearched)}.",
     ]
     sheets = {
         "About": pl.DataFrame({"About this file": list(filter(None, about))}),
@@ -84,7 +85,7 @@ def as_sheets(sheets: dict[str, pl.DataFrame]) -> bytes:
 def _snapshot_rows(
     installation: Installation, days: list[date], wanted: pl.Expr
 ) -> Iterator[pl.DataFrame]:
-    """From silver where it has the date, so that the warehouse stays free for a load."""
+    """Each date's wanted rows: from silver if possible, which leaves the warehouse free."""
     silver, warehouse = Silver(installation.lake), installation.warehouse
     in_force = winners(installation.lake.exports.ledger.read().values())
     for day in days:
@@ -102,7 +103,7 @@ def _snapshot_rows(
 
 
 def _theirs(rows: pl.DataFrame, person_id: str) -> pl.DataFrame:
-    """A position has other holders, so a row without their ID needs their name and their start."""
+    """The person's own rows. Others held their positions too, so names and start dates decide."""
     has_their_id = _ASSOCIATE.eq(person_id)
     name = pl.concat_str(_NAME, separator="\n")
     if not rows.select(has_their_id.any()).item():

@@ -38,7 +38,7 @@ def ask_as_of(
 
 
 class _Staging:
-    """Gives a build the tables that it cannot make without all of the facts."""
+    """Fills a build's staging tables, so that it never needs every date's facts at once."""
 
     def __init__(self, warehouse: Warehouse, build: MemoryBuild, fact_columns: list[str]) -> None:
         self._warehouse, self._build, self._fact_columns = warehouse, build, fact_columns
@@ -59,7 +59,7 @@ class _Staging:
         days = changes["snapshot_date"].unique().sort().to_list()
         self._put_facts({days[-1]: self._read(days[-1])})
         self._build.put(dimensions_until(warehouse, as_of))
-        # The dimensions' model names stg_loads only to be built after it.
+        # The dimensions' model refers to stg_loads only for the order of building.
         snapshots = self._snapshots(days)
         self._build.put({CHANGES: changes, "stg_snapshots": snapshots, "stg_loads": snapshots})
 
@@ -71,7 +71,7 @@ class _Staging:
             raise PlatformError("A load changed the warehouse while it was read. Ask again.")
 
     def _kept_changes(self, last: date) -> pl.DataFrame:
-        """A snapshot's changes depend on no later one, so those of the last refresh serve."""
+        """The changes up to `last`, as the last refresh stored them. No later date affects them."""
         self._put_facts({last: {name: rows.clear() for name, rows in self._read(last).items()}})
         self._build.put({"stg_snapshots": self._snapshots([last])})
         kinds = {
@@ -81,7 +81,7 @@ class _Staging:
         return model_rows_until(self._warehouse, CHANGES, kinds, last)
 
     def _changes_from_facts(self, days: list[date]) -> Iterator[pl.DataFrame]:
-        """The same from two dates' facts at a time, where the marts are behind."""
+        """The changes worked out from two dates' facts at a time, for when the marts are stale."""
         previous: dict[date, dict[str, pl.DataFrame]] = {}
         facts = self._warehouse.schema.facts.name
         for day in days:

@@ -1,4 +1,4 @@
-"""Tries what a real day needs, from the lake to the alerts, and changes no real table."""
+"""Tries each connection and permission that a load needs, and changes no real table."""
 
 import uuid
 from collections.abc import Callable, Iterator
@@ -54,8 +54,8 @@ def check_installation(installation: Installation) -> Iterator[Finding]:
     settings = installation.settings
     start_log(settings)
     warehouse = installation.warehouse
-    yield Finding("settings", "ok", f"{settings.lake} lake, {warehouse.dialect.title} warehouse.")
-    yield _tried("lake", lambda: _try_lake(installation))
+    yield Finding("Settings", "ok", f"{settings.lake} lake, {warehouse.dialect.title} warehouse.")
+    yield _tried("Lake", lambda: _try_lake(installation))
     yield _tried("SFTP", try_sign_in)
     is_usable = True
     for finding in check_warehouse(warehouse):
@@ -64,7 +64,7 @@ def check_installation(installation: Installation) -> Iterator[Finding]:
     yield (adapter := _tried("dbt", lambda: _try_adapter(installation)))
     if is_usable and adapter.outcome == "ok":
         yield from check_dbt(warehouse)
-    yield _tried("alerts", lambda: _try_alerts(installation))
+    yield _tried("Alerts", lambda: _try_alerts(installation))
 
 
 def check_warehouse(warehouse: Warehouse) -> Iterator[Finding]:
@@ -153,7 +153,7 @@ def _tried(subject: str, attempt: Callable[[], str]) -> Finding:
 
 
 def _failed(subject: str, error: PlatformError) -> Finding:
-    """Split a message into its first sentence and the fix, which never leads back to doctor."""
+    """Split a message into its first sentence and its fix. Advice to run doctor is replaced."""
     detail, stop, fix = str(error).partition(". ")
     if not fix or "hr-platform doctor" in fix:
         fix = _FIXES.get(subject, fix)

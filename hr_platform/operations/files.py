@@ -1,6 +1,7 @@
 """The operations that need no Dagster: an upload, a dry run, and `verify`."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from pathlib import Path
@@ -19,6 +20,12 @@ from hr_platform.readers.file_names import snapshot_time
 
 if TYPE_CHECKING:
     from hr_platform.ingest.verify.verification import Verification
+
+_INVENTED = "InventedEmployees"
+_AMONG_INVENTED = (
+    "the invented company is loaded here, so do not release a real export: "
+    "load it from another folder"
+)
 
 
 @dataclass(frozen=True)
@@ -50,14 +57,14 @@ class Outcome:
     has_refreshed_marts: bool = False
     # The number of files that a backfill did not read under today's rules.
     read_under_other_rules: int = 0
-    # What a backfill has to say about archived files that it cannot place.
+    # Messages about archived files that a backfill could not load.
     unplaced: list[str] = field(default_factory=list)
     # What went wrong without stopping the rest.
     failures: list[PlatformError] = field(default_factory=list)
 
 
 def summarise(changed: list[FileStatus], everything: list[FileStatus]) -> list[FileOutcome]:
-    """Give each changed file its notes. Columns are named only where they differ from before."""
+    """Give each changed file its notes. A note on columns is not repeated from file to file."""
     ids = {each.receipt.id for each in changed}
     last_said = {
         each.receipt.feed: each.column_notes
@@ -71,8 +78,21 @@ def summarise(changed: list[FileStatus], everything: list[FileStatus]) -> list[F
             said = last_said.get(status.receipt.feed, [])
             notes = status.notes + [each for each in status.column_notes if each not in said]
             last_said[status.receipt.feed] = status.column_notes
+        if status.state == "held" and _is_real_among_invented(status, everything):
+            notes = [*notes, _AMONG_INVENTED]
         outcomes.append(FileOutcome(status, notes))
     return outcomes
+
+
+def _is_real_among_invented(status: FileStatus, everything: list[FileStatus]) -> bool:
+    """Whether this export is the user's own, while all the loaded ones come from `sample`."""
+    is_invented = {
+        each.receipt.name.startswith(_INVENTED)
+        for each in everything
+        if each.state == "loaded" and not each.receipt.feed
+    }
+    is_real = not (status.receipt.feed or status.receipt.name.startswith(_INVENTED))
+    return is_real and is_invented == {True}
 
 
 def upload(lake: Lake, config: Config, delivery: Delivery) -> list[str]:
@@ -94,7 +114,7 @@ def upload(lake: Lake, config: Config, delivery: Delivery) -> list[str]:
             # The copy in the lake will not have this file's modified time.
             written = datetime.fromtimestamp(file.stat().st_mtime)
             return uploads.time_of(file.name, written, config.reading)
-        # A name that has a time on this very date keeps it.
+        # If the name has the given date and a time of day, that time is kept.
         is_timed = named and named.date() == delivery.day and named.time() != time.min
         return given_time(delivery.day) if delivery.day and not is_timed else None
 
@@ -108,7 +128,9 @@ def verify(installation: Installation) -> "Verification":
     """Compare the lake with the warehouse, while no load on this machine changes either."""
     from hr_platform.ingest.verify import verification
 
-    with acquire_writer_lock(installation.settings):
+    # Taking the lock would create HR_HOME, even in a folder that was entered by mistake.
+    settings = installation.settings
+    with acquire_writer_lock(settings) if settings.home.exists() else nullcontext():
         return verification.verify(installation)
 
 

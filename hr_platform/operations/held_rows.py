@@ -1,4 +1,4 @@
-"""Whose rows a held export has at fault, where its error file shows no cell."""
+"""Finds the IDs on a held export's faulty lines, where its error file leaves them out."""
 
 from contextlib import suppress
 
@@ -18,8 +18,8 @@ _IDS = ("PositionID", "AssociateID")
 def ids_on_lines(lake: Lake, config: Config, receipt: Receipt, lines: pl.Series) -> pl.DataFrame:
     """The PositionID and the AssociateID on each of these lines, or null.
 
-    A restricted value may have slid into either. So a Position ID is given only in the file's usual
-    form of letters and digits, and the caller must show no Associate ID that it does not know.
+    In a row with shifted cells, either may hold a salary. So a Position ID is given only if it has
+    the file's usual pattern of letters and digits. The caller must show only known Associate IDs.
     """
     parts = [pl.DataFrame(schema={"line": pl.Int64, **dict.fromkeys(_IDS, pl.String)})]
     matcher = HeaderMatcher(build_schema(config), config.columns)

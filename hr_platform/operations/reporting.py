@@ -10,7 +10,7 @@ import polars as pl
 from hr_platform.errors import PlatformError, UsageError
 from hr_platform.ingest.completeness import why_incomplete
 from hr_platform.ingest.views import current_plan
-from hr_platform.installation import Installation
+from hr_platform.installation import Installation, nothing_loaded
 from hr_platform.lists.kinds import ListKind
 from hr_platform.lists.names import with_names
 from hr_platform.lists.selection import find_leader, leads_anyone, list_people
@@ -90,7 +90,7 @@ def ask_marts(
     *,
     as_of: date | None = None,
 ) -> T:
-    """Answer from gold, after one look at the warehouse's logs. Stale marts are built first.
+    """Answer from the published marts, which are refreshed first if they are stale.
 
     With `as_of`, the answer comes from marts that are built in memory, none of them restricted.
     """
@@ -101,15 +101,13 @@ def ask_marts(
     if reason := why_incomplete(plan, stored):
         raise PlatformError(reason)
     if not stored:
-        raise PlatformError(
-            "Nothing is loaded here. Run `hr-platform load FILE`, or change to the folder that "
-            "you loaded in, such as hr_demo."
-        )
+        advice = "`hr-platform status` lists any file that is held or waits."
+        raise PlatformError(f"{nothing_loaded(installation.lake)} {advice}")
     if as_of:
         return ask_as_of(installation, plan, as_of, question)
     if plan.stale_marts:
         # Imported here, since fresh marts need no Dagster.
-        from hr_platform.operations.loading import writing
+        from hr_platform.operations.runner import writing
 
         with writing(installation) as runner:
             runner.refresh_marts()

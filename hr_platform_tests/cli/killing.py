@@ -18,7 +18,7 @@ from hr_platform.lake import uploads
 from hr_platform.lake.local import LocalStore
 from hr_platform.warehouse.dialects.duckdb import DuckDB
 
-# Everything that lasts. A kill before each of them is a kill after the one before.
+# Every durable write. A kill before each of them is also a kill after the one before.
 STEPS = [(LocalStore, "_rename"), (LocalStore, "delete"), (DuckDB, "commit")]
 # What a command imports only once it runs, and each child would otherwise import for itself.
 LATE_IMPORTS = [

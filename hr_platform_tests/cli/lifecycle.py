@@ -44,7 +44,7 @@ class File:
 
 
 class Killed(Exception):
-    """Nothing that lasts is written from the moment of a kill on."""
+    """Raised in place of every durable write from the moment of a kill on."""
 
 
 class Walk:
@@ -227,7 +227,7 @@ class Walk:
         self.do("load")
         return None
 
-    # How a command is given, killed, refused and seen through.
+    # Running a command, killing it, and following its advice.
 
     def choose(self, *states, exports_only=False):
         files = [e for e in self.files if e.state in states and (e.day or not exports_only)]

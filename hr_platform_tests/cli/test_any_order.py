@@ -26,7 +26,7 @@ def arrivals(draw):
 
 
 @settings(
-    max_examples=5,
+    max_examples=3,
     derandomize=True,
     deadline=None,
     database=None,

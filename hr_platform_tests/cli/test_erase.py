@@ -3,7 +3,6 @@ import io
 import json
 
 import dagster as dg
-import duckdb
 import polars as pl
 import pytest
 
@@ -43,8 +42,7 @@ def test_the_details_are_in_no_byte_afterwards_and_no_figure_moves(site):
     ]
     site.run("load", *files, expect=1)
     site.run("upload", site.export("Waiting.csv", staff(LEFT)), "--date", "2025-02-20")
-    with duckdb.connect(site.warehouse) as connection:
-        connection.execute("CREATE VIEW main.theirs AS SELECT count(*) FROM hr.DimDate")
+    site.execute("CREATE VIEW main.theirs AS SELECT count(*) FROM hr.DimDate")
     facts, figures = (
         site.query(IMPERSONAL),
         site.query("FROM hr_marts.fct_workforce_month ORDER BY 1"),

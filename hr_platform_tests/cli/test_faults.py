@@ -190,7 +190,9 @@ def test_a_disk_that_takes_no_more_loses_nothing(site, mail, kilobytes):
     assert site.counts() == {"0131": 20_000}
 
 
-def test_a_waiting_file_that_is_replaced_after_its_verdict_is_judged_anew(site, monkeypatch):
+def test_a_waiting_file_that_is_replaced_after_it_was_accepted_is_validated_again(
+    site, monkeypatch
+):
     with monkeypatch.context() as patched:
         patched.setattr("hr_platform.warehouse.warehouse.replace_date", lambda *_: 1 / 0)
         site.load(site.export("0131", roster(10)), expect=1)

@@ -2,32 +2,13 @@
 
 import shutil
 
-import duckdb
 import pytest
 
+from hr_platform_tests.cli.small_feed import declare, rows, send
 from hr_platform_tests.cli.test_faults import killed_at_each_step, needs_posix
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.roster import roster
 from hr_platform_tests.site import Site
-
-
-def declare(site, mode, more=""):
-    columns = 'key = ["Id"]\ntypes = { N = "integer" }'
-    site.configure(f'[feeds.T]\nfolder = "t"\nmode = "{mode}"\n{columns}\n{more}')
-
-
-def send(site, expect=0, **files):
-    paths = [
-        site.export(f"{name}.csv", "\n".join(["Id,N", *rows.split()]).encode())
-        for name, rows in files.items()
-    ]
-    return site.load("--feed", "T", *paths, expect=expect)
-
-
-def rows(site):
-    return " ".join(
-        f"{key},{number}" for key, number in site.query("SELECT Id, N FROM hr.T ORDER BY ALL")
-    )
 
 
 @pytest.mark.parametrize(
@@ -113,8 +94,7 @@ def test_after_a_backfill_under_a_new_mode_a_replace_feed_falls_back(site):
 def test_a_dropped_table_is_filled_again(site):
     declare(site, "append")
     send(site, a="x,1")
-    with duckdb.connect(site.warehouse) as connection:
-        connection.execute("DROP TABLE hr.T")
+    site.execute("DROP TABLE hr.T")
 
     send(site, b="y,2")
 
@@ -195,8 +175,7 @@ def test_an_older_warehouse_catches_up_without_doubling(site):
 def test_a_rebuild_keeps_the_rows_that_the_table_had_from_elsewhere(site):
     declare(site, "append")
     send(site, a="x,1")
-    with duckdb.connect(site.warehouse) as connection:
-        connection.execute("INSERT INTO hr.T (Id, N) VALUES ('own', 9)")
+    site.execute("INSERT INTO hr.T (Id, N) VALUES ('own', 9)")
 
     site.change("backfill")
     site.change("withdraw", "a.csv", "--reason", "wrong")

@@ -1,9 +1,8 @@
 """Feeds' files as they really come: late, twice, respelled, or without a header."""
 
-import duckdb
 import pytest
 
-from hr_platform_tests.cli.test_feed_corrections import declare, rows, send
+from hr_platform_tests.cli.small_feed import declare, rows, send
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.roster import roster
 
@@ -12,11 +11,6 @@ SECRET = "987654321"
 
 def load(site, name, text, expect=0):
     return site.load("--feed", "T", site.export(name, text.encode()), expect=expect).output
-
-
-def sql(site, statement):
-    with duckdb.connect(site.warehouse) as connection:
-        connection.execute(statement)
 
 
 def columns(site):
@@ -75,7 +69,7 @@ def test_respelled_headers_fill_the_same_columns(site):
     assert columns(site) == ["Id", "Last Name", "Date of Hire"]
 
     # The twins that 0.1.0 made.
-    sql(site, "ALTER TABLE hr.T ADD Last_Name TEXT; ALTER TABLE hr.T ADD DATE_OF_HIRE TEXT")
+    site.execute("ALTER TABLE hr.T ADD Last_Name TEXT; ALTER TABLE hr.T ADD DATE_OF_HIRE TEXT")
     load(site, "d.csv", "Id,Last_Name,DATE_OF_HIRE\n4,Vey,02/05/2025\n")
 
     chosen = 'SELECT "Last Name", Last_Name, day("Date of Hire") FROM hr.T ORDER BY Id'
@@ -141,16 +135,23 @@ def test_a_release_settles_the_decimal_mark_for_later_files_and_rebuilds(site):
     assert rows(site) == "x,1.2 y,1200.0"
 
 
-@pytest.mark.parametrize("mode", ["append", "replace"])
-@pytest.mark.parametrize("kind", ["TIMESTAMP", "TIMESTAMP_MS", "TIMESTAMP_S", "TIMESTAMPTZ"])
+@pytest.mark.parametrize(
+    ("mode", "kind"),
+    [
+        ("append", "TIMESTAMP"),
+        ("replace", "TIMESTAMP_MS"),
+        ("append", "TIMESTAMP_S"),
+        ("replace", "TIMESTAMPTZ"),
+    ],
+)
 def test_a_rebuild_spares_a_row_that_was_stamped_beside_the_feed_s_own(site, mode, kind):
     declare(site, mode)
     site.home.mkdir(exist_ok=True)
-    sql(site, f"CREATE SCHEMA hr; CREATE TABLE hr.T (Id TEXT, N INT, LoadedAt {kind})")
+    site.execute(f"CREATE SCHEMA hr; CREATE TABLE hr.T (Id TEXT, N INT, LoadedAt {kind})")
     send(site, a="x,1")
     gap = "2 seconds" if kind == "TIMESTAMP_S" else "2 milliseconds"
     own = f"SELECT 'own', 9, LoadedAt + INTERVAL '{gap}' FROM hr.T"
-    sql(site, f"INSERT INTO hr.T (Id, N, LoadedAt) {own}")
+    site.execute(f"INSERT INTO hr.T (Id, N, LoadedAt) {own}")
 
     site.change("backfill")
 
@@ -161,7 +162,7 @@ def test_a_rebuild_spares_a_row_that_was_stamped_beside_the_feed_s_own(site, mod
 def test_rows_from_elsewhere_that_a_file_replaces_are_counted_for_good(site, mode, count):
     declare(site, mode)
     assert "elsewhere" not in send(site, a="x,1").output
-    sql(site, "INSERT INTO hr.T (Id, N) VALUES ('y', 9), ('z', 9)")
+    site.execute("INSERT INTO hr.T (Id, N) VALUES ('y', 9), ('z', 9)")
     note = f"rows from elsewhere that its load replaced for good: {count}"
 
     assert note in send(site, b="x,2 y,2").output

@@ -2,8 +2,6 @@
 
 from datetime import UTC, date, datetime
 
-import duckdb
-
 ROWS = "SELECT Id, LoadedFile, LoadedFileDate FROM hr.T ORDER BY Id"
 
 
@@ -11,11 +9,6 @@ def load(site, files):
     for name, text in files.items():
         site.drop(name, text.encode(), "unprocessed/t")
     site.load()
-
-
-def alter(site, sql):
-    with duckdb.connect(site.warehouse) as connection:
-        connection.execute(sql)
 
 
 def test_rows_have_their_file_and_a_files_own_column_of_that_name_stays(site):
@@ -33,7 +26,7 @@ def test_rows_have_their_file_and_a_files_own_column_of_that_name_stays(site):
         (None, "theirs"),
     ]
     site.run("verify")
-    alter(site, "UPDATE hr.T SET LoadedFile = 'c.csv' WHERE Id = '1'")
+    site.execute("UPDATE hr.T SET LoadedFile = 'c.csv' WHERE Id = '1'")
     assert "T lacks 1 rows" in site.run("verify", expect=1).output
 
 
@@ -41,7 +34,7 @@ def test_an_older_table_gains_the_columns_without_a_new_file(site):
     site.configure('[feeds.T]\nfolder = "t"\nmode = "append"\nkey = ["Id"]\n')
     load(site, {"a_2025-01-31.csv": "Id\n1\n"})
     load(site, {"b_2025-02-28.csv": "Id\n2\n", "c_2025-02-28.csv": "Id\n3\n"})
-    alter(site, "ALTER TABLE hr.T DROP LoadedFile; ALTER TABLE hr.T DROP LoadedFileDate")
+    site.execute("ALTER TABLE hr.T DROP LoadedFile; ALTER TABLE hr.T DROP LoadedFileDate")
     site.run("verify")
 
     site.load()

@@ -222,18 +222,15 @@ def test_a_dry_run_counts_people_and_writes_nothing(site):
     february = roster(23, {1: left, 2: left})[:19] + roster(23)[20:]
     files = site.export("0228", february), site.export("0331", roster(4))
 
-    def everything():
-        return {path: path.is_file() and path.read_bytes() for path in site.folder.rglob("*")}
+    before = site.contents()
+    dry_run = site.spawn("load", "--dry-run", *files)
+    output = dry_run.communicate()[0]
 
-    before = everything()
-    rehearsal = site.spawn("load", "--dry-run", *files)
-    output = rehearsal.communicate()[0]
-
-    assert rehearsal.returncode == 1
+    assert dry_run.returncode == 1
     assert "would be loaded, 22 rows" in output
     assert "3 joined, 2 left, 1 vanished" in output
     assert f"{files[1].name}: would be held" in output
-    assert everything() == before
+    assert site.contents() == before
 
 
 @pytest.mark.parametrize(
@@ -247,6 +244,8 @@ def test_a_dry_run_counts_people_and_writes_nothing(site):
         (["status"], '[archive]\npattern = "../{filename}"', "must be a file name"),
         (["status"], '[columns]\n"Positon ID" = "Post"', 'nearest is "Position ID"'),
         (["report", "--out", "x.pdf"], "", ".html or .xlsx"),
+        (["report", "--out", "x.html", "--month", "March"], "", "YYYY-MM, such as 2025-03"),
+        (["status", "--since", "2025-02-30"], "", "YYYY-MM-DD, such as 2025-03-31"),
         (["init"], "", "exists"),
     ],
 )
@@ -329,16 +328,3 @@ def test_status_shows_the_held_the_recent_and_each_files_feed(site):
     assert listed("--since", "2025-03-31") == [("2025-03-31", None), (None, "Training")]
     assert "None of the 4 files" in site.run("status", "--held", "--since", "2025-03-01").output
     assert "t.csv (feed Training)" in site.run("status").output
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"), [("HR_WAREHOUS", "HR_WAREHOUSE"), ("hr_hoem", "HR_HOME")]
-)
-def test_a_mistyped_variable_is_refused_with_the_nearest_name(site, monkeypatch, typed, meant):
-    monkeypatch.setenv("HR_ORACLE_PASSWORD", "of a dialect of the user's own")
-    site.run("status")
-    (site.folder / ".env").write_text(f"{typed}=fabric", encoding="utf-8")
-
-    output = site.load(site.export("0131", roster(3)), expect=2).output
-
-    assert (typed in output, meant in output, site.warehouse.exists()) == (True, True, False)

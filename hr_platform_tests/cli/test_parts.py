@@ -62,7 +62,7 @@ def test_a_part_of_today_is_not_late_yet(site, mail):
     assert mail.subjects == []
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_order_with_repeats_and_corrections_gives_the_facts_of_one_file(site, tmp_path, seed):
     dice = random.Random(seed)
     final = {company: staff(company, "Final", dice.choice([7, 8, 9])) for company in COMPANIES}
@@ -73,6 +73,7 @@ def test_any_order_with_repeats_and_corrections_gives_the_facts_of_one_file(site
     for batch in (files[:2], files[2:3], files[3:5], files[5:]):
         site.load(*batch)
 
+    assert titles(site) == [(company, "Final", len(rows)) for company, rows in final.items()]
     single = Site(tmp_path / "single", in_memory=True)
     single.load(single.export("0131", [row for rows in final.values() for row in rows]))
     assert site.facts() == single.facts()

@@ -205,7 +205,7 @@ def test_a_column_dropped_from_a_feed_does_not_return_with_an_older_warehouse(si
     assert site.steps() == []
 
 
-def test_a_lost_feed_file_is_put_back_and_not_sent_as_news(site):
+def test_a_lost_feed_file_is_put_back_and_not_sent_again(site):
     site.configure('[feeds.T]\nfolder = "t"\nmode = "replace"')
     for version in (b"Id\n1\n", b"Id\n2\n"):
         site.load("--feed", "T", site.export("a.csv", version))

@@ -2,7 +2,6 @@
 
 from datetime import date
 
-import duckdb
 import pytest
 
 from hr_platform_tests.roster import SCHEMA, roster
@@ -15,12 +14,8 @@ TYPES = {"text": "VARCHAR", "integer": "INT", "date": "DATE", "boolean": "BOOLEA
 def script(site):
     """Call it with a key, a day and a number of people to load them as the script would."""
 
-    def execute(sql):
-        with duckdb.connect(site.warehouse) as connection:
-            connection.execute(sql)
-
     columns = ", ".join(f"{each.name} {TYPES[each.kind]}" for each in SCHEMA.facts.columns)
-    execute(
+    site.execute(
         f"""CREATE SCHEMA hr; CREATE TABLE hr.FactEmployee ({columns});
         CREATE TABLE hr.DimDate (DateAutoID INT, TransactionDate DATE);
         CREATE TABLE hr.DimCostCenter (Id INT, Number INT, Label VARCHAR, Owner VARCHAR);
@@ -28,7 +23,7 @@ def script(site):
     )
 
     def load(key, day, people):
-        execute(
+        site.execute(
             f"""INSERT INTO hr.DimDate VALUES ({key}, '2025-{day[:2]}-{day[2:]}');
             INSERT INTO hr.FactEmployee (DateAutoID, CostCenterAutoID, PositionID, AssociateID,
                 PositionStatus, HireDate, LastName)
@@ -39,7 +34,7 @@ def script(site):
     return load
 
 
-def test_new_files_are_judged_against_the_scripts_data_and_use_its_keys(site, script):
+def test_new_files_are_compared_with_the_scripts_data_and_use_its_keys(site, script):
     script(5, "0131", 40)
     site.drop("0131", roster(40), "processed")
     files = [
@@ -98,7 +93,7 @@ def test_an_older_file_does_not_replace_a_newer_one_that_the_script_archived(sit
     assert site.states() == ["superseded", "loaded"]
 
 
-def test_with_an_empty_warehouse_the_scripts_newest_file_is_the_measure(site):
+def test_with_an_empty_warehouse_the_scripts_newest_file_is_the_baseline(site):
     site.drop("0131", roster(40), "processed")
 
     site.load(site.export("0228", roster(10)), expect=1)
@@ -130,14 +125,13 @@ def test_the_scripts_dates_alone_are_enough_for_a_report(site, script):
 
 def test_the_scripts_untidy_rows_serve_as_a_baseline(site, script):
     script(1, "0131", 0)
-    with duckdb.connect(site.warehouse) as connection:
-        connection.execute(
-            """INSERT INTO hr.FactEmployee (DateAutoID, PositionID, PositionStatus, LocationAutoID,
+    site.execute(
+        """INSERT INTO hr.FactEmployee (DateAutoID, PositionID, PositionStatus, LocationAutoID,
                 MiddleInitial)
             VALUES (1, 'AAA000001 ', 'A - Active', 5, 'Q'), (1, 'P2', NULL, 5, ''),
                 (1, 'P2', NULL, 5, ''), (1, 'P3', 'T - Terminated', 5, ''),
                 (1, '', 'Active', 5, ''), (1, NULL, 'Active', 5, '')"""
-        )
+    )
 
     output = site.load(site.export("0228", roster(1)), expect=1).output
 

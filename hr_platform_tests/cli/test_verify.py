@@ -4,7 +4,6 @@ import hashlib
 import re
 import shutil
 
-import duckdb
 import polars as pl
 import pytest
 
@@ -32,11 +31,7 @@ def site(loaded, tmp_path):
 
 
 def sql(statement):
-    def damage(site):
-        with duckdb.connect(site.warehouse) as connection:
-            connection.execute(statement)
-
-    return damage
+    return lambda site: site.execute(statement)
 
 
 def edit_silver(site):
@@ -85,15 +80,11 @@ def test_it_changes_nothing_and_stale_marts_are_no_difference(site):
     site.load(site.export("0331", roster(3)), site.export("0430", roster(11, LEFT)), expect=1)
     site.drop("0531", roster(11, LEFT))
 
-    def everything():
-        files = (each for each in site.folder.rglob("*") if each.suffix != ".lock")
-        return {path: path.is_file() and path.read_bytes() for path in files}
-
-    before = everything()
+    before = site.contents()
     output = site.run("verify").output
 
     assert all(words in output for words in ("await a refresh", "is held", "waits to be loaded"))
-    assert everything() == before
+    assert site.contents() == before
 
 
 def test_with_an_edited_or_lost_archive_the_good_copy_serves_and_other_dates_load(site):

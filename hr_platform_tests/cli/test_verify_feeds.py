@@ -5,8 +5,7 @@ import shutil
 
 import pytest
 
-from hr_platform_tests.cli.test_feed_corrections import declare, rows, send
-from hr_platform_tests.cli.test_feed_deliveries import sql
+from hr_platform_tests.cli.small_feed import declare, rows, send
 from hr_platform_tests.site import Site
 
 pytestmark = pytest.mark.xdist_group("verify_feeds")
@@ -38,7 +37,7 @@ def site(loaded, tmp_path):
     ],
 )
 def test_a_difference_is_named_and_its_command_cures_it(site, damage, named):
-    sql(site, damage)
+    site.execute(damage)
 
     output = site.run("verify", expect=1).output
 
@@ -50,14 +49,10 @@ def test_a_difference_is_named_and_its_command_cures_it(site, damage, named):
 
 
 def test_rows_and_columns_from_elsewhere_are_no_difference_and_nothing_changes(site):
-    sql(site, "UPDATE hr.T SET N = 9, LoadedAt = NULL WHERE N = 5")
-    sql(site, "ALTER TABLE hr.T ADD Remark TEXT DEFAULT 'theirs'")
+    site.execute("UPDATE hr.T SET N = 9, LoadedAt = NULL WHERE N = 5")
+    site.execute("ALTER TABLE hr.T ADD Remark TEXT DEFAULT 'theirs'")
 
-    def everything():
-        files = (each for each in site.folder.rglob("*") if each.suffix != ".lock")
-        return {path: path.is_file() and path.read_bytes() for path in files}
-
-    before = everything()
+    before = site.contents()
 
     assert "1 rows of T came from elsewhere" in site.run("verify").output
-    assert everything() == before
+    assert site.contents() == before

@@ -13,7 +13,7 @@ from hr_platform.defs.partitions import BY_DATE
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.completeness import awaits_reload
 from hr_platform.installation import Installation
-from hr_platform.operations.loading import writing
+from hr_platform.operations.runner import writing
 from hr_platform_tests.leaks import files_holding
 from hr_platform_tests.privacy.planted import LEFT
 from hr_platform_tests.roster import renamed, roster
