@@ -1,14 +1,14 @@
 """Tells an export's positions from the headings, subtotals and footers among them.
 
-A row proves itself by an ID with a hire date, a status or many values. The few others are compared
-with those.
+A row is *proven* to be a position by an ID with a hire date, a status or many values. The few
+others are compared with the proven ones. A *label* is any heading, subtotal or note.
 """
 
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from hr_platform.adp.headers import ColumnMapping, whole_name_indexes
+from hr_platform.adp.headers import OWN_NAMES, ColumnMapping, whole_name_indexes
 from hr_platform.readers.faults import FAILED_FORMULAS
 from hr_platform.readers.grid import MALFORMED_SCHEMA, Grid, without_lines
 from hr_platform.readers.labels import (
@@ -31,9 +31,8 @@ from hr_platform.schema.employment import has_leavers_status, normalise_statuses
 
 UNCLEAR = "neither a position like the others nor a heading; complete the row, or remove it"
 
-_OWN_NAMES = ("FirstName", "PreferredFirstName", "LastName", "WholeName")
-# Null is somebody's name.
-_NAMES = (*_OWN_NAMES, "ManagerName")
+# NULL is not blanked in these, since Null is a surname.
+_NAMES = (*OWN_NAMES, "ManagerName")
 _DATE = r"[0-9][-/. ].*[-/. ]|^(?:19|20)[0-9]{6}$"
 # A heading has no more cells of text than this.
 _MOST_TEXTS = 3
@@ -155,7 +154,7 @@ class _Known:
     """The rows that show what a position looks like in this file."""
 
     rows: pl.DataFrame
-    # False where most rows do not prove themselves, so only their IDs speak.
+    # False where most rows are unproven, so that only the shape of their IDs is evidence.
     are_proven: bool
     _shapes: dict[str, list[str]] = field(default_factory=dict)
 
@@ -270,7 +269,7 @@ def _is_row(known: _Known) -> pl.Expr:
 
 def _has_name(grid: Grid, rows: pl.DataFrame, known: _Known, groups: list[str]) -> pl.Expr:
     """Whether a row has what may be a person's name or address, where those belong."""
-    cells = [pl.col(name) for name in _OWN_NAMES if name in rows]
+    cells = [pl.col(name) for name in OWN_NAMES if name in rows]
     cells += [cell_at(index) for index in whole_name_indexes(grid.header)]
     has_name = pl.any_horizontal(
         any_text(r"^\S+@\S+$"),

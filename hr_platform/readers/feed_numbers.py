@@ -18,6 +18,7 @@ AMBIGUOUS = (
     "it like 1234.5; a release takes a point for decimals and a comma for thousands)"
 )
 OTHER_CURRENCY = "in another currency than the column's first"
+OTHER_FORMAT = "formatted in another currency than the column's first (a release loads the number)"
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class NumberColumn:
         problems = self.problems | {OTHER_CURRENCY: _is_other_currency(currencies)}
         return replace(self, problems=problems, currencies=currencies)
 
+    def doubts(self, shown: pl.Series) -> dict[str, pl.Series]:
+        """For each reason to hold a feed's file, the cells that a release loads as they are."""
+        is_other = self.formatted_in(shown).problems[OTHER_CURRENCY]
+        return {AMBIGUOUS: self.is_guessed, OTHER_FORMAT: is_other & self.currencies.is_null()}
+
 
 def read_number_columns(
     texts: Mapping[str, pl.Series],
@@ -57,9 +63,11 @@ def read_number_columns(
 ) -> dict[str, NumberColumn]:
     """Read the columns that `digits` names, where None stands for a float.
 
-    A column's mark is the one that it proves, or else the one on which the file's other columns
-    and that column in `earlier` files agree, with any that its format has `stated`. The marks
-    that were `decided` when the file was first read stand, even if an erasure has taken the proof.
+    A column's decimal mark is the first of these:
+
+    - the one `decided` when the file was first read, since an erasure may have removed the proof;
+    - the one that its own numbers prove;
+    - the one on which the other columns, `earlier` files and the format (`stated`) all agree.
     """
     proven = {name: proven_mark(texts[name]) for name in digits}
     columns = {}

@@ -1,14 +1,15 @@
 """Opens a file of any format as a header and text cells."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import polars as pl
 
+from hr_platform.readers.currency_formats import CURRENCY_CELLS
 from hr_platform.readers.delimited import DelimitedGrid, open_delimited
 from hr_platform.readers.faults import NUL, bad_text_in
-from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore, letters_of
+from hr_platform.readers.grid import HEADER_SEARCH_ROWS, PADDING, Grid, HeaderScore
 from hr_platform.readers.labels import read_feed_body, stated_counts
 from hr_platform.readers.limits import EmptyFile, UnreadableFile
 from hr_platform.readers.numbers import DecimalMark
@@ -21,6 +22,7 @@ from hr_platform.readers.structured import (
     read_parquet,
     split_records,
 )
+from hr_platform.schema.tables import header_key
 
 NO_HEADER = f"it has no header in the first {HEADER_SEARCH_ROWS} rows"
 _NONE_MALFORMED = pl.DataFrame(schema={"line": pl.Int64, "problem": pl.String})
@@ -45,6 +47,8 @@ class Cells:
     separator: str | None = None
     # Where the format itself says which it is.
     decimal_mark: DecimalMark | None = None
+    # The cells whose format shows a currency.
+    currencies: pl.DataFrame = field(default_factory=CURRENCY_CELLS.to_frame)
 
 
 def open_grid(
@@ -74,10 +78,10 @@ def open_grids(
 
 def score_by(known: Collection[str]) -> HeaderScore:
     """Find a header by the keys of some `known` columns, or else as the first row past titles."""
-    wanted = set(map(letters_of, known))
+    wanted = set(map(header_key, known))
 
     def score(cells: Sequence[str]) -> int:
-        filled = {letters_of(cell) for cell in cells if cell}
+        filled = {header_key(cell) for cell in cells if cell}
         is_hint = cells[0].lower().startswith("sep=") if cells else False
         return 0 if is_hint else min(len(filled), 2) + 2 * len(filled.intersection(wanted))
 
@@ -138,6 +142,7 @@ def _grid_cells(grid: Grid) -> Cells:
         is_header_a_guess=True,
         epoch=grid.epoch,
         separator=separator_of(grid),
+        currencies=grid.currencies,
     )
 
 

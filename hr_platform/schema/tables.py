@@ -22,6 +22,12 @@ LARGEST_DECIMAL: int = 10 ** (DECIMAL_DIGITS - DECIMAL_SCALE) - 1
 UNDEFINED_KEY = 0
 UNDEFINED_CODE = "UNDF"
 _LONGEST_CHARACTER_BYTES = 4
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+def header_key(header: str) -> str:
+    """A header without case, spacing and punctuation, so that its spellings compare equal."""
+    return _PUNCTUATION.sub("", header.casefold()) or header.strip()
 
 
 @dataclass(frozen=True)
@@ -195,7 +201,7 @@ class Schema:
         return [name for name in columns if name not in own]
 
     def restricted_in(self, columns: Iterable[str]) -> list[str]:
-        """The same, less the open ones. One that is no longer listed may have been restricted."""
+        """Those that are not open attributes. One that is no longer listed counts as restricted."""
         open_names = {each.name for each in self.open_attributes}
         return [name for name in self.attributes_in(columns) if name not in open_names]
 
