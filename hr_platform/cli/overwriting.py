@@ -28,7 +28,7 @@ def check_out(out: Path, settings: Settings) -> None:
     for folder in folders:
         if any(place.is_relative_to(folder.resolve()) for place in places):
             raise UsageError(
-                f"--out is inside {folder}, where the platform keeps its own files. "
+                f"{out} is inside {folder}, where the platform keeps its own files. "
                 "Choose another folder."
             )
     is_spreadsheet = out.suffix.lower() in (".csv", ".xlsx")
