@@ -22,7 +22,7 @@ def _definitions() -> dg.Definitions:
     interval = sensor_interval(installation.settings, installation.config.sensor)
     sensors = [data_lake_sensor(work, interval), silence_sensor]
     ours = dg.Definitions.merge(work, dg.Definitions(sensors=sensors), sftp_definitions())
-    return with_own_definitions(ours, installation.config.extend)
+    return with_own_definitions(ours, installation)
 
 
 defs = _definitions()

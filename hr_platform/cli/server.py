@@ -21,7 +21,7 @@ from typing import Annotated
 import typer
 
 from hr_platform import environment
-from hr_platform.cli.terminal import progress_bar, say
+from hr_platform.cli.terminal import complain, progress_bar, say
 from hr_platform.errors import PlatformError, UsageError
 
 HOST = "127.0.0.1"
@@ -70,6 +70,7 @@ def serve(port: int, console_port: int | None = None) -> None:
     from hr_platform.console.hosting import serving
     from hr_platform.defs.assets.dbt import prepared_project
     from hr_platform.defs.instance import instance_folder, open_instance
+    from hr_platform.defs.own_definitions import error_file
     from hr_platform.installation import Installation, log_folder
 
     if is_listening(port):
@@ -94,6 +95,7 @@ def serve(port: int, console_port: int | None = None) -> None:
     with only_one, ExitStack() as stack, suppress(KeyboardInterrupt):
         address = f"http://{HOST}:{port}"
         first_page = stack.enter_context(serving(console_port, dagster=address))
+        error_file(settings).unlink(missing_ok=True)
         services = Services(stack, variables, log_folder(settings) / "dagster.log")
         with progress_bar("Starting Dagster"):
             services.start(port)
@@ -101,7 +103,21 @@ def serve(port: int, console_port: int | None = None) -> None:
         say(f"Dagster is at {address}")
         say(f"It loads what arrives in {lake.address(lake.exports.unprocessed)}. Ctrl+C stops it.")
         _open_on_a_terminal(first_page)
-        services.watch()
+        _print_each_error(error_file(settings), services)
+
+
+def _print_each_error(file: Path, services: "Services") -> None:
+    """Until Dagster stops, print each new reason why the user's definitions were not loaded."""
+    printed = ""
+    while True:
+        try:
+            error = file.read_text(encoding="utf-8")
+        except FileNotFoundError:
+            error = ""
+        if error and error != printed:
+            complain(error)
+        printed = error
+        services.pause()
 
 
 def _stop_on_signals() -> None:
@@ -132,21 +148,22 @@ class Services:
         address, is_up = self._code_server_address()
         options = [f"--{name}={value}" for name, value in address.items()]
         self._spawn("dagster", "code-server", "start", "--module-name", DEFINITIONS, *options)
-        self.watch(until=is_up)
+        while not is_up():
+            self.pause()
         workspace = self._folder / "workspace.yaml"
         location = {"grpc_server": {"location_name": DEFINITIONS, **address}}
         workspace.write_text(json.dumps({"load_from": [location]}), encoding="utf-8")
         self._spawn("dagster-daemon", "run", "--workspace", workspace)
         listen = ("--host", HOST, "--port", port, "--dagster-log-level", "warning")
         self._spawn("dagster-webserver", *listen, "--workspace", workspace)
-        self.watch(until=partial(is_listening, port))
+        while not is_listening(port):
+            self.pause()
 
-    def watch(self, until: Callable[[], bool] = lambda: False) -> None:
-        """Wait, and raise if one of the processes ends."""
-        while not until():
-            if any(each.poll() is not None for each in self._processes):
-                raise PlatformError(f"Dagster stopped. {self._log_path} says why.")
-            time.sleep(0.2)
+    def pause(self) -> None:
+        """Wait a moment, and raise if one of the processes has ended."""
+        if any(each.poll() is not None for each in self._processes):
+            raise PlatformError(f"Dagster stopped. {self._log_path} says why.")
+        time.sleep(0.2)
 
     def _spawn(self, *arguments: object) -> None:
         command = [sys.executable, "-m", "hr_platform.cli.service", *map(str, arguments)]

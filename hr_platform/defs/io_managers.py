@@ -10,7 +10,7 @@ from pydantic import PrivateAttr
 
 from hr_platform.defs.partitions import days_of
 from hr_platform.defs.runs import redact_errors
-from hr_platform.errors import WarehouseError
+from hr_platform.errors import PlatformError, WarehouseError
 from hr_platform.ingest.snapshots import (
     ByDate,
     SnapshotFrames,
@@ -24,6 +24,7 @@ from hr_platform.installation import Installation
 from hr_platform.progress import tracked
 from hr_platform.schema.members import Facts
 from hr_platform.warehouse.catalog import read_tables
+from hr_platform.warehouse.own_tables import OwnTables
 from hr_platform.warehouse.warehouse import Warehouse
 
 
@@ -85,6 +86,11 @@ def _read_model(warehouse: Warehouse, metadata: Mapping[str, Any]) -> pl.DataFra
     """A dbt model's table, which may have an alias or be restricted. Columns are in lower case."""
     schema, _, name = metadata["dagster/table_name"].rpartition(".")
     with warehouse:
+        if (schema.lower(), name.lower()) in OwnTables(warehouse.database).unfinished():
+            raise PlatformError(
+                f"{schema}.{name} may be out of date or wrong, since the last build of your own "
+                "models did not pass. `hr-platform load` says why, and tries again."
+            )
         if not (table := read_tables(warehouse.database, schema).get(name.lower())):
             raise WarehouseError(
                 f"There is no {schema}.{name} yet. Run `hr-platform load`, without --no-marts."

@@ -7,23 +7,35 @@ from pathlib import Path
 
 import dagster as dg
 
-from hr_platform.config import Extend
 from hr_platform.errors import PlatformError
 from hr_platform.ingest.alerts import send_alert
+from hr_platform.installation import Installation
 from hr_platform.settings import Settings
 
 STAND_IN = "own_definitions"
+_ADVICE = "Mend it, and reload the definitions in the UI. Files still load."
 
 
-def with_own_definitions(ours: dg.Definitions, extend: Extend) -> dg.Definitions:
+def error_file(settings: Settings) -> Path:
+    """Where the error is left for `ui` to print, since another process loads the definitions."""
+    return settings.make_home() / "own-definitions-error"
+
+
+def with_own_definitions(ours: dg.Definitions, installation: Installation) -> dg.Definitions:
     """An error in the user's module leaves ours as they are, so that files still load."""
+    extend, file = installation.config.extend, error_file(installation.settings)
     if not extend.definitions:
         return ours
     try:
         merged = dg.Definitions.merge(ours, _load(extend.definitions, extend.folder))
         dg.Definitions.validate_loadable(merged)
     except (Exception, SystemExit) as error:
-        return dg.Definitions.merge(ours, _stand_in(extend.definitions, error))
+        kind = type(error).__name__
+        summary = f"Your module {extend.definitions} was not loaded: {kind}{_place(error)}."
+        whole = f"{summary}\n\n{error}\n\n{_ADVICE}"
+        file.write_text(whole, encoding="utf-8")
+        return dg.Definitions.merge(ours, _stand_in(summary, whole))
+    file.unlink(missing_ok=True)
     return merged
 
 
@@ -40,11 +52,8 @@ def _load(name: str, folder: Path) -> dg.Definitions:
     return found
 
 
-def _stand_in(name: str, error: BaseException) -> dg.Definitions:
+def _stand_in(summary: str, whole: str) -> dg.Definitions:
     """An asset that shows the error in the graph, and a sensor that alerts about it once."""
-    summary = f"Your module {name} was not loaded: {type(error).__name__}{_place(error)}."
-    advice = "Mend it, and reload the definitions in the UI. Files still load."
-    whole = f"{summary}\n\n{error}\n\n{advice}"
 
     @dg.sensor(
         name=f"{STAND_IN}_sensor",
@@ -54,7 +63,7 @@ def _stand_in(name: str, error: BaseException) -> dg.Definitions:
     )
     def alert(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         # The error's own text may quote a secret from the user's code, so it is not mailed.
-        body = f"{summary} The asset {STAND_IN} says more. {advice}"
+        body = f"{summary} The asset {STAND_IN} says more. {_ADVICE}"
         if context.cursor != summary and send_alert(
             Settings.load(), "your definitions were not loaded", body, is_problem=True
         ):

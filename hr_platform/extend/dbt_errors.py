@@ -1,4 +1,4 @@
-"""Words dbt's errors about the user's models for a terminal, a log or a mail: without any cell."""
+"""Turns dbt's errors about the user's models into messages that name the file and quote no cell."""
 
 import re
 import textwrap
@@ -16,6 +16,9 @@ _ABOUT_THE_SQL = re.compile(
 _KIND = re.compile(r"[A-Za-z ]{1,30} Error")
 # What follows a reason: the statement, which a macro may have filled with values, or the session.
 _TAIL = re.compile(r"\n\s*(LINE \d+:|compiled code at|dsn\s+=>)")
+# A path in the user's project.
+_FILE = re.compile(r"(?<=\()(models|macros|tests)[/\\][^)]+")
+_OUR_MODEL = re.compile(r"model\.dbt_hr\.(\w+) \([^)]+\)")
 
 
 def parse_failure(output: str, files: ModelFiles) -> str:
@@ -24,9 +27,8 @@ def parse_failure(output: str, files: ModelFiles) -> str:
     errors = [each["msg"] for each in events if each.get("level", "error") == "error"]
     said = next((each for each in errors if each.startswith("Encountered")), " ".join(errors))
     reason = _shortened(said.removeprefix("Encountered an error:"))
-    reason = re.sub(
-        r"(?<=\()(models|macros|tests)[/\\][^)]+", lambda e: str(files.original(e[0])), reason
-    )
+    reason = _OUR_MODEL.sub(r"the platform's mart \1", reason)
+    reason = _FILE.sub(lambda found: str(files.original(found[0])), reason)
     return f"dbt cannot read {files.folder}: {reason}"
 
 

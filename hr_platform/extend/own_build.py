@@ -1,13 +1,13 @@
 """Builds and tests the user's models, and records their tables for erasure."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from hr_platform import progress
 from hr_platform.errors import PlatformError
 from hr_platform.extend.dbt_errors import run_failure
-from hr_platform.extend.own_project import PACKAGE, OwnProject
-from hr_platform.extend.preparing import remove_other_versions
+from hr_platform.extend.own_project import PACKAGE, OwnProject, table_name
+from hr_platform.extend.preparing import prepare_own_project, remove_other_versions
 from hr_platform.installation import Installation
 from hr_platform.marts.building import NodeResult, node_of, parse_event, result_of, running_build
 from hr_platform.marts.lease import Lease
@@ -18,17 +18,27 @@ _MOST_LISTED = 5
 
 
 def build_own_models(
-    installation: Installation, project: OwnProject, lease: Lease, mark: str
+    installation: Installation, assets: Collection[str], lease: Lease, mark: str
 ) -> Iterator[NodeResult]:
-    """Build them all, and record them as built from `mark`. Raises if a model or a test fails."""
+    """Build them all, and record them as built from `mark`. Raises if a model or a test fails.
+
+    No model may have the name of one of the `assets`.
+    """
     database = installation.warehouse.database
     tables = OwnTables(database)
+    # Files that are refused leave the tables out of date too. Parsing needs no connection.
+    tables.begin()
+    database.close()
+    project = prepare_own_project(installation, assets, again=True)
     remove_other_versions(installation, project)
     selection = ["--select", f"package:{PACKAGE}"]
     for feed in _awaited_feeds(installation, project):
         progress.notice(f"The models that read the feed {feed} wait for its first rows.")
         selection += ["--exclude", f"source:feeds.{feed}+"]
     tables.begin(project.tables)
+    # A deleted, renamed or moved model's table would pass for current, or stay open to readers.
+    # The manifest has our marts too, so one that has taken over a listed name is kept.
+    tables.drop_all_but([*project.tables, *map(table_name, project.manifest.models)])
     # dbt is another process, and DuckDB admits one at a time.
     database.close()
     failures: set[str] = set()

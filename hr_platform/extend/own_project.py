@@ -6,9 +6,14 @@ from pathlib import Path
 from hr_platform.extend.model_files import ModelFiles
 from hr_platform.marts.manifest import Manifest, Node
 from hr_platform.marts.project import MartsProject
+from hr_platform.warehouse.own_tables import TableName
 
 # The name of their dbt project.
 PACKAGE = "own"
+
+
+def table_name(node: Node) -> TableName:
+    return node["schema"].lower(), node["alias"].lower()
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,9 @@ class OwnProject:
         ]
 
     @property
-    def tables(self) -> list[tuple[str, str]]:
-        """The schema and the name of each table or view that a build makes, in lower case."""
-        return [(e["schema"].lower(), e["alias"].lower()) for e in self.nodes if e["relation_name"]]
+    def tables(self) -> list[TableName]:
+        """Each table or view that a build makes."""
+        return [table_name(each) for each in self.nodes if each["relation_name"]]
 
     def file_of(self, node: Node) -> Path:
         return self.files.original(node["original_file_path"])

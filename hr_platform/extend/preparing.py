@@ -42,7 +42,7 @@ def prepare_own_project(
     files = ModelFiles.read(config.extend)
     output, secrets = installation.warehouse.dbt_output()
     ours = Manifest.read(prepare_project(settings, config, output, secrets).manifest_path)
-    texts = files.in_project() | _frame(installation, ours)
+    texts = files.in_project() | _scaffold(installation, ours)
     texts["profiles.yml"] = profile_text(output | {"schema": marts_schema(output["schema"])})
     # Each version has a folder of its own, since a build may be reading the one before.
     folder = installation.own_projects / digest_of(f"{version('dbt-core')} {files.folder} {texts}")
@@ -79,7 +79,7 @@ def _parse_lock(installation: Installation) -> FileLock:
     return FileLock(installation.own_projects.with_suffix(".lock"))
 
 
-def _frame(installation: Installation, ours: Manifest) -> dict[str, str]:
+def _scaffold(installation: Installation, ours: Manifest) -> dict[str, str]:
     """The files that go around the user's: the project, our marts and the sources."""
     dialect, schema = installation.warehouse.dialect, installation.schema
 
@@ -98,6 +98,7 @@ def _frame(installation: Installation, ours: Manifest) -> dict[str, str]:
         "dbt_project.yml": {
             "name": PACKAGE,
             "profile": "dbt_hr",
+            "flags": {"send_anonymous_usage_stats": False},
             "macro-paths": ["macros", "platform"],
             "models": {PACKAGE: models},
         },

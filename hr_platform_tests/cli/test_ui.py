@@ -7,6 +7,7 @@ import json
 import os
 import re
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
@@ -50,7 +51,8 @@ def mailbox():
 def ui(tmp_path_factory, blank_instance, mailbox):
     """Three dates are loaded in one run, two undated files are held, and May's is settling."""
     site = Site(tmp_path_factory.mktemp("ui"), blank_instance)
-    site.configure(rules())
+    site.configure(f'{rules()}\n[extend]\ndefinitions = "mine"')
+    (site.folder / "mine.py").write_text("\ndef broken(:", encoding="utf-8")
     address = f"mailto://127.0.0.1:{mailbox.port}?from=hr@corp.example&to=team@corp.example"
     (site.folder / ".env").write_text(
         f"HR_ALERT_URLS={address}\nHR_UI_HOSTS=hr.corp.example\n", encoding="utf-8"
@@ -84,6 +86,12 @@ def withdrawal(name):
     return f"""mutation {{ launchRun(executionParams: {{runConfigData: {json.dumps(config)},
         selector: {{repositoryLocationName: "{LOCATION}", repositoryName: "__repository__",
         jobName: "withdraw_file"}}}}) {{ __typename }} }}"""
+
+
+def test_an_error_in_the_users_definitions_is_printed(ui):
+    line = ThreadPoolExecutor().submit(ui.server.stdout.readline).result(timeout=120)
+
+    assert re.match(r"Your module mine was not loaded: SyntaxError in .*mine\.py, line 2", line)
 
 
 def test_the_printed_address_shows_the_dates_loaded_and_the_newest_with_its_rows(ui):

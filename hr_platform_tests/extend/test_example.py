@@ -47,14 +47,18 @@ def test_the_example_runs_from_a_read_only_wheel(tmp_path, blank_instance):
     before = stored(target)
 
     site = Site(shutil.copytree(ROOT / "examples", tmp_path / "example"), blank_instance)
-    departments = ["000600"] * 15 + ["000400"] * 5
+    departments = ["000600"] * 15 + ["000400"] * 5 + ["000100", "000200", "000300", "000500"]
     changes = {n: {"Home Department Code": code} for n, code in enumerate(departments, 1)}
-    site.drop("1130", roster(20, changes))
+    changes[24] |= {"Position Status": "Terminated", "Termination Date": "01/15/2025"}
+    site.drop("1130", roster(24, changes))
     site.drop(
         "budget_2025-10-01.csv",
         (site.folder / "budget_2025-10-01.csv").read_bytes(),
         "unprocessed/budget",
     )
+    # A correction as Excel saves it, without the code's leading zeros.
+    correction = b"BudgetMonth,Department,Headcount\r\n11/30/2025,400,4\r\n"
+    site.drop("budget_2025-11-15.csv", correction, "unprocessed/budget")
     site.configure((site.folder / "hr.toml").read_text("utf-8") + "[sensor]\nsettle_seconds = 0\n")
     result = subprocess.run(
         [sys.executable, "-c", SCRIPT, target],
@@ -66,13 +70,13 @@ def test_the_example_runs_from_a_read_only_wheel(tmp_path, blank_instance):
     )
 
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "['Budget', 'dim_month', 'fct_workforce_group_month']" in result.stdout
+    assert "['Budget', 'dim_department', 'dim_month', 'fct_workforce_group_month']" in result.stdout
     assert site.query(
         "SELECT department_code, budget, headcount FROM hr_marts.headcount_against_budget "
         "WHERE month_start = (SELECT max(month_start) FROM hr_marts.headcount_against_budget) "
         "AND month(month_start) = 11 AND department_code >= '000400' ORDER BY 1"
-    ) == [("000400", 32, 5), ("000500", 38, 0), ("000600", 12, 15)]
+    ) == [("000400", 4, 5), ("000500", 38, 0), ("000600", 12, 15)]
     with (site.folder / "over_budget.csv").open(encoding="utf-8") as file:
         over = [(row["department_code"], row["over_budget"]) for row in csv.DictReader(file)]
-    assert over == [("000600", "3")]
+    assert over == [("000400", "1"), ("000600", "3")]
     assert stored(target) == before

@@ -1,11 +1,12 @@
 """What is refused, on manifests that are written out here since dbt takes seconds to parse."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from hr_platform.errors import PlatformError
-from hr_platform.extend.dbt_errors import run_failure
+from hr_platform.extend.dbt_errors import parse_failure, run_failure
 from hr_platform.extend.model_files import ModelFiles
 from hr_platform.extend.model_rules import check_file_names, check_names, check_order, check_schemas
 from hr_platform.extend.own_project import OwnProject
@@ -84,3 +85,16 @@ def test_only_an_error_about_the_sql_is_quoted(detail, kept):
     said = run_failure(f"Database Error in model m (models/m.sql)\n  {detail}", Path("run"))
     assert kept in said
     assert "Secret" not in said
+
+
+def test_a_clash_with_a_marts_table_names_only_the_users_file():
+    said = (
+        "Encountered an error:\nCompilation Error\n  dbt found two resources with the database "
+        "representation hr_marts.fct_turnover.\n  - model.own.mine (models/mine.sql)\n"
+        "  - model.dbt_hr.fct_turnover (models/fct_turnover.sql)"
+    )
+    event = json.dumps({"data": {}, "info": {"level": "error", "msg": said}})
+
+    reason = parse_failure(event, ModelFiles(Path("sql"), {}))
+
+    assert reason.endswith(f"({Path('sql/mine.sql')}) - the platform's mart fct_turnover")

@@ -6,6 +6,7 @@ import pytest
 from hr_platform.defs import own_definitions
 from hr_platform.defs.jobs import core_definitions
 from hr_platform.installation import Installation
+from hr_platform.settings import Settings
 from hr_platform_tests.roster import roster
 
 pytestmark = pytest.mark.filterwarnings("ignore::dagster.PreviewWarning")
@@ -36,14 +37,17 @@ def define(site, monkeypatch):
         (site.folder / "mine.py").write_text(text, encoding="utf-8")
         installation = Installation.from_settings()
         ours = core_definitions(installation.schema)
-        return own_definitions.with_own_definitions(ours, installation.config.extend)
+        return own_definitions.with_own_definitions(ours, installation)
 
     yield define
     sys.modules.pop("mine", None)
 
 
-def test_an_asset_takes_the_facts_and_a_feed(site, define):
+def test_a_mended_module_loads_and_its_asset_takes_the_facts_and_a_feed(site, define):
+    define("import nonesuch")
+    assert "nonesuch" in own_definitions.error_file(Settings.load()).read_text(encoding="utf-8")
     definitions = define(MODULE)
+    assert not own_definitions.error_file(Settings.load()).exists()
     site.drop("budget.csv", b"Name,Heads\nSales,3\nCare,4\n", "unprocessed/budget")
     site.load(site.export("0131", roster(5)))
 

@@ -52,10 +52,17 @@ def loaded(site, daemon):
     return site
 
 
-def test_a_failure_names_the_file_quotes_no_cell_and_is_alerted_once(loaded, daemon, monkeypatch):
-    """One test, since each would wait for dbt to parse."""
+def test_a_failed_build_is_alerted_once_and_leaves_nothing_that_passes_for_current(
+    loaded, daemon, monkeypatch
+):
+    """The alert names each file and quotes no cell. One test, since each would wait for dbt."""
     site, alerts = loaded, []
     monkeypatch.setattr(runs, "send_alert", lambda _, title, body, **__: not alerts.append(body))
+    # Since this build, one model has been deleted and another has moved to restricted/.
+    mark_as_built("deleted", "kept")
+    with duckdb.connect(site.warehouse) as connection:
+        for name in ("deleted", "kept", "by_hand"):
+            connection.execute(f"CREATE TABLE hr_marts.{name} AS SELECT 1")
     write(
         site,
         {
@@ -84,12 +91,32 @@ def test_a_failure_names_the_file_quotes_no_cell_and_is_alerted_once(loaded, dae
     assert files_holding(site.home / "dbt", "Last1") == []
     assert site.query("FROM hr_marts.one") == site.query("SELECT max(LoadID) FROM hr.LoadLog")
     assert site.query("FROM hr_restricted.kept") == []
-    assert "kept" not in in_marts(site)
+    assert in_marts(site) == {"one", "by_hand", "mart_refresh", "own_models"}
+
+    @dg.asset
+    def downstream(one):
+        return one.height
+
+    def read_downstream():
+        return dg.materialize(
+            [*daemon.definitions.assets, downstream],
+            selection=[downstream],
+            resources=daemon.definitions.resources,
+            instance=daemon.instance,
+            raise_on_error=False,
+        )
+
+    refusal = runs.failure_of(daemon.instance, read_downstream().run_id)
+    assert "hr_marts.one may be out of date" in str(refusal)
+    mark_as_built()
+    assert read_downstream().output_for_node("downstream") == 1
+    alerts[1:] = []
 
     write(site, {"broken.yml": "models:\n  - name: [one\n"})
     assert daemon.tick(after=1) == ["refresh_own_models"]
     assert "broken.yml" in alerts[1]
     assert "Syntax error" in alerts[1]
+    assert site.query("SELECT DISTINCT built_from FROM hr_marts.own_models") == [("unfinished",)]
 
     shutil.rmtree(site.folder / "sql")
     for _ in range(2):

@@ -93,10 +93,9 @@ def _models(
                 context.log.info("Another machine has just built your models.")
                 return
             try:
-                project = prepare_own_project(installation, assets, again=True)
                 for name in installation.config.feeds:
                     add_source_columns(installation, name)
-                for each in build_own_models(installation, project, marts_lease, mark):
+                for each in build_own_models(installation, assets, marts_lease, mark):
                     check = checks.get(each.node["unique_id"])
                     if check and check.key in context.selected_asset_check_keys:
                         yield check_result(check, each)
