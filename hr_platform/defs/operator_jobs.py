@@ -52,7 +52,7 @@ def release(
     config: ReleaseConfig,
     installation: dg.ResourceParam[Installation],
 ) -> None:
-    with _refusing(context):
+    with _attempt(context):
         decision = decide("release", config.reason, config.by, config.without)
         corrections.release(installation, config.name, decision, _day(config.date))
         status = _decided(file_statuses(installation.lake, installation.config), decision)
@@ -65,12 +65,10 @@ def release(
                 f"{file} is held again: {reason_for_ui(receipt)}. "
                 "Send a corrected file, or release it once more to load it anyway."
             )
-    if status.state == "waiting" and status.reason:
+    if status.state == "waiting":
         _tag(context, "released")
-        context.log.info(f"{file} is released, and {status.reason}.")
-    elif status.state == "waiting":
-        _tag(context, "released")
-        context.log.info(f"{file} is released. The sensor loads it next.")
+        then = f", and {status.reason}" if status.reason else ". The sensor loads it next"
+        context.log.info(f"{file} is released{then}.")
     else:
         _tag(context, status.state)
         context.log.warning(f"{file} is released, but will not be loaded: {status.reason}.")
@@ -82,7 +80,7 @@ def withdraw(
     config: WithdrawConfig,
     installation: dg.ResourceParam[Installation],
 ) -> None:
-    with _refusing(context):
+    with _attempt(context):
         decision = decide("delete" if config.delete else "withdraw", config.reason, config.by)
         corrections.withdraw(installation, config.name, decision)
         statuses = file_statuses(installation.lake, installation.config)
@@ -104,7 +102,7 @@ def erase(
     config: EraseConfig,
     installation: dg.ResourceParam[Installation],
 ) -> erasure.ErasureReport:
-    with _refusing(context):
+    with _attempt(context):
         if not config.associate_ids:
             raise UsageError("Nothing was erased. List one ID or more under associate_ids.")
         by = config.by or getpass.getuser()
@@ -145,8 +143,8 @@ def erase_people() -> None:
 
 
 @contextmanager
-def _refusing(context: dg.OpExecutionContext) -> Iterator[None]:
-    """A block that may fail. A re-executed run inherits its tags, so the outcome is set first."""
+def _attempt(context: dg.OpExecutionContext) -> Iterator[None]:
+    """Tag the run as not done, in place of any outcome that a re-executed run has inherited."""
     _tag(context, "not done")
     with redact_errors():
         yield

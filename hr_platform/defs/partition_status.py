@@ -67,7 +67,7 @@ def show_newest(instance: dg.DagsterInstance, loads: Mapping[date, Load]) -> Non
         _report(instance, FACTS, newest, summary)
 
 
-def take_up(instance: dg.DagsterInstance, lake: Lake, days: Collection[date]) -> None:
+def resume_dates(instance: dg.DagsterInstance, lake: Lake, days: Collection[date]) -> None:
     """Have the next run finish the dates of a killed or interrupted one.
 
     A backfill from the UI is on no receipt, so the planner would not know of it.

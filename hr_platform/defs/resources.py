@@ -59,7 +59,7 @@ class WarehouseResource(dg.ConfigurableResource):
 
 
 class InstallationResource(dg.ConfigurableResource):
-    """The three together. It makes a run this machine's one writer, and sends its alerts."""
+    """The rules, lake and warehouse together. It takes the writer's lock, and sends the alerts."""
 
     rules: dg.ResourceDependency[Config]
     lake: dg.ResourceDependency[Lake]

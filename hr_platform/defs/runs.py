@@ -1,4 +1,4 @@
-"""The life of a run: how its steps fail, what it does at its end, and telling if it was killed."""
+"""What all runs share: safe error messages, the work at their end, and noticing killed ones."""
 
 import logging
 import time
@@ -10,7 +10,7 @@ import dagster as dg
 from filelock import BaseFileLock, FileLock, Timeout
 
 from hr_platform import errors
-from hr_platform.defs.partition_status import show_warehouse, take_up
+from hr_platform.defs.partition_status import resume_dates, show_warehouse
 from hr_platform.defs.partitions import days_of_run, set_partitions
 from hr_platform.errors import PlatformError, WarehouseError, explain
 from hr_platform.ingest.alerts import send_alert, send_notifications
@@ -71,7 +71,7 @@ def finish_run(
     if failure and not ATTENDED.keys() & run.tags.keys():
         _alert_once(instance, run, installation.settings, str(failure))
     if _was_interrupted(instance, run.run_id):
-        take_up(instance, lake, days_of_run(instance, run))
+        resume_dates(instance, lake, days_of_run(instance, run))
     # A warehouse that has just failed would only keep us waiting a second time.
     is_reachable = not isinstance(failure, WarehouseError)
     try:
@@ -116,7 +116,7 @@ def fail_killed_runs(instance: dg.DagsterInstance, settings: Settings) -> bool:
         if run and not run.is_finished:
             instance.report_run_failed(run, "Its process was killed.")
         if run and (days := days_of_run(instance, run)):
-            take_up(instance, open_lake(settings), days)
+            resume_dates(instance, open_lake(settings), days)
         marker.unlink(missing_ok=True)
         with suppress(OSError):
             lock_file.unlink()

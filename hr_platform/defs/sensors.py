@@ -102,7 +102,7 @@ def data_lake_sensor(work: dg.Definitions, interval_seconds: int) -> dg.SensorDe
                     raise PlatformError("hr.toml has dbt_models. Reload the definitions in the UI.")
             except Exception as error:
                 _alert_once(settings, explain(error))
-                # A tick that fails loses its cursor and its runs, so one that got somewhere ends.
+                # Dagster drops a failed tick's cursor and runs, so fail only if there are none.
                 if cursor == before:
                     raise
             else:

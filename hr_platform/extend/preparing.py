@@ -3,9 +3,12 @@
 Our marts are in it as a package of empty models. They are never built, and give `ref` its tables.
 """
 
+import json
 import shutil
 from collections.abc import Collection
+from dataclasses import asdict
 from importlib.metadata import version
+from pathlib import Path
 
 import yaml
 from filelock import FileLock
@@ -64,7 +67,17 @@ def prepare_own_project(
     check_order(project)
     check_names(project, ours, assets)
     check_schemas(project, installation.warehouse.dialect.schema)
+    with _parse_lock(installation):
+        draft = _last_accepted(installation).with_suffix(".draft")
+        draft.write_text(json.dumps(asdict(project.manifest)), encoding="utf-8")
+        draft.replace(_last_accepted(installation))
     return project
+
+
+def last_accepted_manifest(installation: Installation) -> Manifest:
+    """The models as they were when they last passed the parse and the rules, if they ever did."""
+    file = _last_accepted(installation)
+    return Manifest(**json.loads(file.read_bytes())) if file.exists() else Manifest({})
 
 
 def remove_other_versions(installation: Installation, project: OwnProject) -> None:
@@ -73,6 +86,10 @@ def remove_other_versions(installation: Installation, project: OwnProject) -> No
         for each in installation.own_projects.iterdir():
             if each != project.dbt.project_dir:
                 shutil.rmtree(each, ignore_errors=True)
+
+
+def _last_accepted(installation: Installation) -> Path:
+    return installation.own_projects.with_suffix(".json")
 
 
 def _parse_lock(installation: Installation) -> FileLock:

@@ -74,7 +74,8 @@ def test_a_failed_build_is_alerted_once_and_leaves_nothing_that_passes_for_curre
             "restricted/kept.sql": "select * from {{ source('restricted', 'PositionAttribute') }}",
         },
     )
-    daemon.definitions = with_own_models(daemon.definitions, Installation.from_settings())
+    ours = daemon.definitions
+    daemon.definitions = with_own_models(ours, Installation.from_settings())
     daemon.sensor = sensors.data_lake_sensor(daemon.definitions, 1)
     gold = (site.lake / "gold" / "current.json").read_bytes()
 
@@ -117,6 +118,11 @@ def test_a_failed_build_is_alerted_once_and_leaves_nothing_that_passes_for_curre
     assert "broken.yml" in alerts[1]
     assert "Syntax error" in alerts[1]
     assert site.query("SELECT DISTINCT built_from FROM hr_marts.own_models") == [("unfinished",)]
+    # The models stay in the graph, where the user's assets look for their inputs.
+    reloaded = with_own_models(ours, Installation.from_settings())
+    specs = {each.key.to_user_string(): each for each in reloaded.resolve_all_asset_specs()}
+    assert {"one", "kept"} < specs.keys()
+    assert "broken.yml" in specs["own_models"].description
 
     shutil.rmtree(site.folder / "sql")
     for _ in range(2):

@@ -32,7 +32,7 @@ def prepared_project(installation: Installation) -> MartsProject:
 
 
 def marts_definitions(installation: Installation) -> dg.Definitions:
-    """The marts and the report. They stand apart, since dbt must first parse its project."""
+    """The marts and the report. Defining them needs a parse by dbt, so a load does it last."""
     manifest = Manifest.read(prepared_project(installation).manifest_path)
     assets = [_models(manifest), _gold(manifest.marts), workforce_report]
     job = dg.define_asset_job(

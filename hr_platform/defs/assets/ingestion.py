@@ -48,7 +48,7 @@ class IntakeConfig(dg.Config):
         return first, last
 
 
-def described(table: Table) -> dict[str, Any]:
+def table_docs(table: Table) -> dict[str, Any]:
     """An asset's description and column schema, from its table's declaration."""
     columns = [dg.TableColumn(each.name, each.kind, each.header) for each in table.columns]
     return {
@@ -114,7 +114,7 @@ def held_at_last_intake(instance: dg.DagsterInstance) -> object:
 def silver_asset(schema: Schema) -> dg.AssetsDefinition:
     @dg.asset(
         name=schema.snapshot.name,
-        **described(schema.snapshot),
+        **table_docs(schema.snapshot),
         **BY_DATE,
         deps=[export_intake],
         group_name="lake",

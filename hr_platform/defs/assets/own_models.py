@@ -9,12 +9,13 @@ from hr_platform.defs.jobs import OWN_MODELS_JOB
 from hr_platform.defs.runs import redact_errors
 from hr_platform.errors import PlatformError
 from hr_platform.extend.own_build import build_own_models
-from hr_platform.extend.own_project import PACKAGE, OwnProject
-from hr_platform.extend.preparing import prepare_own_project
+from hr_platform.extend.own_project import PACKAGE
+from hr_platform.extend.preparing import last_accepted_manifest, prepare_own_project
 from hr_platform.ingest.feed_origin import add_source_columns
 from hr_platform.ingest.views import current_plan
 from hr_platform.installation import Installation
 from hr_platform.marts.lease import Lease
+from hr_platform.marts.manifest import Manifest
 from hr_platform.warehouse.own_tables import OWN_MODELS
 
 # The asset that stands for a whole build. It is there even while dbt cannot read the models.
@@ -28,10 +29,14 @@ def with_own_models(ours: dg.Definitions, installation: Installation) -> dg.Defi
         return ours
     assets = {key.to_user_string() for key in ours.resolve_all_asset_keys()}
     try:
-        project = prepare_own_project(installation, assets, again=False)
-        models = _models(assets, *_specs(project))
+        manifest, note = prepare_own_project(installation, assets, again=False).manifest, ""
+    except PlatformError as error:
+        # The user's assets take these as inputs, and could not be loaded without them.
+        manifest, note = last_accepted_manifest(installation), f"They cannot be built: {error}"
+    try:
+        models = _models(assets, *_specs(manifest, assets), note)
     # Dagster refuses some names that dbt takes, and the models can be built even so.
-    except (PlatformError, dg.DagsterInvalidDefinitionError) as error:
+    except dg.DagsterInvalidDefinitionError as error:
         models = _models(assets, [], {}, f"They cannot be shown: {error}")
     job = dg.define_asset_job(
         OWN_MODELS_JOB, [models], description="Builds and tests your own dbt models."
@@ -39,10 +44,16 @@ def with_own_models(ours: dg.Definitions, installation: Installation) -> dg.Defi
     return dg.Definitions.merge(ours, dg.Definitions(assets=[models], jobs=[job]))
 
 
-def _specs(project: OwnProject) -> tuple[list[dg.AssetSpec], dict[str, dg.AssetCheckSpec]]:
+def _specs(
+    manifest: Manifest, assets: Collection[str]
+) -> tuple[list[dg.AssetSpec], dict[str, dg.AssetCheckSpec]]:
     """An asset for each model, and a check for each of its tests by dbt's unique ID."""
-    manifest = project.manifest
-    models = [each for each in manifest.models if each["package_name"] == PACKAGE]
+    models = [
+        each
+        for each in manifest.models
+        # A feed may have taken a model's name since this manifest was accepted.
+        if each["package_name"] == PACKAGE and each["name"] not in assets
+    ]
     specs = [
         model_spec(manifest, model).replace_attributes(
             group_name=GROUP,
@@ -63,7 +74,7 @@ def _models(
     assets: Collection[str],
     specs: list[dg.AssetSpec],
     checks: dict[str, dg.AssetCheckSpec],
-    note: str = "",
+    note: str,
 ) -> dg.AssetsDefinition:
     """One step, which builds all the files as they are when it runs, whatever is selected."""
     whole = dg.AssetSpec(

@@ -9,7 +9,7 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
-from hr_platform.defs.assets.ingestion import described, show_rows
+from hr_platform.defs.assets.ingestion import show_rows, table_docs
 from hr_platform.defs.partition_status import show_newest
 from hr_platform.defs.partitions import BY_DATE, days_of, snapshots_of
 from hr_platform.defs.runs import redact_errors
@@ -33,7 +33,7 @@ KEYS_ONLY_GROW = dg.DataVersion("keys only grow")
 MOST_DATES_LISTED = 20
 
 
-@dg.asset(name=DIM_DATE.name, **described(DIM_DATE), **IN_THE_STAR)
+@dg.asset(name=DIM_DATE.name, **table_docs(DIM_DATE), **IN_THE_STAR)
 def dim_date(
     context: dg.AssetExecutionContext,
     employee_snapshot: SnapshotFrames,
@@ -48,7 +48,7 @@ def dim_date(
 def dimension_assets(schema: Schema) -> dg.AssetsDefinition:
     outs = {
         each.table.name: dg.AssetOut(
-            dagster_type=dg.Nothing, is_required=False, **described(each.table), **IN_THE_STAR
+            dagster_type=dg.Nothing, is_required=False, **table_docs(each.table), **IN_THE_STAR
         )
         for each in schema.dimensions
     }
@@ -80,7 +80,7 @@ def fact_asset(schema: Schema) -> dg.AssetsDefinition:
 
     @dg.asset(
         name=schema.facts.name,
-        **described(schema.facts),
+        **table_docs(schema.facts),
         **BY_DATE,
         **IN_THE_STAR,
         ins={"employee_snapshot": dg.AssetIn(), "dates": dg.AssetIn(DIM_DATE.name), **ins},
