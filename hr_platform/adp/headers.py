@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from hr_platform.config import Config, DateOrder
 from hr_platform.errors import UsageError
 from hr_platform.schema.attributes import Attribute, attributes_of
-from hr_platform.schema.tables import Capacity, Schema
+from hr_platform.schema.tables import Capacity, Schema, header_key
 
 # The better spelling comes first.
 _SPELLINGS = {
@@ -28,9 +28,9 @@ _SPELLINGS = {
     "DepartmentDescription": ("Department Description",),
 }
 
-# What a column takes from cells that read `CODE - Description`. A label is a description whose
-# column may just as well hold plain text. The last two give ADP's code for a worker category's
-# words, and take any other cell's code, or all of it.
+# What a column takes from cells that read `CODE - Description`. A "label" is the description if
+# every cell has a code, and otherwise the whole cell. The last two turn a worker category's words
+# into ADP's code. Of any other cell, "category code" takes the code and "category words" all.
 Part = Literal["whole", "code", "description", "label", "category code", "category words"]
 CATEGORY_WORDS = "Worker Category Description"
 _COMBINED: dict[str, tuple[str, Part]] = {
@@ -41,15 +41,12 @@ _COMBINED: dict[str, tuple[str, Part]] = {
     "FLSADescription": ("FLSA", "label"),
 }
 
+# The columns with a person's own name. WholeName is read only to tell people apart.
+OWN_NAMES = ("FirstName", "PreferredFirstName", "LastName", "WholeName")
+
 # Only the name of a section of ADP's field list: other brackets tell two columns apart.
 _SECTION = re.compile(r"\([^()]*\b(?:profile|information|info)\s*\)\s*$", re.IGNORECASE)
 _WHOLE_NAME = re.compile(r"(payroll|legal|full|employee|associate|worker)?name")
-_PUNCTUATION = re.compile(r"[\W_]+")
-
-
-def header_key(header: str) -> str:
-    """A header without case, spacing and punctuation, so that its spellings compare equal."""
-    return _PUNCTUATION.sub("", header.casefold()) or header.strip()
 
 
 def whole_name_indexes(header: Sequence[str]) -> list[int]:

@@ -1,11 +1,11 @@
-"""Reads a feed's files: how they must fit its table, and again from the archive for a rebuild."""
+"""Gives the options for reading a feed's files, and reads the archived ones for a rebuild."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from hr_platform.errors import PlatformError
-from hr_platform.ingest.feed_origin import source_of
+from hr_platform.ingest.feeds.feed_origin import source_of
 from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.work import Files
 from hr_platform.installation import Installation

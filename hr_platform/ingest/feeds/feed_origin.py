@@ -1,11 +1,11 @@
-"""The file and the date that a feed's rows carry, in tables from before those columns too."""
+"""The columns LoadedFile and LoadedFileDate: their values, and adding them to an older table."""
 
 from datetime import date
 
 import polars as pl
 
 from hr_platform.config import Config
-from hr_platform.ingest.feed_order import named_day
+from hr_platform.ingest.feeds.feed_order import named_day
 from hr_platform.installation import Installation
 from hr_platform.lake.receipts import Receipt
 from hr_platform.readers.feed_file import SOURCE_COLUMNS

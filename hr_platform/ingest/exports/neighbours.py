@@ -8,9 +8,9 @@ from datetime import date
 from hr_platform.adp.headers import ReadOptions
 from hr_platform.adp.pairs import Roster
 from hr_platform.config import DateOrder
-from hr_platform.ingest import legacy_archive
+from hr_platform.ingest.exports import legacy_archive
+from hr_platform.ingest.exports.snapshots import read_silver_or_reparse
 from hr_platform.ingest.plan import Plan
-from hr_platform.ingest.snapshots import read_silver_or_reparse
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import Snapshot, snapshots_by_date
 from hr_platform.lake.lake import LostFileError
@@ -54,7 +54,7 @@ class Neighbours:
         )
 
     def until(self, day: date, parts: Collection[str] = ()) -> Iterator[Neighbour]:
-        """The snapshots up to `day`, newest first. One that waits counts if it has the `parts`."""
+        """The snapshots up to `day`, newest first. An incomplete one counts if it has `parts`."""
         return self._read((each for each in reversed(self._days) if each <= day), parts)
 
     def after(self, day: date, parts: Collection[str] = ()) -> Iterator[Neighbour]:
