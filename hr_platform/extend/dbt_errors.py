@@ -14,8 +14,9 @@ _ABOUT_THE_SQL = re.compile(
     re.DOTALL,
 )
 _KIND = re.compile(r"[A-Za-z ]{1,30} Error")
-# What follows a reason: the statement, which a macro may have filled with values, or the session.
-_TAIL = re.compile(r"\n\s*(LINE \d+:|compiled code at|dsn\s+=>)")
+# What follows a reason. A macro may have put values in the statement, and a pivot in column names.
+_TAIL = re.compile(r"\n\s*(LINE \d+:|compiled code at|dsn\s+=>)|Candidate bindings")
+_QUOTED_WORD = re.compile(r"""(?<=["'.])\w+(?=[\w.]*["'])""")
 # A path in the user's project.
 _FILE = re.compile(r"(?<=\()(models|macros|tests)[/\\][^)]+")
 _OUR_MODEL = re.compile(r"model\.dbt_hr\.(\w+) \([^)]+\)")
@@ -32,16 +33,22 @@ def parse_failure(output: str, files: ModelFiles) -> str:
     return f"dbt cannot read {files.folder}: {reason}"
 
 
-def run_failure(message: str, compiled: Path) -> str:
+def run_failure(message: str, files: ModelFiles, compiled: Path) -> str:
     """Why a model or a test could not run. Of an error that may quote a value, only its kind."""
     heading, _, detail = (each.strip() for each in message.strip().partition("\n"))
     if heading.startswith("Compilation Error") or _ABOUT_THE_SQL.match(detail):
-        return _shortened(_TAIL.split(detail)[0])
+        return _shortened(_without_values(_TAIL.split(detail)[0], files))
     kind = _KIND.match(detail) or _KIND.match(heading)
     return (
         f"{kind[0] if kind else 'An error'}. The rest is withheld, since it may quote personal "
         f"data. To see it, run its SQL in {compiled}."
     )
+
+
+def _without_values(reason: str, files: ModelFiles) -> str:
+    """Mask each quoted word that the user did not write, since a macro may have read it."""
+    written = set(re.findall(r"\w+", " ".join(files.in_project().values()).lower()))
+    return _QUOTED_WORD.sub(lambda word: word[0] if word[0].lower() in written else "***", reason)
 
 
 def _shortened(text: str) -> str:

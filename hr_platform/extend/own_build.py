@@ -66,7 +66,7 @@ def _failure_in(event: dict[str, Any], project: OwnProject) -> str | None:
     data, kind = event["data"], event["info"].get("name")
     compiled = project.dbt.target_path / "run"
     if kind == "MainEncounteredError":
-        return run_failure(data["exc"], compiled)
+        return run_failure(data["exc"], project.files, compiled)
     if kind != "RunResultError":
         return None
     # A unit test is not among the nodes.
@@ -74,7 +74,7 @@ def _failure_in(event: dict[str, Any], project: OwnProject) -> str | None:
     file = project.file_of(node) if node else project.files.folder
     if not node or data["msg"].startswith("Got "):
         return f"{file}: the test {data['node_info']['node_name']} fails."
-    return f"{file}: {run_failure(data['msg'], compiled)}"
+    return f"{file}: {run_failure(data['msg'], project.files, compiled)}"
 
 
 def _awaited_feeds(installation: Installation, project: OwnProject) -> list[str]:

@@ -75,6 +75,9 @@ def test_other_refusals():
     ("detail", "kept"),
     [
         ("Binder Error: no column x\n\n  LINE 1: select x, 'Secret'", "no column x"),
+        ('Binder Error: column "x" not found!\n  Candidate bindings: "De Secret"', 'column "x"'),
+        ('Parser Error: syntax error at or near "Secret"', "syntax error"),
+        ("000904 (42000): SQL compilation error:\n  invalid identifier 'X.Secret'", "invalid"),
         ("Invalid Input Error: Binder Error: Secret", "Invalid Input Error"),
         ("002003 (42S02): SQL compilation error:\n  Object 'X' does not exist", "Object 'X'"),
         ("100038 (22018): Numeric value 'Secret' is not recognized", "Database Error"),
@@ -82,7 +85,8 @@ def test_other_refusals():
     ],
 )
 def test_only_an_error_about_the_sql_is_quoted(detail, kept):
-    said = run_failure(f"Database Error in model m (models/m.sql)\n  {detail}", Path("run"))
+    files = ModelFiles(Path("sql"), {"m.sql": b"select x"})
+    said = run_failure(f"Database Error in model m (models/m.sql)\n  {detail}", files, Path("run"))
     assert kept in said
     assert "Secret" not in said
 
