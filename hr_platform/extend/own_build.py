@@ -1,13 +1,13 @@
 """Builds and tests the user's models, and records their tables for erasure."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from hr_platform import progress
 from hr_platform.errors import PlatformError
 from hr_platform.extend.dbt_errors import run_failure
-from hr_platform.extend.own_project import PACKAGE, OwnProject
-from hr_platform.extend.preparing import remove_other_versions
+from hr_platform.extend.own_project import PACKAGE, OwnProject, table_name
+from hr_platform.extend.preparing import prepare_own_project, remove_other_versions
 from hr_platform.installation import Installation
 from hr_platform.marts.building import NodeResult, node_of, parse_event, result_of, running_build
 from hr_platform.marts.lease import Lease
@@ -18,17 +18,27 @@ _MOST_LISTED = 5
 
 
 def build_own_models(
-    installation: Installation, project: OwnProject, lease: Lease, mark: str
+    installation: Installation, assets: Collection[str], lease: Lease, mark: str
 ) -> Iterator[NodeResult]:
-    """Build them all, and record them as built from `mark`. Raises if a model or a test fails."""
+    """Build them all, and record them as built from `mark`. Raises if a model or a test fails.
+
+    No model may have the name of one of the `assets`.
+    """
     database = installation.warehouse.database
     tables = OwnTables(database)
+    # Files that are refused leave the tables out of date too. Parsing needs no connection.
+    tables.begin()
+    database.close()
+    project = prepare_own_project(installation, assets, again=True)
     remove_other_versions(installation, project)
     selection = ["--select", f"package:{PACKAGE}"]
     for feed in _awaited_feeds(installation, project):
         progress.notice(f"The models that read the feed {feed} wait for its first rows.")
         selection += ["--exclude", f"source:feeds.{feed}+"]
     tables.begin(project.tables)
+    # A deleted, renamed or moved model's table would pass for current, or stay open to readers.
+    # The manifest has our marts too, so one that has taken over a listed name is kept.
+    tables.drop_all_but([*project.tables, *map(table_name, project.manifest.models)])
     # dbt is another process, and DuckDB admits one at a time.
     database.close()
     failures: set[str] = set()
@@ -56,7 +66,7 @@ def _failure_in(event: dict[str, Any], project: OwnProject) -> str | None:
     data, kind = event["data"], event["info"].get("name")
     compiled = project.dbt.target_path / "run"
     if kind == "MainEncounteredError":
-        return run_failure(data["exc"], compiled)
+        return run_failure(data["exc"], project.files, compiled)
     if kind != "RunResultError":
         return None
     # A unit test is not among the nodes.
@@ -64,7 +74,7 @@ def _failure_in(event: dict[str, Any], project: OwnProject) -> str | None:
     file = project.file_of(node) if node else project.files.folder
     if not node or data["msg"].startswith("Got "):
         return f"{file}: the test {data['node_info']['node_name']} fails."
-    return f"{file}: {run_failure(data['msg'], compiled)}"
+    return f"{file}: {run_failure(data['msg'], project.files, compiled)}"
 
 
 def _awaited_feeds(installation: Installation, project: OwnProject) -> list[str]:

@@ -3,9 +3,12 @@
 Our marts are in it as a package of empty models. They are never built, and give `ref` its tables.
 """
 
+import json
 import shutil
 from collections.abc import Collection
+from dataclasses import asdict
 from importlib.metadata import version
+from pathlib import Path
 
 import yaml
 from filelock import FileLock
@@ -42,7 +45,7 @@ def prepare_own_project(
     files = ModelFiles.read(config.extend)
     output, secrets = installation.warehouse.dbt_output()
     ours = Manifest.read(prepare_project(settings, config, output, secrets).manifest_path)
-    texts = files.in_project() | _frame(installation, ours)
+    texts = files.in_project() | _scaffold(installation, ours)
     texts["profiles.yml"] = profile_text(output | {"schema": marts_schema(output["schema"])})
     # Each version has a folder of its own, since a build may be reading the one before.
     folder = installation.own_projects / digest_of(f"{version('dbt-core')} {files.folder} {texts}")
@@ -64,7 +67,17 @@ def prepare_own_project(
     check_order(project)
     check_names(project, ours, assets)
     check_schemas(project, installation.warehouse.dialect.schema)
+    with _parse_lock(installation):
+        draft = _last_accepted(installation).with_suffix(".draft")
+        draft.write_text(json.dumps(asdict(project.manifest)), encoding="utf-8")
+        draft.replace(_last_accepted(installation))
     return project
+
+
+def last_accepted_manifest(installation: Installation) -> Manifest:
+    """The models as they were when they last passed the parse and the rules, if they ever did."""
+    file = _last_accepted(installation)
+    return Manifest(**json.loads(file.read_bytes())) if file.exists() else Manifest({})
 
 
 def remove_other_versions(installation: Installation, project: OwnProject) -> None:
@@ -75,11 +88,15 @@ def remove_other_versions(installation: Installation, project: OwnProject) -> No
                 shutil.rmtree(each, ignore_errors=True)
 
 
+def _last_accepted(installation: Installation) -> Path:
+    return installation.own_projects.with_suffix(".json")
+
+
 def _parse_lock(installation: Installation) -> FileLock:
     return FileLock(installation.own_projects.with_suffix(".lock"))
 
 
-def _frame(installation: Installation, ours: Manifest) -> dict[str, str]:
+def _scaffold(installation: Installation, ours: Manifest) -> dict[str, str]:
     """The files that go around the user's: the project, our marts and the sources."""
     dialect, schema = installation.warehouse.dialect, installation.schema
 
@@ -98,6 +115,7 @@ def _frame(installation: Installation, ours: Manifest) -> dict[str, str]:
         "dbt_project.yml": {
             "name": PACKAGE,
             "profile": "dbt_hr",
+            "flags": {"send_anonymous_usage_stats": False},
             "macro-paths": ["macros", "platform"],
             "models": {PACKAGE: models},
         },

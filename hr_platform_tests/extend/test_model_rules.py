@@ -1,11 +1,12 @@
 """What is refused, on manifests that are written out here since dbt takes seconds to parse."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from hr_platform.errors import PlatformError
-from hr_platform.extend.dbt_errors import run_failure
+from hr_platform.extend.dbt_errors import parse_failure, run_failure
 from hr_platform.extend.model_files import ModelFiles
 from hr_platform.extend.model_rules import check_file_names, check_names, check_order, check_schemas
 from hr_platform.extend.own_project import OwnProject
@@ -74,6 +75,9 @@ def test_other_refusals():
     ("detail", "kept"),
     [
         ("Binder Error: no column x\n\n  LINE 1: select x, 'Secret'", "no column x"),
+        ('Binder Error: column "x" not found!\n  Candidate bindings: "De Secret"', 'column "x"'),
+        ('Parser Error: syntax error at or near "Secret"', "syntax error"),
+        ("000904 (42000): SQL compilation error:\n  invalid identifier 'X.Secret'", "invalid"),
         ("Invalid Input Error: Binder Error: Secret", "Invalid Input Error"),
         ("002003 (42S02): SQL compilation error:\n  Object 'X' does not exist", "Object 'X'"),
         ("100038 (22018): Numeric value 'Secret' is not recognized", "Database Error"),
@@ -81,6 +85,20 @@ def test_other_refusals():
     ],
 )
 def test_only_an_error_about_the_sql_is_quoted(detail, kept):
-    said = run_failure(f"Database Error in model m (models/m.sql)\n  {detail}", Path("run"))
+    files = ModelFiles(Path("sql"), {"m.sql": b"select x"})
+    said = run_failure(f"Database Error in model m (models/m.sql)\n  {detail}", files, Path("run"))
     assert kept in said
     assert "Secret" not in said
+
+
+def test_a_clash_with_a_marts_table_names_only_the_users_file():
+    said = (
+        "Encountered an error:\nCompilation Error\n  dbt found two resources with the database "
+        "representation hr_marts.fct_turnover.\n  - model.own.mine (models/mine.sql)\n"
+        "  - model.dbt_hr.fct_turnover (models/fct_turnover.sql)"
+    )
+    event = json.dumps({"data": {}, "info": {"level": "error", "msg": said}})
+
+    reason = parse_failure(event, ModelFiles(Path("sql"), {}))
+
+    assert reason.endswith(f"({Path('sql/mine.sql')}) - the platform's mart fct_turnover")
