@@ -3,7 +3,7 @@
 Quarters do not overlap, so subtracting one report from another reveals nobody's reason.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
@@ -27,6 +27,14 @@ class Reasons:
     # that is written again would differ from the first by just those. It is negative where
     # more have been taken back since the reasons were settled.
     entered_late: int
+
+    def withheld(self) -> "Reasons":
+        """Only the number of separations, with no reason or class."""
+        unnamed = self.separations.with_columns(
+            pl.lit(None, pl.String).alias(each) for each in ("reason_class", "reason_name")
+        )
+        separations = unnamed.group_by("reason_class", "reason_name").agg(pl.sum("exits"))
+        return replace(self, separations=separations, voluntary=self.voluntary.clear())
 
 
 def gather_reasons(

@@ -5,6 +5,7 @@ Worked out again after any correction, they would differ by a few leavers, and t
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date, timedelta
 from typing import Self
 
 import polars as pl
@@ -19,6 +20,7 @@ from hr_platform.report.reasons import Reasons
 _SEPARATIONS = {"reason_class": str, "reason_name": str, "exits": int}
 _COUNTS = {"code": str, "name": str, "exits": int, "voluntary_exits": int}
 _VOLUNTARY = _COUNTS | {"voluntary_rate": float}
+_RISK = "Whoever has both may be able to tell why someone left."
 
 
 class _Record(BaseModel):
@@ -36,6 +38,10 @@ class _Record(BaseModel):
             voluntary=reasons.voluntary.select(*_VOLUNTARY).rows(),
         )
 
+    @property
+    def says_why(self) -> bool:
+        return any(kind or name for kind, name, _ in self.separations)
+
     def in_place_of(self, today: Reasons) -> Reasons:
         """The stored reasons, with the exits gained or lost since then counted as late."""
         separations = pl.DataFrame(self.separations, _SEPARATIONS, orient="row")
@@ -52,9 +58,13 @@ def with_settled_reasons(figures: Figures, lake: Lake) -> Figures:
     company, as_of = figures.company, figures.setting.as_of
     if not (company and company.reasons):
         return figures
-    path = f"{lake.settings.reports_folder}/monthly/{figures.month:%Y-%m}.reasons.json"
+    path = _path(lake, figures.month)
     today = _Record.of(company.reasons)
     if not lake.store.stat(path):
+        if today.says_why and (overlapped := _overlapped(lake, figures.month)):
+            shown = company if as_of else replace(company, reasons=company.reasons.withheld())
+            advice = _overlap_advice(figures, lake, overlapped)
+            return replace(figures, company=shown, advice=[*figures.advice, advice])
         if as_of or not today.separations:
             return figures
         with suppress(TakenError):
@@ -62,8 +72,19 @@ def with_settled_reasons(figures: Figures, lake: Lake) -> Figures:
     settled = _read(lake, path)
     if not as_of:
         company = replace(company, reasons=settled.in_place_of(company.reasons))
-    advice = [] if settled.separations == today.separations else [_advice(figures, lake, path)]
-    return replace(figures, company=company, advice=[*figures.advice, *advice])
+    changed = [] if settled.separations == today.separations else [_advice(figures, lake, path)]
+    return replace(figures, company=company, advice=[*figures.advice, *changed])
+
+
+def _path(lake: Lake, last_month: date) -> str:
+    return f"{lake.settings.reports_folder}/monthly/{last_month:%Y-%m}.reasons.json"
+
+
+def _overlapped(lake: Lake, last_month: date) -> str | None:
+    """The record of another quarter that shares a month, as after a change of fiscal year."""
+    months = (last_month + timedelta(days=15 + 30 * apart) for apart in (-2, -1, 1, 2))
+    paths = (_path(lake, each) for each in months)
+    return next((e for e in paths if lake.store.stat(e) and _read(lake, e).says_why), None)
 
 
 def _read(lake: Lake, path: str) -> _Record:
@@ -77,10 +98,16 @@ def _read(lake: Lake, path: str) -> _Record:
 
 
 def _advice(figures: Figures, lake: Lake, path: str) -> str:
-    risk = "Whoever has both versions may be able to tell why someone left."
     if figures.setting.as_of:
-        return f"These reasons for leaving differ from those first shown for the quarter. {risk}"
+        return f"These reasons for leaving differ from those first shown for the quarter. {_RISK}"
     return (
         "The reasons for leaving are as first shown, and today's files or settings would give "
-        f"others. To have those, delete {lake.address(path)}. {risk}"
+        f"others. To have those, delete {lake.address(path)}. {_RISK}"
     )
+
+
+def _overlap_advice(figures: Figures, lake: Lake, path: str) -> str:
+    cause = "The fiscal year has changed, and this quarter overlaps one whose reasons were shown."
+    if figures.setting.as_of:
+        return f"{cause} {_RISK}"
+    return f"{cause} Its own are withheld. To have them, delete {lake.address(path)}. {_RISK}"

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import date
 
 import polars as pl
 import pytest
@@ -57,6 +58,21 @@ def test_figures_as_of_a_day_neither_settle_reasons_nor_take_them(june, lake):
     again = with_settled_reasons(earlier, lake)
     assert shown(again)["FIRED"] == 6
     assert "differ from those first shown" in again.advice[0]
+
+
+@pytest.mark.parametrize("other", [3, 4, 5, 7, 8, 9])
+def test_a_quarter_that_overlaps_one_of_an_earlier_fiscal_year_names_no_reason(june, lake, other):
+    with_settled_reasons(replace(june, month=date(2025, other, 1)), lake)
+
+    figures = with_settled_reasons(june, lake)
+
+    if other in (3, 9):
+        assert shown(figures)["FIRED"] == 5
+    else:
+        assert shown(figures) == {"Separations": 21, "Entered after the quarter": 1}
+        assert not build_tables(figures).get("voluntary")
+        assert f"2025-{other:02}.reasons.json" in figures.advice[0]
+        assert not lake.store.stat("reports/monthly/2025-06.reasons.json")
 
 
 def test_a_damaged_record_is_named(june, lake):
