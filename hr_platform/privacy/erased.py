@@ -11,7 +11,11 @@ from hr_platform.readers.ids import id_key
 RECORD_FORMAT = 2
 # Sorted when stored, so that equal records are equal texts.
 Texts = Annotated[frozenset[str], PlainSerializer(sorted)]
-_LEARNT = ("other_ids", "positions", "marks", "name_words", "impersonal", "starts")
+# The fields that only grow from one version of a record to the next.
+_CUMULATIVE = (
+    *("other_ids", "positions", "marks", "name_words", "impersonal"),
+    *("starts", "predecessors_starts"),
+)
 
 
 class Return(BaseModel, frozen=True):
@@ -59,6 +63,8 @@ class Erased(BaseModel, frozen=True):
     # Of the days on which they started, and of their last day.
     starts: Texts = frozenset()
     last_day: Texts = frozenset()
+    # Of the days on which others started who held one of their positions before them.
+    predecessors_starts: Texts = frozenset()
     vacated: tuple[Vacated, ...] = ()
 
     @classmethod
@@ -101,7 +107,7 @@ class Erased(BaseModel, frozen=True):
 
     def merged_with(self, earlier: "Erased") -> "Erased":
         """Add what an earlier version knew, since that can no longer be read from the rows."""
-        joined = {name: getattr(self, name) | getattr(earlier, name) for name in _LEARNT}
+        joined = {name: getattr(self, name) | getattr(earlier, name) for name in _CUMULATIVE}
         vacated = tuple(dict.fromkeys((*earlier.vacated, *self.vacated)))
         return self.model_copy(update={**joined, "vacated": vacated})
 

@@ -26,7 +26,7 @@ from hr_platform.privacy.people import (
 )
 from hr_platform.privacy.sweep import Sweep
 from hr_platform.progress import tracked
-from hr_platform.readers.ids import has_id, id_key
+from hr_platform.readers.ids import has_id, id_key, id_keys
 from hr_platform.schema.employment import HAS_DATED_EXIT, START, has_ended
 
 _ASSOCIATE, _POSITION = pl.col("AssociateID"), pl.col("PositionID")
@@ -144,7 +144,7 @@ class Sightings:
 
     def _with_all_rows(self, person: Erased, own: pl.DataFrame) -> tuple[Erased, pl.DataFrame]:
         """Follow their positions to corrected IDs, and those to other positions, to the end."""
-        person = _learnt(person, own)
+        person = _learnt(person, own, self._rows)
         while True:
             own = own_rows(self._rows, person)
             # In a file that was not accepted, their ID may be on somebody else's row.
@@ -155,7 +155,7 @@ class Sightings:
                 for row in own.iter_rows(named=True)
             ]
             own = own.filter(~pl.Series(is_mixed_up, dtype=pl.Boolean))
-            known = _learnt(person, own)
+            known = _learnt(person, own, self._rows)
             others = own.filter(~has_id(_ASSOCIATE, known.ids), _ASSOCIATE != "")["AssociateID"]
             theirs = {each for each in others.unique() if self._is_only_theirs(each, known)}
             known = known.model_copy(update={"other_ids": known.other_ids | theirs})
@@ -167,7 +167,7 @@ class Sightings:
         """Whether an ID on one of their rows is nobody else's, as a mistyped one can be."""
         rows = self._rows.filter(has_id(_ASSOCIATE, [associate_id]))
         rest = rows.join(own_rows(rows, person), _DISTINCT, "anti", nulls_equal=True)
-        return all(has_their_name(row, person) for row in rest.iter_rows(named=True))
+        return all(has_their_name(row, person.marks) for row in rest.iter_rows(named=True))
 
     def _check_they_left(self, person: Erased, own: pl.DataFrame) -> None:
         newest, stored = self._newest or date.min, own.filter(source=_FACTS)
@@ -194,7 +194,7 @@ def _seen(rows: pl.DataFrame, source: str, file: pl.Expr) -> pl.DataFrame:
     )
 
 
-def _learnt(person: Erased, own: pl.DataFrame) -> Erased:
+def _learnt(person: Erased, own: pl.DataFrame, everyone: pl.DataFrame) -> Erased:
     """The record with what these rows of theirs tell."""
     words = {word for row in own.iter_rows(named=True) for word in name_words_in(row)}
     found = {
@@ -202,8 +202,30 @@ def _learnt(person: Erased, own: pl.DataFrame) -> Erased:
         "marks": digests_of(spellings_in(own), person.salt),
         "name_words": digests_of(words, person.salt),
         "starts": digests_of(own.select(START).to_series().drop_nulls(), person.salt),
+        "predecessors_starts": digests_of(_predecessors_starts(own, everyone), person.salt),
     }
     return person.model_copy(update=found).merged_with(person)
+
+
+def _predecessors_starts(own: pl.DataFrame, everyone: pl.DataFrame) -> pl.Series:
+    """The starts of those who held one of their positions, and were gone when they were hired.
+
+    Only a holder with an Associate ID counts, since without one it may be they, hired again.
+    """
+    position, hired = id_keys(_POSITION), pl.min_horizontal("HireDate", "RehireDate")
+    last_day = pl.coalesce(pl.col("TerminationDate").filter(HAS_DATED_EXIT).max(), _DAY.max())
+    holders = (
+        everyone.filter(
+            has_id(_POSITION, own["PositionID"]),
+            ~has_id(_ASSOCIATE, own["AssociateID"]),
+            _ASSOCIATE != "",
+        )
+        .group_by(position, start=START)
+        .agg(last_day=last_day)
+        .join(own.group_by(position).agg(hired=hired.min()), "PositionID")
+    )
+    is_before = (pl.col("start") < pl.col("hired")) & (pl.col("last_day") <= pl.col("hired"))
+    return holders.filter(is_before)["start"]
 
 
 def _last_day(rows: pl.DataFrame, newest: date) -> date:

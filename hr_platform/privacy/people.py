@@ -38,6 +38,7 @@ EVIDENCE = (
     *CONTACTS,
 )
 _ASSOCIATE, _POSITION = pl.col("AssociateID"), pl.col("PositionID")
+_MANAGER = pl.col("ManagerPositionID")
 _HOLDER = pl.concat_str(_POSITION, _ASSOCIATE, separator="\x1f")
 
 
@@ -118,7 +119,7 @@ def own_rows(rows: pl.DataFrame, person: Erased) -> pl.DataFrame:
     held = rows.filter(~by_id, has_id(_POSITION, person.positions))
     left_on = rows.filter(by_id, HAS_DATED_EXIT).select(pl.max("TerminationDate")).item()
     is_theirs = [
-        not is_successor(row, person, left_on) and _is_same_holder(row, person)
+        not is_other_holder(row, person, left_on) and _is_same_holder(row, person)
         for row in held.iter_rows(named=True)
     ]
     return pl.concat([rows.filter(by_id), held.filter(pl.Series(is_theirs, dtype=pl.Boolean))])
@@ -128,12 +129,12 @@ def name_words_in(row: Mapping[str, Any]) -> set[str]:
     return {word for name in (*NAMES, "WholeName") for word in words_of(row.get(name) or "")}
 
 
-def has_their_name(row: Mapping[str, Any], person: Erased) -> bool:
-    """Whether a row has their whole name, or their personal address."""
+def has_their_name(row: Mapping[str, Any], marks: Digests) -> bool:
+    """Whether a row has a whole name, or a personal address, whose digest is in `marks`."""
     *firsts, last = (row[name] for name in NAMES)
     texts = [f"{first} {last}" for first in firsts if first and last]
     texts += filter(None, [row.get("WholeName"), row["PersonalEmail"]])
-    return any(knows(person.marks, spelling_of(words_of(each))) for each in texts)
+    return any(knows(marks, spelling_of(words_of(each))) for each in texts)
 
 
 def has_another_name(row: Mapping[str, Any], person: Erased) -> bool:
@@ -146,13 +147,18 @@ def _start_in(row: Mapping[str, Any]) -> date | None:
     return max(filter(None, (row["HireDate"], row["RehireDate"])), default=None)
 
 
-def is_successor(row: Mapping[str, Any], person: Erased, left_on: date | None = None) -> bool:
-    """Whether a row of their position has another ID, and a start after they left.
+def is_other_holder(row: Mapping[str, Any], person: Erased, left_on: date | None = None) -> bool:
+    """Whether a row of their position is somebody else's by its start, whatever its name.
 
-    That is another holder, whatever the name. Until the record has their last day, `left_on` does.
+    A predecessor's start is in the record. A successor has another ID, and started after they left.
+    `left_on` stands in for their last day while the record is still being made.
     """
     start = _start_in(row)
-    if not (row["AssociateID"] and start):
+    if not start or knows(person.starts, start):
+        return False
+    if knows(person.predecessors_starts, start):
+        return True
+    if not row["AssociateID"]:
         return False
     has_left = bool(person.last_day) or (left_on is not None and left_on < start)
     return has_left and person.is_new_start(start)
@@ -164,7 +170,7 @@ def _is_same_holder(row: Mapping[str, Any], person: Erased) -> bool:
     As in the marts, another ID with the same start is a corrected one. Names overrule that.
     """
     is_unidentified = not row["AssociateID"]
-    if has_their_name(row, person) or (is_unidentified and not name_words_in(row)):
+    if has_their_name(row, person.marks) or (is_unidentified and not name_words_in(row)):
         return True
     if has_another_name(row, person) and (person.name_words or not is_unidentified):
         return False
@@ -228,31 +234,37 @@ def find_targets(rows: pl.LazyFrame, erased: Sequence[Erased], day: date | None)
     standing = {each: own for each, own in found if not _is_back(own, each, day)}
     own = pl.concat([near.clear(), *standing.values()])
     is_own = _HOLDER.is_in(own.select(_HOLDER).to_series().implode())
-    known = {position for each in standing for position in each.positions}
-    absent = pl.DataFrame({"PositionID": list(known)}, {"PositionID": pl.String}).filter(
+    ever_held = {position for each in standing for position in each.positions}
+    absent = pl.DataFrame({"PositionID": list(ever_held)}, {"PositionID": pl.String}).filter(
         ~has_id(_POSITION, near["PositionID"])
     )
     positions = frozenset([*absent["PositionID"], *own["PositionID"]]) - {""}
     marks: Digests = frozenset().union(
         *(each.marks | digests_of(spellings_in(one), each.salt) for each, one in standing.items())
     )
-
-    # A name counts only where the manager's ID does not point to a position that was never theirs.
+    other_holders = near.filter(~is_own).iter_rows(named=True)
+    of_namesakes = [row["PositionID"] for row in other_holders if has_their_name(row, marks)]
+    might_mean_them = has_id(_POSITION, ever_held) & ~has_id(_POSITION, of_namesakes)
     others = rows.filter(~is_own, _POSITION != "")
-    never_theirs = others.filter(~has_id(_POSITION, known)).select(ManagerPositionID=_POSITION)
+    by_name = _names_them_as_manager(rows, marks, others, others.filter(~might_mean_them))
+    written = rows.select(_MANAGER.unique()).filter(has_id(_MANAGER, positions)).collect()
+    by_id = _MANAGER.is_in(written.to_series().to_list())
+    ids = frozenset(one for each in standing for one in each.ids)
+    return Targets(list(standing), is_own, by_id | by_name, ids, positions, marks)
+
+
+def _names_them_as_manager(
+    rows: pl.LazyFrame, marks: Digests, others: pl.LazyFrame, other_managers: pl.LazyFrame
+) -> pl.Expr:
+    """Whether each row's manager has their name, and a Position ID of none of `other_managers`."""
     unproven = (
-        rows.select("ManagerName", "ManagerPositionID")
+        rows.select("ManagerName", _MANAGER)
         .unique()
-        .join(never_theirs, "ManagerPositionID", "anti")
+        .join(other_managers.select(ManagerPositionID=_POSITION), "ManagerPositionID", "anti")
         .collect()
     )
     is_named = pl.col("ManagerName").is_in(_managers_named(unproven["ManagerName"], marks, others))
-    manager = pl.col("ManagerPositionID")
-    by_name = is_named & manager.is_in(unproven.filter(is_named)["ManagerPositionID"].to_list())
-    written = rows.select(manager.unique()).filter(has_id(manager, positions)).collect()
-    by_id = manager.is_in(written.to_series().to_list())
-    ids = frozenset(one for each in standing for one in each.ids)
-    return Targets(list(standing), is_own, by_id | by_name, ids, positions, marks)
+    return is_named & _MANAGER.is_in(unproven.filter(is_named)["ManagerPositionID"].to_list())
 
 
 def blanked(

@@ -13,7 +13,7 @@ from hr_platform.privacy.digests import Digests, knows, marked_spellings, words_
 from hr_platform.privacy.editing import notes_in, read_sheets
 from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.loose_rows import SHORT_NUMBER
-from hr_platform.privacy.people import CONTACTS, NAMES, has_their_name, is_successor
+from hr_platform.privacy.people import CONTACTS, NAMES, has_their_name, is_other_holder
 from hr_platform.readers.formats import open_grids
 from hr_platform.readers.ids import has_id, id_key, id_keys
 from hr_platform.readers.limits import EmptyFile
@@ -150,8 +150,8 @@ def _is_shared(words: Sequence[str], known: pl.DataFrame, people: Sequence[Erase
     return any(
         not any(
             id_key(row["PositionID"]) in map(id_key, each.positions)
-            and has_their_name(row, each)
-            and not is_successor(row, each)
+            and has_their_name(row, each.marks)
+            and not is_other_holder(row, each)
             for each in people
         )
         for row in having.iter_rows(named=True)

@@ -47,8 +47,10 @@ def test_an_id_matches_in_any_case_and_with_any_zeros_everywhere(site):
 def test_all_their_rows_go_where_the_id_was_corrected(site, given):
     site.configure(FEED)
     site.drop("c.csv", CONTACTS.replace(b"A7", b"WRONG7"), "unprocessed/contact")
+    mistyped = staff({"Associate ID": "TYPO7", "Hire Date": "01/13/2002"})
     earlier = staff({"Associate ID": "WRONG7", "Last Name": "Maidenname"})
-    site.load(site.export("0131", earlier), site.export("0228", staff(LEFT)))
+    files = {"0115": mistyped, "0131": earlier, "0228": staff(LEFT)}
+    site.load(*(site.export(day, rows) for day, rows in files.items()))
 
     assert erased(given).uncleared == []
 
@@ -87,13 +89,24 @@ def test_other_holders_of_their_position_keep_everything(site, their_id):
     site.run("verify")
 
 
-def test_a_namesake_who_takes_their_position_later_keeps_everything(site):
-    namesake = {"Associate ID": "B7", "Hire Date": "03/03/2025"}
-    site.load(site.export("0228", staff(LEFT)), site.export("0331", staff(namesake)))
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [("A7", [False, False, True, True]), ("B7", [True, True, False, False])],
+    ids=["the earlier", "the later"],
+)
+def test_of_two_namesakes_in_one_position_only_the_given_one_is_erased(site, given, kept):
+    later = {"Associate ID": "B7", "Hire Date": "03/03/2025"}
+    gone = later | LEFT | {"Termination Date": "04/15/2025"}
+    holders = {"0131": {}, "0228": LEFT, "0331": later, "0430": gone}
+    site.load(*(site.export(day, staff(cells)) for day, cells in holders.items()))
 
-    assert erased().uncleared == []
+    assert erased(given).uncleared == []
 
-    assert site.query(LAST_NAMES) == [("",), ("Quillfeather",)]
+    as_manager = LAST_NAMES.replace("LastName", "ManagerName").replace("007", "008")
+    assert [bool(name) for (name,) in site.query(LAST_NAMES)] == kept
+    assert [bool(name) for (name,) in site.query(as_manager)] == kept
+    archived = sorted((site.lake / "processed").glob("*.csv"))
+    assert [b"Quillfeather" in each.read_bytes() for each in archived] == kept
 
 
 def test_an_id_that_is_only_ever_shared_asks_for_a_position_id(site):
