@@ -46,7 +46,7 @@ def serving(port: int | None = None, dagster: str | None = None) -> Iterator[str
 
 
 def _listen(settings: ConsoleSettings, port: int | None) -> socket.socket:
-    """Any port will do for an address that is only printed, and not for a team's."""
+    """Bind the port. Any free one will do if none was given, unless a team's proxy expects it."""
     host, wanted = settings.console_host, port or USUAL_PORT
     for each in [wanted] if port or settings.has_sign_in else [wanted, 0]:
         with suppress(OSError):

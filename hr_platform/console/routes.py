@@ -116,7 +116,7 @@ def _not_found(_: Visit) -> Response:
 
 
 def _asset(name: str, media_type: str, *before: str) -> Route:
-    """A file that holds no data, and that even the page of a refusal needs."""
+    """A static file, after the files `before`. It needs no sign-in, since it holds no data."""
     paths = (*before, f"console/static/{name}")
     content = b"".join(files("hr_platform").joinpath(each).read_bytes() for each in paths)
     return Route(f"/static/{name}", lambda _: Response(content, media_type=media_type))
@@ -139,11 +139,10 @@ def _guarded(role: Role, page: Page) -> Handler:
         length = request.headers.get("content-length", "")
         if not length.isdecimal() or "transfer-encoding" in request.headers:
             raise HTTPException(411, "The request does not say how long it is.")
-        if int(length) > _FORM_BYTES + (MAX_BYTES if page is deliveries.upload else 0):
+        is_upload = page is deliveries.upload
+        if int(length) > _FORM_BYTES + (MAX_BYTES if is_upload else 0):
             too_long = "That is too long. Shorten it, and try again."
-            raise HTTPException(
-                413, deliveries.TOO_LARGE if page is deliveries.upload else too_long
-            )
+            raise HTTPException(413, deliveries.TOO_LARGE if is_upload else too_long)
         async with request.form() as visit.form:
             if not sign_in.is_same(visit.form.get("csrf"), request.session["csrf"]):
                 raise HTTPException(403, "That form is out of date. Reload it, and try again.")
@@ -153,7 +152,7 @@ def _guarded(role: Role, page: Page) -> Handler:
 
 
 def _keep_address(visit: Visit) -> None:
-    """A link from a colleague opens its view after the sign-in."""
+    """Remember the page that was asked for, to open it after the sign-in."""
     request = visit.request
     address = f"{request.url.path}?{request.url.query}".removesuffix("?")
     is_page = any(each[:2] == ("GET", request.url.path) for each in ROUTES)
@@ -177,8 +176,9 @@ def _endpoint(console: Console, handle: Handler) -> Callable[[Request], Awaitabl
         except Exception as error:
             status, message = 400 if isinstance(error, UsageError) else 500, explain(error)
             if status == 500 or not visit.user:
-                log.error("A page of the console failed: %s", message)
-                # It may name a file or a setting.
+                # An analyst's error may name a file, so it goes to their page and not to the log.
+                cause = type(error).__name__ if visit.is_analyst else message
+                log.error("A page of the console failed: %s", cause)
                 if not visit.is_analyst:
                     status, message = 500, "The log hr-platform.log, on the server, says why."
         return visit.render("problem", status, code=status, message=message)

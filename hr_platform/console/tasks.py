@@ -20,7 +20,7 @@ from pydantic import BaseModel, Field
 
 Action = Literal["load", "release", "withdraw", "delete", "preview", "erase"]
 _KEPT = timedelta(days=7)
-_STOPPED = "It was stopped before its end. Files shows how far it came: send or decide again."
+_STOPPED = "It was interrupted. See under Files how far it came, and then ask for it again."
 
 
 class FileResult(BaseModel):
@@ -57,6 +57,11 @@ class Task(BaseModel):
     def is_erasure(self) -> bool:
         return self.action in ("preview", "erase")
 
+    def repeats(self, other: "Task") -> bool:
+        """Whether both ask for the same. An upload never does, since its files may differ."""
+        ours, theirs = (each.model_dump(exclude={"id", "at"}) for each in (self, other))
+        return bool(self.subject) and ours == theirs
+
 
 class TaskFolder:
     def __init__(self, path: Path) -> None:
@@ -74,6 +79,9 @@ class TaskFolder:
         """Where a load's files wait, each in a numbered folder since names may repeat."""
         return self.path / task.id
 
+    def uploaded_files(self, task: Task) -> list[Path]:
+        return sorted(self.uploads(task).glob("*/*"))
+
 
 class Tasks(TaskFolder):
     """The queue of one console."""
@@ -86,7 +94,7 @@ class Tasks(TaskFolder):
                 shutil.rmtree(each)
             elif datetime.fromtimestamp(each.stat().st_mtime) < datetime.now() - _KEPT:
                 each.unlink()
-        self._place = Path.cwd(), dict(os.environ)
+        self._directory, self._variables = Path.cwd(), dict(os.environ)
         self._queue = ThreadPoolExecutor(1)
         self._started: dict[str, Future[None]] = {}
         self._latest: Task | None = None
@@ -96,9 +104,8 @@ class Tasks(TaskFolder):
     def start(self, task: Task, log: Callable[[], None]) -> Task:
         """Log a task and queue it. A double click gets the first click's task instead."""
         with self._lock:
-            last, own = self._latest, {"id", "at"}
-            is_pending = last and task.subject and not self._started[last.id].done()
-            if last and is_pending and last.model_dump(exclude=own) == task.model_dump(exclude=own):
+            last = self._latest
+            if last and task.repeats(last) and not self._started[last.id].done():
                 return last
             log()
             self.save(task)
@@ -129,12 +136,11 @@ class Tasks(TaskFolder):
         self._queue.shutdown()
 
     def _run(self, task: Task) -> None:
-        folder, variables = self._place
         try:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", "hr_platform.console.worker", self.path, task.id],
-                cwd=folder,
-                env=variables,
+                cwd=self._directory,
+                env=self._variables,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 # A library's traceback may quote a cell.

@@ -13,7 +13,11 @@ from hr_platform.errors import UsageError
 from hr_platform.marts.cuts import MEASURES, TEAM, Cut
 
 MONTH = "month_start"
-_MONTHS_AT_FIRST = 12
+_DEFAULT_MONTHS = 12
+_MOMENTS = {
+    "opening_headcount": "start",
+    **dict.fromkeys(["closing_headcount", "fte", "without_fte"], "close"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class View:
             raise UsageError("There is no such measure. Choose one in Explore.")
         first, last = sorted(
             [
-                parse_month(query.get("from"), months, months[-_MONTHS_AT_FIRST:][0]),
+                parse_month(query.get("from"), months, months[-_DEFAULT_MONTHS:][0]),
                 parse_month(query.get("to"), months, months[-1]),
             ]
         )
@@ -45,7 +49,8 @@ class View:
             dict.fromkeys(filter(None, query.getlist("by") if query else ["department_code"]))
         )
         wheres = [each.partition(":") for each in query.getlist("where") if each]
-        if len(by) > 2 or not {*by} - {MONTH} | {e[0] for e in wheres} <= attributes.keys():
+        used = ({*by} - {MONTH}) | {name for name, _, _ in wheres}
+        if len(by) > 2 or not used <= attributes.keys():
             raise UsageError("That attribute is not available. Choose one or two in Explore.")
         filters = ((n, _typed(text, attributes[n]) if colon else None) for n, colon, text in wheres)
         return cls(
@@ -57,8 +62,13 @@ class View:
         return {*self.by, *(name for name, _ in self.filters)} - {MONTH}
 
     @property
+    def moment(self) -> str | None:
+        """The end of the period at which the measure is taken, unless it covers all of it."""
+        return _MOMENTS.get(self.measure)
+
+    @property
     def fields(self) -> list[tuple[str, str]]:
-        """The parts of its address that Explore's form carries along unseen."""
+        """The filters and the leader, as the hidden fields of Explore's form."""
         fields = [("where", where(name, value)) for name, value in self.filters]
         return fields + ([("leader", self.leader)] if self.leader else [])
 
@@ -86,7 +96,7 @@ class View:
         return replace(self, filters=tuple(e for e in self.filters if e != (name, value)))
 
     def under(self, leader: str | None) -> Self:
-        """Teams are those of one leader, so a filter on them does not carry over."""
+        """The view of another leader's organisation, less any filter on the last one's teams."""
         return replace(self, leader=leader, filters=tuple(e for e in self.filters if e[0] != TEAM))
 
 

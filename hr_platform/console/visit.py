@@ -1,11 +1,11 @@
 """What a page is given: the console's shared parts, and one person's request."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -33,7 +33,10 @@ from hr_platform.lists.directory import build_directory
 from hr_platform.lists.spreadsheets import as_workbook
 from hr_platform.marts.project import build_mark
 from hr_platform.marts.queries import GoldReader, PublishedMarts
+from hr_platform.privacy.erased import Erased
+from hr_platform.privacy.people import stored_records
 from hr_platform.report.figures import Figures, Setting, gather_figures
+from hr_platform.report.presentation import format_count
 from hr_platform.report.settled import with_settled_reasons
 from hr_platform.schema.attributes import attributes_of
 from hr_platform.schema.tables import build_schema
@@ -53,7 +56,8 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals["BEHIND"] = wording.BEHIND
 _TEMPLATES.filters |= {
     "shown": wording.shown,
-    "plainly": wording.plainly,
+    "counted": format_count,
+    "as_sentence": wording.as_sentence,
     "title_of": wording.title,
     "in_console": wording.in_console,
 }
@@ -76,22 +80,20 @@ class Console:
 
     def __post_init__(self) -> None:
         self.gold = GoldReader(self.lake)
-        self._kept: dict[str, LRUCache[Hashable, tuple[Lock, list[Any]]]] = {
+        self._caches: dict[str, LRUCache[Hashable, tuple[Lock, list[Any]]]] = {
             "directory": LRUCache(1),
+            "names": LRUCache(64),
             "report": LRUCache(1),
             "lists": LRUCache(4),
             "answers": LRUCache(64),
         }
         self._lock = Lock()
 
-    def remembered(
-        self, kind: str, marts: PublishedMarts, key: Hashable, ask: Callable[[], T]
-    ) -> T:
-        """An answer that holds for one refresh. Of many who ask at once, one works it out."""
-        kept, key = self._kept[kind], (marts.refresh.id, key)
+    def cached(self, kind: str, marts: PublishedMarts, key: Hashable, ask: Callable[[], T]) -> T:
+        """The result of `ask`, kept for one refresh. If many ask at once, it runs only once."""
         with self._lock:
-            turn, answer = kept.setdefault(key, (Lock(), []))
-        with turn:
+            lock, answer = self._caches[kind].setdefault((marts.refresh.id, key), (Lock(), []))
+        with lock:
             if not answer:
                 answer.append(ask())
             return answer[0]
@@ -119,7 +121,7 @@ class Visit:
     config: Config
     user: User | None
     form: FormData = field(default_factory=FormData)
-    # Whether it has asked for figures that lack a change.
+    # Whether this request has read figures that lack a change to the warehouse.
     is_behind: bool = False
 
     @property
@@ -136,6 +138,7 @@ class Visit:
 
     @property
     def by(self) -> str:
+        """The name that is kept with this user's decisions."""
         assert self.user
         return self.user.name
 
@@ -151,8 +154,12 @@ class Visit:
         warehouse = open_warehouse(lake.settings, build_schema(self.config), lake.store)
         return Installation(self.config, lake, warehouse)
 
+    @cached_property
+    def _erasures(self) -> frozenset[Erased]:
+        return frozenset(stored_records(self.console.lake).values())
+
     def check_figures(self) -> None:
-        """Compare gold with the warehouse as the last run saw it, which takes no connection."""
+        """Set `is_behind` if gold lacks a change that the last run saw in the warehouse."""
         lake = self.console.lake
         with suppress(MissingError, ValidationError):
             seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
@@ -171,38 +178,42 @@ class Visit:
         gold = Gold(self.console.lake)
         if not (refresh := gold.current()):
             raise NoFigures
-        # An erasure deletes it until the next refresh, and the open figures still serve.
+        # An erasure deletes the restricted mart until the next refresh. The others still serve.
         restricted = self.is_administrator and all(
             gold.store.stat(gold.path_of(e)) for e in refresh.marts.values() if e.restricted
         )
         return self.console.gold.ask(unless_empty, restricted=restricted)
 
     def calendar(self, marts: PublishedMarts) -> pl.DataFrame:
-        return self.console.remembered(
+        return self.console.cached(
             "answers", marts, "calendar", lambda: marts.read("dim_month").sort("month_start")
         )
 
-    def directory(self, marts: PublishedMarts) -> pl.DataFrame:
-        """Everyone's name. An erasure takes one away at once, even before the next refresh."""
-        return self.until_an_erasure(
-            "directory", marts, None, lambda: build_directory(self.installation, marts)
-        )
-
-    def until_an_erasure(
+    def cached_until_erasure(
         self, kind: str, marts: PublishedMarts, key: Hashable, ask: Callable[[], T]
     ) -> T:
-        """Remember an answer that has personal details in it."""
-        lake = self.console.lake
-        erasures = tuple(lake.store.files(lake.record_path("erasures")))
-        return self.console.remembered(kind, marts, (key, erasures), ask)
+        """Cache an answer with personal details, which an erasure ends before the next refresh."""
+        return self.console.cached(kind, marts, (key, self._erasures), ask)
 
-    def names(self, marts: PublishedMarts, ids: list[Any]) -> dict[str, str]:
-        found = self.directory(marts).filter(pl.col("person_id").is_in(list(filter(None, ids))))
-        return dict(found.select("person_id", "name").drop_nulls().iter_rows())
+    def directory(self, marts: PublishedMarts) -> pl.DataFrame:
+        """Everyone's row of the directory."""
+        ask = partial(build_directory, self.installation, marts)
+        return self.cached_until_erasure("directory", marts, None, ask)
+
+    def look_up(self, marts: PublishedMarts, ids: Iterable[str | None]) -> pl.DataFrame:
+        """Some people's rows of the directory. Up to a page of them are read without the rest."""
+        wanted = frozenset(filter(None, ids))
+        if len(wanted) > PAGE_ROWS:
+            return self.directory(marts).filter(pl.col("person_id").is_in(list(wanted)))
+        ask = partial(build_directory, self.installation, marts, wanted)
+        return self.cached_until_erasure("names", marts, wanted, ask)
+
+    def names(self, marts: PublishedMarts, ids: Iterable[str | None]) -> dict[str, str]:
+        return dict(self.look_up(marts, ids).select("person_id", "name").drop_nulls().iter_rows())
 
     def named(self, marts: PublishedMarts, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows with a name in front."""
-        names = self.directory(marts).select("person_id", "name")
+        names = self.look_up(marts, rows["person_id"]).select("person_id", "name")
         joined = rows.join(names, "person_id", "left", maintain_order="left")
         return joined.select("name", pl.exclude("name"))
 
@@ -210,7 +221,7 @@ class Visit:
         """The newest report's protected figures, which are all that a viewer is given."""
         lake = self.console.lake
         setting = Setting.of(lake, self.config.metrics)
-        return self.console.remembered(
+        return self.console.cached(
             "report",
             marts,
             setting,
@@ -218,7 +229,7 @@ class Visit:
         )
 
     def record(self, action: str, **about: object) -> None:
-        """Log it, before it is shown or done. If that fails, so does the request."""
+        """Write to the activity log. If that fails, so does the request, and nothing is shown."""
         assert self.user
         activity.record(self.console.lake, self.user.id, self.role.name.lower(), action, about)
 

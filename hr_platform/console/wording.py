@@ -59,12 +59,13 @@ def shown(value: Any, kind: Any = None) -> str:
 
 
 def in_console(message: str) -> str:
+    """A message with the console's steps in place of commands."""
     for command, step in _STEPS.items():
         message = re.sub(command, step, message)
     return message
 
 
-def plainly(message: str) -> str:
+def as_sentence(message: str) -> str:
     """A reason or a note as a sentence."""
     message = in_console(message)
     return message[:1].upper() + message[1:].removesuffix(".") + "."

@@ -1,8 +1,12 @@
 """Carries out one of the console's tasks: python -m hr_platform.console.worker FOLDER ID"""
 
+import logging
+import re
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hr_platform import progress
 from hr_platform.console.tasks import FileResult, Task, TaskFolder
@@ -40,7 +44,9 @@ def carry_out(folder: TaskFolder, task: Task) -> None:
     progress.listener.set(_Progress(folder, task))
     progress.notice("Starting")
     try:
-        outcome = _operate(Installation.from_settings(), folder, task)
+        installation = Installation.from_settings()
+        _replace_in_log(_file_aliases(installation, folder, task))
+        outcome = _operate(installation, folder, task)
     except Exception as error:
         task.failures = [explain(error)]
     else:
@@ -62,10 +68,35 @@ def carry_out(folder: TaskFolder, task: Task) -> None:
     folder.save(task)
 
 
+def _file_aliases(installation: Installation, folder: TaskFolder, task: Task) -> dict[str, str]:
+    """What the log calls each file, by its name's stem. A file's name may hold a person's."""
+    receipts = (one for area in installation.areas.values() for one in area.ledger.read().values())
+    return {Path(each.name).stem: each.id for each in receipts} | {
+        each.stem: f"upload-{task.id}-{each.parent.name}" for each in folder.uploaded_files(task)
+    }
+
+
+def _replace_in_log(aliases: Mapping[str, str]) -> None:
+    """Replace some texts in all that the platform logs from this process."""
+    if not aliases:
+        return
+    longest_first = "|".join(map(re.escape, sorted(aliases, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![^\W_])(?:{longest_first})(?![^\W_])")
+
+    def make_record(*arguments: Any, **options: Any) -> logging.LogRecord:
+        record = logging.LogRecord(*arguments, **options)
+        if record.name.startswith("hr_platform."):
+            record.msg = pattern.sub(lambda found: aliases[found[0]], record.getMessage())
+            record.args = ()
+        return record
+
+    logging.setLogRecordFactory(make_record)
+
+
 def _operate(installation: Installation, folder: TaskFolder, task: Task) -> Outcome:
     match task.action:
         case "load":
-            files = sorted(folder.uploads(task).glob("*/*"))
+            files = folder.uploaded_files(task)
             return loading.load(installation, Delivery(files, task.day, task.feed), by=task.by)
         case "release":
             return loading.release(

@@ -74,7 +74,7 @@ def reapply_erasures(
             if new is not data:
                 receipt = rewrite(installation, file, data, new, erased)[1] or receipt
         except UnreadableFile as error:
-            log.warning("%s could not be searched for erased people: %s", file.entry.path, error)
+            log.warning("File %s could not be searched for erased people: %s", receipt.id, error)
             if file.receipt:
                 receipt = area.ledger.replace(receipt, receipt.changed(warning=UNSEARCHED))
     return receipt

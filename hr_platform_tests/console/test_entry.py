@@ -3,15 +3,18 @@
 import json
 import socket
 from datetime import date
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import polars as pl
 import pytest
 
 from hr_platform.console.access import ConsoleSettings
+from hr_platform.console.pages import explore, home
 from hr_platform.console.routes import ROUTES
 from hr_platform.console.wording import BEHIND
 from hr_platform.errors import UsageError
+from hr_platform.lake.local import LocalStore
 from hr_platform.operations.access_request import _theirs
 from hr_platform_tests.console.company import FORMULA, Client, inside, sheets
 from hr_platform_tests.services.environment import set_variables
@@ -146,9 +149,36 @@ def test_a_viewer_cannot_choose_a_period_or_a_group(signed_in):
     viewer = signed_in["viewer"]
     plain = viewer.get("/explore").text
     assert "Unit 1" in plain
-    assert viewer.get("/explore?by=job_title&to=2025-01&where=gender:Male&leader=A1").text == plain
+    sent = viewer.get("/explore?by=job_title&to=2025-01&where=gender:Male&leader=A1").text
+    (warning,) = set(sent.splitlines()) ^ set(plain.splitlines())
+    assert "not the view that the link asks for" in warning
     for page in (plain, viewer.get("/").text, viewer.get("/explore?table=snapshots").text):
         assert not [each for each in ("Employees_", "held", "/explore/people") if each in page]
+
+
+def test_nobody_is_told_that_the_data_is_current_while_an_export_is_held(signed_in, monkeypatch):
+    monkeypatch.setattr(home, "_OLD_AFTER_DAYS", 100_000)
+    for who in ("viewer", "analyst"):
+        assert "The newest export that counts" in signed_in[who].get("/").text
+
+
+def test_a_page_reads_only_the_names_that_it_shows(company, owner, monkeypatch):
+    read, real = [], LocalStore.read
+    monkeypatch.setattr(LocalStore, "read", lambda *args: read.append(args[1]) or real(*args))
+
+    assert "First12 Last12" in owner.get("/person?id=A12").text
+
+    newest = max(company.lake.glob("silver/employee_snapshot/*")).name
+    assert {Path(each).name for each in read if each.startswith("silver/")} == {newest}
+
+
+def test_restricted_figures_are_worked_out_once(owner, monkeypatch):
+    cuts, real = [], explore.measure
+    monkeypatch.setattr(explore, "measure", lambda *args: cuts.append(repr(args[1])) or real(*args))
+
+    assert "Female" in owner.get("/explore?by=gender&by=month_start").text
+
+    assert 0 < len(cuts) == len(set(cuts))
 
 
 def test_an_analyst_sees_no_restricted_value(company, signed_in):
@@ -215,7 +245,7 @@ def test_open_figures_serve_while_an_erasure_has_deleted_the_restricted_ones(com
     explore, pay = owner.get("/explore"), owner.get("/pay")
     aside.rename(file)
     assert "Unit 1" in explore.text
-    assert "to be worked out again" in pay.text
+    assert "have to be worked out again" in pay.text
 
 
 def test_an_access_request_has_all_their_rows_and_nobody_elses(owner):

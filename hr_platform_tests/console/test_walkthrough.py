@@ -263,6 +263,8 @@ def test_files_are_uploaded_released_and_withdrawn(user, company, owner, team):
         runs = instance.get_runs(dg.RunsFilter(tags={"by": "analyst@corp.example"}))
     assert {"release_file", "withdraw_file", "load_snapshots"} <= {each.job_name for each in runs}
     assert not list(company.home.glob("console/*/*/*"))
+    assert re.search(r"upload-\w+-0000\.csv is held", company.log())
+    assert "April &" not in company.log()
 
 
 def test_a_leaver_is_erased_after_a_preview(user, company, owner):

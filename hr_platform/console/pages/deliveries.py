@@ -37,9 +37,7 @@ def files(visit: Visit) -> Response:
     is_idle = all(each.is_finished for each in tasks)
     return visit.render(
         "files",
-        has_work=statuses
-        and is_idle
-        and plan_from_last_seen(visit.console.lake, visit.config).steps,
+        has_work=statuses and is_idle and _has_work(visit),
         statuses=statuses[::-1][paged.rows],
         paged=paged,
         tasks=[e for e in tasks if visit.is_administrator or not e.is_erasure],
@@ -80,8 +78,8 @@ def upload(visit: Visit) -> Response:
 
 
 def finish(visit: Visit) -> Response:
-    """Without the sensor, nothing else loads a file that came another way."""
-    if not plan_from_last_seen(visit.console.lake, visit.config).steps:
+    """Do the work that waits, as for a file that was copied into the lake while no sensor runs."""
+    if not _has_work(visit):
         raise UsageError("Nothing waits any more. The figures are up to date.")
     return start(visit, Task(action="load", by=visit.by, title="Loading all that waits"))
 
@@ -94,7 +92,7 @@ def file(visit: Visit) -> Response:
     if faults.height:
         visit.record("view rows at fault", file=receipt.id)
     in_force = winners(each.receipt for each in statuses)
-    rival = in_force.get(status.day) if receipt.snapshot_date else None
+    same_date = in_force.get(status.day) if receipt.snapshot_date else None
     return visit.render(
         "file",
         file=status,
@@ -102,9 +100,9 @@ def file(visit: Visit) -> Response:
         faults=faults[paged.rows],
         paged=paged,
         can_delete=_can_delete(visit, status),
-        rival=rival.name if rival else None,
+        file_in_force=same_date.name if same_date else None,
         is_newest=all(day <= status.day for day in in_force),
-        vital=[] if receipt.feed else [headers[name] for name in VITAL_COLUMNS],
+        required_columns=[] if receipt.feed else [headers[name] for name in VITAL_COLUMNS],
     )
 
 
@@ -128,6 +126,10 @@ def start(visit: Visit, task: Task, **about: object) -> Response:
         task, lambda: visit.record(task.action, task=task.id, **about)
     )
     return RedirectResponse(f"/tasks/{queued.id}", 303)
+
+
+def _has_work(visit: Visit) -> bool:
+    return bool(plan_from_last_seen(visit.console.lake, visit.config).steps)
 
 
 def _can_delete(visit: Visit, status: FileStatus) -> bool:
@@ -181,11 +183,12 @@ def _faults(visit: Visit, receipt: Receipt, headers: dict[str, str]) -> pl.DataF
     if rows.is_empty():
         return rows
     shown = {"Line": "line", "Column": "column", "Problem": "reason"}
-    has_secrets = visit.restricted or not receipt.contents or receipt.contents.offered_attributes
+    contents = receipt.contents
+    may_be_restricted = visit.restricted or not contents or contents.offered_attributes
     if receipt.feed:
         return rows if visit.is_administrator else rows.select(**shown)
     has_cells = headers["PositionID"] in rows.columns
-    if not has_cells or (has_secrets and not visit.is_administrator):
+    if not has_cells or (may_be_restricted and not visit.is_administrator):
         return rows.select(**shown).hstack(_whose(visit, receipt, rows["line"].cast(pl.Int64)))
     cell = (pl.when(pl.col("column") == name).then(name) for name in rows.columns)
     whose = {headers[name]: headers[name] for name in _WHO if headers[name] in rows.columns}
@@ -196,7 +199,7 @@ def _whose(visit: Visit, receipt: Receipt, lines: pl.Series) -> pl.DataFrame:
     """Each line's Position ID, and its Associate ID and name where we have that person already."""
     ids, names = ids_on_lines(visit.console.lake, visit.config, receipt, lines), {}
     with suppress(NoFigures):
-        names = visit.ask(lambda marts: visit.names(marts, ids["AssociateID"].to_list()))
+        names = visit.ask(lambda marts: visit.names(marts, ids["AssociateID"]))
     associate = pl.col("AssociateID")
     return ids.select(
         pl.col("PositionID").alias("Position ID"),

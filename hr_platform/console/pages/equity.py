@@ -28,7 +28,7 @@ def pay(visit: Visit) -> Response:
 
         def answer(question: Callable[..., pl.DataFrame], *attributes: str) -> pl.DataFrame:
             ask = partial(question, marts, Cut(month, month, attributes))
-            return visit.until_an_erasure("answers", marts, (question, month, attributes), ask)
+            return visit.cached_until_erasure("answers", marts, (question, month, attributes), ask)
 
         whole, groups = answer(base_pay), answer(base_pay, by)
         paged, allowed = visit.paged(groups.height), open_to(visit, marts)

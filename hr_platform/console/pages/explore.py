@@ -27,7 +27,7 @@ _MOST_COLUMNS, _MOST_LINES = 48, 5
 
 def open_to(visit: Visit, marts: PublishedMarts) -> dict[str, pl.DataType]:
     """The attributes that this person may use. hr.toml may restrict one before gold follows."""
-    known = visit.console.remembered("answers", marts, "attributes", lambda: attributes(marts))
+    known = visit.console.cached("answers", marts, "attributes", lambda: attributes(marts))
     allowed = {name: dtype for name, dtype in known.items() if name not in visit.restricted}
     if RESTRICTED_MART in marts.names:
         is_on = visit.restricted | ({"age_band"} if "birth_year" in visit.restricted else set())
@@ -68,12 +68,10 @@ class Exploration:
         return view.cut(restricted=bool(view.attributes & {*self.visit.restricted, "age_band"}))
 
     def figures(self, view: View) -> pl.DataFrame:
-        """All measures of a view. Restricted ones are not kept, since an erasure must end them."""
-        if (cut := self.cut(view)).restricted:
-            return measure(self.marts, cut)
-        key = replace(view, measure="")
-        return self.visit.console.remembered(
-            "answers", self.marts, key, lambda: measure(self.marts, cut)
+        """All measures of a view."""
+        ask = partial(measure, self.marts, self.cut(view))
+        return self.visit.cached_until_erasure(
+            "answers", self.marts, replace(view, measure=""), ask
         )
 
     @cached_property
@@ -107,23 +105,16 @@ class Exploration:
         return {(row, column): value for row, column, value in rows.iter_rows()}
 
     def chart(self) -> LineChart | None:
-        """The months, if the view is by month: the whole, or the largest groups."""
+        """The chart of a view by month: one line, or one for each of the largest groups."""
         view = self.view
         months = self.groups(MONTH)
         series = [(title(view.measure), dict(months.select("key", "value").iter_rows()))]
         for other in set(view.by) - {MONTH}:
             rows = self.figures(view)
-            series = [
-                (
-                    label,
-                    dict(
-                        rows.filter(pl.col(other).eq_missing(key))
-                        .select(MONTH, view.measure)
-                        .rows()
-                    ),
-                )
-                for key, label, _ in self.groups(other).head(_MOST_LINES).iter_rows()
-            ]
+            series = []
+            for key, label, _ in self.groups(other).head(_MOST_LINES).iter_rows():
+                of_group = rows.filter(pl.col(other).eq_missing(key))
+                series.append((label, dict(of_group.select(MONTH, view.measure).iter_rows())))
         return line_chart(months["key"].to_list(), series, 0.001 if self.kind == "percent" else 1)
 
     def conditions(self) -> list[tuple[str, View]]:
@@ -153,24 +144,24 @@ class Exploration:
     def people(self) -> pl.DataFrame:
         view = replace(self.view, by=())
         ask = partial(people_behind, self.marts, self.cut(view), view.measure)
-        return self.visit.until_an_erasure("lists", self.marts, view, ask)
+        return self.visit.cached_until_erasure("lists", self.marts, view, ask)
 
     def record(self, action: str, **about: object) -> None:
-        """Log the view. An address is typed text, so only what the figures have is logged."""
+        """Log the view. Anything can be typed into an address, so only known values are logged."""
         view = self.view
         filters = [
             where(name, value)
             for name, value in view.filters
             if name in _LOGGED - self.visit.restricted and value in self._values(name)
         ]
-        people = self.visit.directory(self.marts)["person_id"] if view.leader else ()
+        leader = self.visit.look_up(self.marts, [view.leader])["person_id"] if view.leader else []
         self.visit.record(
             action,
             measure=view.measure,
             months=f"{view.first:%Y-%m} to {view.last:%Y-%m}",
             attributes=sorted(view.attributes),
             filters=filters,
-            leader=[view.leader] if view.leader in people else [],
+            leader=list(leader),
             **about,
         )
 
@@ -188,7 +179,7 @@ class Exploration:
             return pl.col(MONTH).dt.strftime("%b %Y")
         code = label = pl.col(name).cast(pl.String)
         if name in _PEOPLE:
-            names = self.visit.names(self.marts, rows[name].to_list())
+            names = self.visit.names(self.marts, rows[name])
             label = code.replace_strict(names, default=code, return_dtype=pl.String)
         elif name in NAMED:
             label = pl.coalesce(f"{NAMED[name]}_name", code)
@@ -260,7 +251,7 @@ def people_download(visit: Visit) -> Response:
 
 
 def _with_amounts(found: Exploration) -> pl.DataFrame:
-    """The amounts are shown unless each row counts once."""
+    """The people behind the figure, with what each adds to it unless that is always 1."""
     rows = found.people()
     name = {"average_headcount": "days_employed", "fte": "fte"}.get(found.view.measure, "times")
     is_plain = name == "times" and (rows["amount"] == 1).all()

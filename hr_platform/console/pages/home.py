@@ -58,12 +58,19 @@ def report(visit: Visit) -> Response:
 
 
 def figures(visit: Visit) -> Response:
+    """What a viewer gets in place of Explore: the report's tables, one at a time."""
     protected = visit.ask(visit.report_figures)
     tables = build_tables(protected)
     del tables["snapshots"]
     tables.pop("problems", None)
     chosen = visit.text("table") if visit.text("table") in tables else "department"
-    return visit.render("figures", tables=tables, chosen=chosen, month=protected.month)
+    return visit.render(
+        "figures",
+        tables=tables,
+        chosen=chosen,
+        month=protected.month,
+        asks_for_a_view=bool(visit.request.query_params.keys() - {"table"}),
+    )
 
 
 def pack(visit: Visit) -> Response:
@@ -78,10 +85,8 @@ def _headline(visit: Visit, marts: PublishedMarts) -> dict[str, Any]:
     else:
         months = visit.report_figures(marts).months
     months = months.tail(_MONTHS_SHOWN)
-    now, trend = (
-        months.row(-1, named=True),
-        dict(months.select("month_start", "closing_headcount").rows()),
-    )
+    now = months.row(-1, named=True)
+    trend = dict(months.select("month_start", "closing_headcount").iter_rows())
     view = View("closing_headcount", now["month_start"], now["month_start"])
     measures = ("closing_headcount", "hires", "separations", "turnover_rate")
     return {

@@ -90,7 +90,7 @@ def erase(visit: Visit) -> Response:
 
 
 def _chosen(visit: Visit, marts: PublishedMarts) -> dict[str, Any]:
-    found = visit.directory(marts).filter(person_id=visit.text("id"))
+    found = visit.look_up(marts, [visit.text("id")])
     if found.is_empty():
         raise HTTPException(404, "Nobody has that ID. Search for them in People.")
     return found.row(0, named=True)
