@@ -1,4 +1,4 @@
-"""Salted digests, by which a record knows a name or a date again without holding it."""
+"""Salted digests, which let an erasure's record recognise a name or a date without storing it."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -27,13 +27,13 @@ def with_salt(unsalted: Iterable[str], salt: str) -> Digests:
 
 
 @lru_cache(maxsize=4096)
-def salts_in(digests: Digests) -> frozenset[str]:
+def _salts_in(digests: Digests) -> frozenset[str]:
     return frozenset(each.partition(":")[0] for each in digests)
 
 
-def knows(digests: Digests, text: object) -> bool:
+def has_digest(digests: Digests, text: object) -> bool:
     """Whether one of the digests was made of `text`."""
-    return any(digests_of([text], salt) <= digests for salt in salts_in(digests))
+    return any(digests_of([text], salt) <= digests for salt in _salts_in(digests))
 
 
 def sha256_of(texts: pl.Series) -> pl.Series:
@@ -48,14 +48,17 @@ def words_of(text: str) -> list[str]:
 
 
 def spelling_of(words: Collection[str]) -> str:
-    """The words of a name or address, the same for `Last, First` and `First Last`."""
+    """A name's or an address's words in sorted order, so `Last, First` equals `First Last`."""
     return " ".join(sorted(words))
 
 
-def marked_spellings(text: str, marks: Digests) -> list[list[str]]:
-    """Each marked name or address that `text` spells, even around a middle name."""
+def names_found_in(text: str, marks: Digests) -> list[list[str]]:
+    """The words of each name or address in `text` whose digest is in `marks`.
+
+    A name is found even with a middle name inside it.
+    """
     words = words_of(text)
-    if words and knows(marks, spelling_of(words)):
+    if words and has_digest(marks, spelling_of(words)):
         return [words]
     candidates = (
         [first, *rest]
@@ -63,8 +66,9 @@ def marked_spellings(text: str, marks: Digests) -> list[list[str]]:
         for count in range(1, _LONGEST_NAME_WORDS)
         for rest in combinations(words[index + 1 : index + _LONGEST_NAME_WORDS], count)
     )
-    return [each for each in candidates if knows(marks, spelling_of(each))]
+    return [each for each in candidates if has_digest(marks, spelling_of(each))]
 
 
-def marked_words(text: str, marks: Digests) -> set[str]:
-    return set().union(*marked_spellings(text, marks))
+def name_words_found_in(text: str, marks: Digests) -> set[str]:
+    """The words of `text` that are part of a name or an address in `marks`."""
+    return set().union(*names_found_in(text, marks))

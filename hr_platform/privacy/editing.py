@@ -118,7 +118,7 @@ def notes_in(workbook: bytes) -> list[str]:
 
 
 def _fill_in(sheet: Sheet, grid: SheetGrid) -> None:
-    """Give cells the values that the reader saw, since the copy has no merges or formulas."""
+    """Give cells the values that the reader saw, since the rewrite has no merges or formulas."""
     for row, column in grid.layout.uncalculated:
         sheet.rows[row][column] = Cell(UNCALCULATED)
     for column, top, bottom in grid.layout.merges:

@@ -10,13 +10,13 @@ from hr_platform.privacy.erased import Erased, latest_versions
 from hr_platform.privacy.finishing import (
     clear_lake,
     clear_warehouse,
-    recorded,
-    share_records,
+    all_records,
+    sync_records,
 )
-from hr_platform.privacy.identify import Leaver, Sightings
+from hr_platform.privacy.identify import Leaver, PeopleIndex
 from hr_platform.privacy.inventory import Places
 from hr_platform.privacy.people import record_erasure
-from hr_platform.privacy.sweep import Sweep, Swept
+from hr_platform.privacy.sweep import Sweep, SweepResult
 from hr_platform.readers.ids import id_key
 from hr_platform.warehouse.records import read_headings
 
@@ -31,7 +31,7 @@ class ErasureReport:
     fact_rows: int
     feed_rows: int
     files: list[str]
-    # Each place that may still hold their details, with the reason and the way on.
+    # Each place that may still hold their details, with the reason and the next step.
     uncleared: list[str]
     # When each person left, and where erased data may live on, a sentence each.
     notes: list[str]
@@ -60,12 +60,12 @@ def erase(installation: Installation, ids: Sequence[str], by: str, *, write: boo
     if not ids or not all(each.strip() for each in ids):
         raise UsageError("An Associate ID is blank.")
     ids = list({id_key(each): each.strip() for each in ids}.values())
-    swept = Swept()
+    swept = SweepResult()
     with installation.warehouse as warehouse:
-        erased, places = recorded(installation)
+        erased, places = all_records(installation)
         sweep = Sweep(installation, places, write=False)
-        sightings = Sightings(sweep, ids)
-        leavers = [sightings.identify(each, by, erased) for each in ids]
+        index = PeopleIndex(sweep, ids)
+        leavers = [index.identify(each, by, erased) for each in ids]
         people = latest_versions([each.record for each in leavers])
         for leaver in (each for each in leavers if not each.last_day):
             _check_is_known(sweep, leaver.record, erased)
@@ -73,7 +73,7 @@ def erase(installation: Installation, ids: Sequence[str], by: str, *, write: boo
             # First, so that from now on every load leaves them out.
             for person in people:
                 record_erasure(installation.lake, person)
-            people, places = share_records(installation, read_headings(warehouse))
+            people, places = sync_records(installation, read_headings(warehouse))
             sweep = Sweep(installation, places, write=True)
             clear_warehouse(sweep, people, swept)
             clear_lake(sweep, people, swept)
@@ -81,7 +81,7 @@ def erase(installation: Installation, ids: Sequence[str], by: str, *, write: boo
             sweep.warehouses(people, swept)
             sweep.lake(people, swept)
     notes = [] if write else [note for each in leavers for note in _about_leaving(each)]
-    notes += _limits(installation, places, swept)
+    notes += _scope_notes(installation, places, swept)
     return ErasureReport(
         not write, swept.fact_rows, swept.feed_rows, swept.files, swept.uncleared, notes
     )
@@ -91,7 +91,7 @@ def _check_is_known(sweep: Sweep, person: Erased, erased: Sequence[Erased]) -> N
     """Refuse somebody whom no export lists, unless a feed does or they were erased before."""
     if any(each.key == person.key for each in erased):
         return
-    found = Swept()
+    found = SweepResult()
     sweep.warehouses([person], found)
     if not found.feed_rows:
         sweep.lake([person], found)
@@ -112,13 +112,14 @@ def _about_leaving(leaver: Leaver) -> list[str]:
     return [f"{who} left on {day}.", *([warning] if date.today() - day < _KEPT_AT_LEAST else [])]
 
 
-def _limits(installation: Installation, places: Places, swept: Swept) -> list[str]:
+def _scope_notes(installation: Installation, places: Places, swept: SweepResult) -> list[str]:
+    """The notes on how far the erasure reaches."""
     others = sorted(set(swept.schemas) - {installation.warehouse.dialect.schema})
     unmarked = [name for name in installation.config.feeds if name.lower() not in places.feeds]
     limits = [
         others and f"Those rows include other schemas that were loaded: {', '.join(others)}.",
         unmarked
-        and f"Searched but not changed, for want of a person_column: {', '.join(unmarked)}.",
+        and f"Searched but not changed, since they have no person_column: {', '.join(unmarked)}.",
         installation.config.extend.dbt_models
         and "The tables of your own dbt models go too, until the next refresh builds them again.",
         "Not searched: backups, and folders or tables that are not the platform's.",

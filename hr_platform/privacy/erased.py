@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, PlainSerializer
 
-from hr_platform.privacy.digests import digests_of, knows, with_salt
+from hr_platform.privacy.digests import digests_of, has_digest, with_salt
 from hr_platform.readers.ids import id_key
 
 RECORD_FORMAT = 2
@@ -25,7 +25,7 @@ class Return(BaseModel, frozen=True):
     day: date
 
 
-class Vacated(BaseModel, frozen=True):
+class VacatedKeys(BaseModel, frozen=True):
     """Keys that an erasure left without a row in a feed's table."""
 
     # The key's columns, and which of them hold numbers.
@@ -38,7 +38,7 @@ class Vacated(BaseModel, frozen=True):
 
 
 class Erased(BaseModel, frozen=True):
-    """Enough to know a person again, and none of their details."""
+    """An erased person: enough to recognise them in a later file, and none of their details."""
 
     format: int = RECORD_FORMAT
     associate_id: str
@@ -49,27 +49,28 @@ class Erased(BaseModel, frozen=True):
     at: datetime
     # The newest snapshot at that time.
     as_of: date
+    # Set once they are employed again.
     back: Return | None = None
-    # When the record last changed, and when it last called for a search of all that is stored.
     revised: datetime
+    # When it last changed in a way that needs a new sweep of all that is stored.
     due: datetime
 
     salt: str
     # Digests of their whole names and addresses, and of each word of their names.
     marks: Texts = frozenset()
     name_words: Texts = frozenset()
-    # Of their IDs, dates and codes as files write them, to know those under a renamed header.
+    # Of their IDs, dates and codes as files write them. Those are kept under a renamed header.
     impersonal: Texts = frozenset()
     # Of the days on which they started, and of their last day.
     starts: Texts = frozenset()
     last_day: Texts = frozenset()
     # Of the days on which others started who held one of their positions before them.
     predecessors_starts: Texts = frozenset()
-    vacated: tuple[Vacated, ...] = ()
+    vacated: tuple[VacatedKeys, ...] = ()
 
     @classmethod
     def from_format_1(cls, old: dict[str, Any], salt: str) -> "Erased":
-        """Take over a record that has cells in clear, and digests without salt."""
+        """Convert a record of format 1, which has cells in clear and digests without salt."""
         at = datetime.fromisoformat(old["at"])
         return cls(
             format=1,
@@ -96,9 +97,10 @@ class Erased(BaseModel, frozen=True):
         return self.other_ids | {self.associate_id}
 
     def is_new_start(self, start: date) -> bool:
-        """Whether it is none of their known starts, and lies after their last day."""
+        """Whether `start` is none of their known starts, and lies after their last day."""
+        # The last day is only a digest, so each day that it could be is tried.
         since = (start + timedelta(days) for days in range((self.as_of - start).days + 1))
-        return not (knows(self.starts, start) or any(knows(self.last_day, day) for day in since))
+        return not (has_digest(self.starts, start) or any(has_digest(self.last_day, day) for day in since))
 
     def changed(self, **fields: object) -> "Erased":
         """The record's next version."""
@@ -106,7 +108,7 @@ class Erased(BaseModel, frozen=True):
         return self.model_copy(update={**fields, "revised": revised, "format": RECORD_FORMAT})
 
     def merged_with(self, earlier: "Erased") -> "Erased":
-        """Add what an earlier version knew, since that can no longer be read from the rows."""
+        """Add an earlier version's IDs and digests, since blanked rows no longer give them."""
         joined = {name: getattr(self, name) | getattr(earlier, name) for name in _CUMULATIVE}
         vacated = tuple(dict.fromkeys((*earlier.vacated, *self.vacated)))
         return self.model_copy(update={**joined, "vacated": vacated})
@@ -115,7 +117,7 @@ class Erased(BaseModel, frozen=True):
 def latest_versions(records: list[Erased]) -> list[Erased]:
     """One record for each person."""
     latest: dict[str, Erased] = {}
-    # Format 1 found no position for an ID in the wrong case, and so knew least.
+    # A record of format 1 without positions was made for a mistyped ID, so any other wins.
     for each in sorted(records, key=lambda each: (each.format, bool(each.positions), each.revised)):
         latest[each.key] = each.merged_with(latest.get(each.key, each))
     return [latest[key] for key in sorted(latest)]

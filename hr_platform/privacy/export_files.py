@@ -22,11 +22,11 @@ from hr_platform.adp.headers import (
 )
 from hr_platform.adp.headings import named_rows, sort_rows, unproven_rows
 from hr_platform.adp.slid_rows import restricted_columns, slid_lines
-from hr_platform.privacy.digests import Digests, knows, marked_words, words_of
+from hr_platform.privacy.digests import Digests, has_digest, name_words_found_in, words_of
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
 from hr_platform.privacy.erased import Erased
-from hr_platform.privacy.loose_rows import Others, blank_outside, blank_unaligned, named_in
-from hr_platform.privacy.people import EVIDENCE, Targets, details_in, find_targets
+from hr_platform.privacy.loose_rows import OtherPeople, blank_outside, blank_unaligned, named_in
+from hr_platform.privacy.people import IDENTITY_COLUMNS, Targets, details_in, find_targets
 from hr_platform.readers.faults import FAILED_FORMULAS, FAULT_SCHEMA, SSN, SSN_MASK, UNCALCULATED
 from hr_platform.readers.formats import open_grids
 from hr_platform.readers.grid import Grid, without_lines
@@ -51,9 +51,10 @@ _ASSOCIATE, _POSITION, _LINE = pl.col("AssociateID"), pl.col("PositionID"), pl.c
 class Columns:
     """What each of a file's columns is to an erasure, as sets of indexes."""
 
-    loaded: set[int]
+    # On their own row: the columns that are always blanked, and those that stay.
     details: set[int]
     kept: set[int]
+    # The direct manager's name and contacts, and any column that we do not load about a manager.
     manager: set[int]
     about_managers: set[int]
     associate: set[int]
@@ -80,19 +81,19 @@ class ExportFile:
             raise UnreadableFile("it has no Position ID column")
         self._tables = [_Table(matcher, grid, options, day, role) for grid in grids]
         self.rows = pl.concat(
-            each.rows.select(*EVIDENCE, "WholeName", "WrittenID") for each in self._tables
+            each.rows.select(*IDENTITY_COLUMNS, "WholeName", "WrittenID") for each in self._tables
         )
 
     def impersonal_cells(self, is_theirs: pl.Expr) -> set[str]:
         """The IDs, dates and codes on a person's rows, as this file writes them."""
         return set().union(*(each.impersonal_cells(is_theirs) for each in self._tables))
 
-    def standing(self, erased: Sequence[Erased], day: date | None) -> Sequence[Erased]:
-        """Those of the erased who are not back in this file."""
-        return find_targets(pl.concat(e.evidence for e in self._tables).lazy(), erased, day).people
+    def still_erased(self, erased: Sequence[Erased], day: date | None) -> Sequence[Erased]:
+        """The erased people whom this file does not show as employed again."""
+        return find_targets(pl.concat(e.identities for e in self._tables).lazy(), erased, day).people
 
     def blanked(self, erased: Sequence[Erased], day: date | None = None) -> bytes:
-        """The file of `day` without the erased people's details. Its own bytes, if it has none."""
+        """The file without the erased people's details. The same object, if it has none."""
         content = self._file.content
         # A row with an unusual ID and no dates would pass for a heading if it were left empty.
         for filler in ("", "-"):
@@ -152,12 +153,12 @@ class _Table:
             WholeName=pl.col(str(min(whole_names))) if whole_names else pl.lit(""),
             SharedID=as_written,
             WrittenID=as_written,
-            **{name: column(name) for name in (*EVIDENCE, "ManagerName", "ManagerPositionID")},
+            **{name: column(name) for name in (*IDENTITY_COLUMNS, "ManagerName", "ManagerPositionID")},
         )
         self._has_unknown_rows = not rows.filter(
             _POSITION == UNCALCULATED, _ASSOCIATE.is_in(["", UNCALCULATED]), ~self._is_no_position
         ).is_empty()
-        days = [name for name in snapshot.names_of("date") if name in EVIDENCE]
+        days = [name for name in snapshot.names_of("date") if name in IDENTITY_COLUMNS]
         texts = pl.concat(rows[name].unique() for name in days).unique()
         dates = read_dates(texts, texts.clear(), options.date_order, day, epoch=grid.epoch)
         is_misread = pl.any_horizontal(
@@ -166,15 +167,15 @@ class _Table:
         self._slid = slid_lines(rows.filter(is_misread & options.drops_slid_rows), restricted)
         self.rows = rows.with_columns(
             *(dates.lookup(pl.col(name), "date") for name in days),
-            pl.col(name for name in EVIDENCE if name not in days and name != "PositionID").replace(
+            pl.col(name for name in IDENTITY_COLUMNS if name not in days and name != "PositionID").replace(
                 dict.fromkeys(FAILED_FORMULAS, "")
             ),
             pl.when(pl.col("SharedID").is_in(shared.by_name.implode())).then("SharedID"),
         ).with_columns(_ASSOCIATE.replace(SSN_MASK, ""))
 
     @property
-    def evidence(self) -> pl.DataFrame:
-        return self.rows.select(*EVIDENCE, "WholeName", "ManagerName", "ManagerPositionID")
+    def identities(self) -> pl.DataFrame:
+        return self.rows.select(*IDENTITY_COLUMNS, "WholeName", "ManagerName", "ManagerPositionID")
 
     @property
     def _is_no_position(self) -> pl.Expr:
@@ -189,7 +190,7 @@ class _Table:
         """The edit of each row that concerns them. Their own cells become `filler`."""
         if self._has_unknown_rows:
             raise UnreadableFile(UNSEARCHABLE)
-        targets = find_targets(self.evidence.lazy(), erased, day)
+        targets = find_targets(self.identities.lazy(), erased, day)
         # Until a renamed header has its alias, its dates and codes are in a column we do not load.
         spared = [each.impersonal for each in erased if self._role == "undecided"]
         row = RowEdits(self._columns(), targets, frozenset().union(*spared), filler)
@@ -197,7 +198,7 @@ class _Table:
             ~pl.col("PositionID", "AssociateID").str.contains(r"^[^\s:]+$")
         )
         names_them = [
-            pl.col(cells.name).is_in([c for c in cells.unique() if marked_words(c, targets.marks)])
+            pl.col(cells.name).is_in([c for c in cells.unique() if name_words_found_in(c, targets.marks)])
             for cells in self.rows.select(*map(str, self._about_managers))
         ]
         edits: dict[int, tuple[int, Edit]] = {}
@@ -218,7 +219,7 @@ class _Table:
             edits[line] = (count, row.without_associate_id(edits.get(line, (count, list))[1]))
         for line, count in self._malformed_rows.select("line", LINES_OF_ROW).rows():
             edits |= dict.fromkeys(range(line, line + count), (1, row.unaligned))
-        others = Others.listed_in(self.rows.filter(~targets.is_own, ~self._is_no_position))
+        others = OtherPeople.listed_in(self.rows.filter(~targets.is_own, ~self._is_no_position))
         outside = partial(blank_outside, marks=targets.marks, others=others, edit=row.unaligned)
         return Edits(self._grid, edits, outside)
 
@@ -241,7 +242,6 @@ class _Table:
         open_cells, restricted_cells = self._attribute_indexes()
         details = self._indexes(*self._details) | (restricted_cells - open_cells - self._loaded)
         return Columns(
-            loaded=self._loaded,
             details=details,
             kept=(self._loaded | open_cells) - details | self._unloaded(also_kept.__contains__),
             manager=self._indexes("ManagerName") | self._unloaded(_DIRECT_MANAGERS_DETAIL.search),
@@ -275,7 +275,7 @@ class RowEdits:
 
     columns: Columns
     targets: Targets
-    # Of the values that stay in a column that we do not load.
+    # Digests of the values that stay in a column that we do not load.
     spared: Digests
     filler: str
 
@@ -286,14 +286,14 @@ class RowEdits:
 
         def stays(index: int, cell: str) -> bool:
             if index not in columns.kept:
-                return index not in columns.details and knows(self.spared, cell)
+                return index not in columns.details and has_digest(self.spared, cell)
             is_detail = named.issuperset(words_of(cell)) or re.fullmatch(SSN, cell)
             return not (columns.may_have_slid and is_detail) or cell in ids
 
         return [cell if stays(i, cell) else cell and self.filler for i, cell in enumerate(cells)]
 
     def slid(self, cells: list[str]) -> list[str]:
-        """Their own row that slid keeps only its IDs. It stays unreadable, and so is left out."""
+        """If their row's cells slid sideways, it keeps only its IDs, and stays unreadable."""
         ids = self.targets.ids | self.targets.positions
         return [cell if not cell or cell in ids else "?" for cell in cells]
 
@@ -307,7 +307,7 @@ class RowEdits:
         """A row that names them in any column about managers loses those cells."""
         about_managers, marks = self.columns.about_managers, self.targets.marks
         return [
-            "" if index in about_managers and marked_words(cell, marks) else cell
+            "" if index in about_managers and name_words_found_in(cell, marks) else cell
             for index, cell in enumerate(cells)
         ]
 
@@ -317,6 +317,7 @@ class RowEdits:
         return lambda cells: edit(["" if i in indexes else c for i, c in enumerate(cells)])
 
     def unaligned(self, cells: list[str]) -> list[str]:
+        """A title, a total or a malformed row, whose cells no header explains."""
         targets = self.targets
         own_ids = targets.ids if self.columns.associate else targets.ids | targets.positions
         return blank_unaligned(cells, targets.marks, own_ids, targets.positions)

@@ -8,11 +8,11 @@ from functools import partial
 import polars as pl
 
 from hr_platform.config import Feed
-from hr_platform.privacy.digests import Digests, marked_words
+from hr_platform.privacy.digests import Digests, name_words_found_in
 from hr_platform.privacy.editing import LINES_OF_ROW, Edit, Edits, edited
 from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.export_files import UNSEARCHABLE
-from hr_platform.privacy.loose_rows import Others, blank_outside, blank_unaligned
+from hr_platform.privacy.loose_rows import OtherPeople, blank_outside, blank_unaligned
 from hr_platform.readers.faults import SSN, SSN_MASK, UNCALCULATED
 from hr_platform.readers.formats import NO_HEADER, open_grids, read_cells, score_by
 from hr_platform.readers.grid import Grid, column_key
@@ -27,7 +27,7 @@ _TEXT = pl.col("text")
 
 
 def without_people(data: bytes, name: str, feed: Feed, erased: Sequence[Erased]) -> bytes:
-    """The file without the erased people's rows. Its own bytes, if it has none."""
+    """The file without the erased people's rows. The same object, if it has none."""
     ids = sorted(one for each in erased for one in each.ids)
     # An error file masks an ID that looks like an SSN.
     ids += [SSN_MASK] if any(re.fullmatch(SSN, each) for each in ids) else []
@@ -72,9 +72,9 @@ def _edits(grid: Grid, feed: Feed, ids: list[str], anywhere: str, marks: Digests
     if has_rows:
         # A count of the rows would no longer be true.
         removed.append(body.totals.filter(_TEXT.str.contains(STATED_COUNT)))
-    # Headings and subtotals are told by each other and by the rows around them, so all go together.
+    # The reader recognises headings and subtotals by the rows around them, so all go together.
     labels = body.labels["text"]
-    is_named = labels.str.contains(anywhere).any() or any(marked_words(e, marks) for e in labels)
+    is_named = labels.str.contains(anywhere).any() or any(name_words_found_in(e, marks) for e in labels)
     removed += [body.labels] if has_rows or is_named else []
     edits: dict[int, tuple[int, Edit]] = {}
     for frames, edit in (([body.totals], unaligned), (removed, _remove)):
@@ -82,7 +82,7 @@ def _edits(grid: Grid, feed: Feed, ids: list[str], anywhere: str, marks: Digests
             edits |= {
                 line: (count, edit) for line, count in rows.select("line", LINES_OF_ROW).rows()
             }
-    others = Others(body.rows.filter(~has_id(person, ids))[str(index)])
+    others = OtherPeople(body.rows.filter(~has_id(person, ids))[str(index)])
     return Edits(grid, edits, partial(blank_outside, marks=marks, others=others, edit=unaligned))
 
 

@@ -1,7 +1,7 @@
 """Makes an erasure last: it is recorded in the lake and the warehouse, and any run finishes it.
 
-Each side gets a mark once it is cleared. A restore takes the mark back with the data, so comparing
-records and marks tells whether anything is left to do.
+Each of the two stores a checkpoint once it is cleared. A restore brings back the old checkpoint
+with the old data, so comparing records and checkpoints shows whether anything is left to do.
 """
 
 import json
@@ -20,15 +20,15 @@ from hr_platform.privacy.erased import RECORD_FORMAT, Erased, latest_versions
 from hr_platform.privacy.inventory import Places, known_places, note_places
 from hr_platform.privacy.people import (
     erased_people,
-    is_in_post,
+    is_employed_on,
     own_rows,
     record_erasure,
     record_path,
-    rows_near,
+    candidate_rows,
     stored_records,
 )
 from hr_platform.privacy.returns import first_return, has_withdrawn_return, review_return, rows_of
-from hr_platform.privacy.sweep import Sweep, Swept
+from hr_platform.privacy.sweep import Sweep, SweepResult
 from hr_platform.warehouse.records import (
     Heading,
     Record,
@@ -37,13 +37,14 @@ from hr_platform.warehouse.records import (
     write_records,
 )
 
-_KIND, _FEEDS_KIND, _MARK_KIND = "erasure", "erasure feeds", "erasure mark"
-_LAKE_MARK = "erasures-finished"
+_KIND, _FEEDS_KIND, _CHECKPOINT_KIND = "erasure", "erasure feeds", "erasure mark"
+_LAKE_CHECKPOINT = "erasures-finished"
 
 
-class _Mark(BaseModel):
-    # A digest of the erasures that the side has been cleared of.
+class _Checkpoint(BaseModel):
+    # A digest of the erasures that are finished.
     fingerprint: str = ""
+    # The paths that failed, and may work another time.
     to_retry: list[str] = []
 
 
@@ -51,78 +52,78 @@ def unfinished_in_lake(lake: Lake, config: Config) -> str:
     """A digest of the erasures that the lake is still to be cleared of. Empty if there are none."""
     if not (people := erased_people(lake)):
         return ""
-    wanted, mark = _fingerprint(people, config), _lake_mark(lake)
-    return wanted if mark.fingerprint != wanted or mark.to_retry else ""
+    wanted, checkpoint = _fingerprint(people, config), _lake_checkpoint(lake)
+    return wanted if checkpoint.fingerprint != wanted or checkpoint.to_retry else ""
 
 
 def finish_erasures(installation: Installation, *, search_all: bool = False) -> list[str]:
     """Finish what a kill or a restore has left, and return what a full search could not clear.
 
-    With `search_all` the marks are not believed, since files can be restored without them.
+    `search_all` ignores the checkpoints, since single files can be restored without them.
     """
     lake = installation.lake
     with installation.warehouse as warehouse:
         headings = read_headings(warehouse)
-        people, places = share_records(installation, headings)
+        people, places = sync_records(installation, headings)
         if not people:
             return []
-        wanted, mark = _fingerprint(people, installation.config), _lake_mark(lake)
-        is_lake_due = search_all or mark.fingerprint != wanted
-        sweep, swept = Sweep(installation, places, write=True), Swept()
-        # The lake is marked last, since its mark alone tells the sensor that work is left.
-        if search_all or _warehouse_mark(wanted).heading not in headings:
+        wanted, checkpoint = _fingerprint(people, installation.config), _lake_checkpoint(lake)
+        is_lake_due = search_all or checkpoint.fingerprint != wanted
+        sweep, swept = Sweep(installation, places, write=True), SweepResult()
+        # The lake comes last, since the sensor sees only the lake's checkpoint.
+        if search_all or _warehouse_checkpoint(wanted).heading not in headings:
             clear_warehouse(sweep, people, swept)
         if is_lake_due:
             clear_lake(sweep, people, swept, before_intake=True)
-        elif mark.to_retry:
-            clear_lake(sweep, people, Swept(), mark.to_retry, before_intake=True)
+        elif checkpoint.to_retry:
+            clear_lake(sweep, people, SweepResult(), checkpoint.to_retry, before_intake=True)
     return swept.uncleared
 
 
-def clear_warehouse(sweep: Sweep, people: Sequence[Erased], swept: Swept) -> None:
+def clear_warehouse(sweep: Sweep, people: Sequence[Erased], swept: SweepResult) -> None:
     installation = sweep.installation
     sweep.warehouses(people, swept)
-    mark = _warehouse_mark(_fingerprint(people, installation.config))
-    _store(installation, [*_copies(erased_people(installation.lake), sweep.places), mark])
+    checkpoint = _warehouse_checkpoint(_fingerprint(people, installation.config))
+    _store(installation, [*_copies(erased_people(installation.lake), sweep.places), checkpoint])
 
 
 def clear_lake(
     sweep: Sweep,
     people: Sequence[Erased],
-    swept: Swept,
+    swept: SweepResult,
     only: Collection[str] | None = None,
     *,
     before_intake: bool = False,
 ) -> None:
     lake = sweep.installation.lake
     sweep.lake(people, swept, only, before_intake=before_intake)
-    mark = _Mark(
+    checkpoint = _Checkpoint(
         fingerprint=_fingerprint(people, sweep.installation.config), to_retry=swept.to_retry
     )
-    if mark != _lake_mark(lake):
+    if checkpoint != _lake_checkpoint(lake):
         lake.store.write(
-            lake.record_path(_LAKE_MARK), mark.model_dump_json().encode(), replace=True
+            lake.record_path(_LAKE_CHECKPOINT), checkpoint.model_dump_json().encode(), replace=True
         )
 
 
-def recorded(installation: Installation) -> tuple[list[Erased], Places]:
-    """All that either side has recorded. This writes nothing."""
+def all_records(installation: Installation) -> tuple[list[Erased], Places]:
+    """The erasures and places that the lake or the warehouse has recorded. It writes nothing."""
     with installation.warehouse as warehouse:
         copies = map(Erased.model_validate_json, read_records(warehouse, _KIND).values())
         feeds = read_records(warehouse, _FEEDS_KIND).get("feeds", "{}")
     people = latest_versions([*copies, *stored_records(installation.lake).values()])
-    return people, known_places(installation).before(Places.model_validate_json(feeds))
+    return people, known_places(installation).merged_with(Places.model_validate_json(feeds))
 
 
-def share_records(
+def sync_records(
     installation: Installation, headings: Collection[Heading]
 ) -> tuple[list[Erased], Places]:
-    """Give each side the records that only the other has, and return them all."""
+    """Copy the records that the lake or the warehouse lacks from the other, and return all."""
     lake = installation.lake
     people, places = erased_people(lake), known_places(installation)
     copies = {each for each in headings if each.kind in (_KIND, _FEEDS_KIND)}
     if copies != {each.heading for each in _copies(people, places)}:
-        people, places = recorded(installation)
+        people, places = all_records(installation)
     note_places(installation, places)
     if not people:
         return people, places
@@ -143,24 +144,22 @@ def share_records(
 
 
 def unfinished_erasures(installation: Installation) -> list[str]:
-    """Each place that still holds an erased person's details, and its cure. Changes nothing."""
+    """Each place that still has an erased person's details, and what to do. Changes nothing."""
     load, backfill = "Run `hr-platform load`.", "Run `hr-platform backfill`."
     with installation.warehouse as warehouse:
-        people, places = recorded(installation)
+        people, places = all_records(installation)
         if not people:
             return []
         if old := sum(each.format < RECORD_FORMAT for each in people):
             return [f"{old:,} records are as an earlier release stored them. {load}"]
         headings, lake = read_headings(warehouse), installation.lake
-        wanted, keys = (
-            _fingerprint(people, installation.config),
-            {e.key for e in erased_people(lake)},
-        )
+        wanted = _fingerprint(people, installation.config)
+        has_all_records = len(erased_people(lake)) == len(people)
         is_done = {
-            "lake": _lake_mark(lake).fingerprint == wanted and len(keys) == len(people),
-            "warehouse": _warehouse_mark(wanted).heading in headings,
+            "lake": _lake_checkpoint(lake).fingerprint == wanted and has_all_records,
+            "warehouse": _warehouse_checkpoint(wanted).heading in headings,
         }
-        sweep, swept = Sweep(installation, places, write=False), Swept()
+        sweep, swept = Sweep(installation, places, write=False), SweepResult()
         sweep.warehouses(people, swept)
         sweep.lake(people, swept, before_intake=True)
     return [
@@ -177,7 +176,8 @@ def unfinished_erasures(installation: Installation) -> list[str]:
 def _in_todays_format(installation: Installation, person: Erased) -> Erased | None:
     """The record with its rehire, which format 1 did not note. None if it erased nobody.
 
-    Format 1 took an ID in the wrong case for somebody without a position, even an employee's.
+    For an ID typed in the wrong case, format 1 stored a record without positions and erased
+    nothing. If that person is still employed, the record must not take effect now.
     """
     if person.format == RECORD_FORMAT:
         return person
@@ -185,15 +185,15 @@ def _in_todays_format(installation: Installation, person: Erased) -> Erased | No
     dates = winners(installation.lake.exports.ledger.read().values())
     files = {day: each.files[-1] for day, each in dates.items()}
     if files and not person.positions:
-        newest = rows_near(rows_of(installation, files[max(files)]), [person])
-        if is_in_post(own_rows(newest, person), max(files)):
+        newest = candidate_rows(rows_of(installation, files[max(files)]), [person])
+        if is_employed_on(own_rows(newest, person), max(files)):
             return None
     later = [each for each in files.values() if each.arrived_at > person.at]
     return person.changed(back=first_return(installation, person, later))
 
 
 def _fingerprint(people: Sequence[Erased], config: Config) -> str:
-    """It changes with each erasure, a feed's person column, and which attributes are open."""
+    """A digest of all that calls for a new sweep: erasures, person columns, open attributes."""
     erasures = [(each.key, each.format, each.due.isoformat()) for each in people]
     columns = sorted(
         (name, feeds[0].person_column) for name, feeds in Places.of(config).feeds.items()
@@ -202,18 +202,18 @@ def _fingerprint(people: Sequence[Erased], config: Config) -> str:
     return digest_of(json.dumps([erasures, columns, *open_names]))
 
 
-def _lake_mark(lake: Lake) -> _Mark:
+def _lake_checkpoint(lake: Lake) -> _Checkpoint:
     with suppress(MissingError, ValidationError):
-        return _Mark.model_validate_json(lake.store.read(lake.record_path(_LAKE_MARK)))
-    return _Mark()
+        return _Checkpoint.model_validate_json(lake.store.read(lake.record_path(_LAKE_CHECKPOINT)))
+    return _Checkpoint()
 
 
-def _warehouse_mark(fingerprint: str) -> Record:
-    return Record(_MARK_KIND, "finished", json.dumps(fingerprint))
+def _warehouse_checkpoint(fingerprint: str) -> Record:
+    return Record(_CHECKPOINT_KIND, "finished", json.dumps(fingerprint))
 
 
 def _copies(people: Sequence[Erased], places: Places) -> list[Record]:
-    """The warehouse's copies. Their IDs are digests, since those are sent as bound values."""
+    """The records as the warehouse stores them. A key is a digest, as a query log may keep it."""
     feeds = places.model_dump(mode="json", include={"feeds"}, exclude_defaults=True)
     return [
         *(Record(_KIND, digest_of(e.key), json.dumps(e.model_dump(mode="json"))) for e in people),

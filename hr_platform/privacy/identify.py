@@ -16,7 +16,7 @@ from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.inventory import StoredFile
 from hr_platform.privacy.lake_files import open_export, open_silver, read
 from hr_platform.privacy.people import (
-    EVIDENCE,
+    IDENTITY_COLUMNS,
     has_another_name,
     has_their_name,
     name_words_in,
@@ -31,9 +31,10 @@ from hr_platform.schema.employment import HAS_DATED_EXIT, START, has_ended
 
 _ASSOCIATE, _POSITION = pl.col("AssociateID"), pl.col("PositionID")
 _DAY, _SOURCE = pl.col("day"), pl.col("source")
-# Where a row was seen: in today's facts, in a file that is good or may yet be, or in any other.
-_FACTS, _GOOD, _WAITING, _DOUBTED = "facts", "good", "waiting", "doubted"
-_DISTINCT = (*EVIDENCE, "WholeName", "WrittenID", "source")
+# Where a row was seen: in today's facts, in an accepted file or another schema, in a file that
+# awaits intake, or in any other file, such as a held or withdrawn one.
+_FACTS, _GOOD, _WAITING, _REJECTED = "facts", "good", "waiting", "rejected"
+_DISTINCT = (*IDENTITY_COLUMNS, "WholeName", "WrittenID", "source")
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Leaver:
     last_day: date | None
 
 
-class Sightings:
-    """Each distinct row about anybody, with the last `day` and `file` that have it."""
+class PeopleIndex:
+    """Everybody's distinct rows in all schemas and files, with the last `day` and `file` of each."""
 
     def __init__(self, sweep: Sweep, ids: Sequence[str]) -> None:
         self._sweep = sweep
@@ -57,11 +58,11 @@ class Sightings:
         self._newest_whole = max(whole, default=date.min)
         # By an ID's key: the IDs, dates and codes on its rows, as good files write them.
         self._impersonal: dict[str, set[str]] = {id_key(each): set() for each in ids}
-        self._rows = _seen(sweep.sightings, _FACTS, pl.format("the snapshot of {}", "day"))
+        self._rows = _index_rows(sweep.distinct_people, _FACTS, pl.format("the snapshot of {}", "day"))
         for kind, schema in list(sweep.other_schemas()):
             with suppress(PlatformError), sweep.open_schema(kind, schema) as other:
-                rows = warehouse_rows.sightings(other)
-                self._add(_seen(rows, _GOOD, pl.lit(f"the schema {schema}")))
+                rows = warehouse_rows.distinct_people(other)
+                self._add(_index_rows(rows, _GOOD, pl.lit(f"the schema {schema}")))
         files = [each for each in sweep.inventory.files() if not each.is_error_file]
         for file in tracked(files, "Looking for them"):
             # The sweep names each file that cannot be read.
@@ -111,22 +112,22 @@ class Sightings:
         if file.is_silver:
             # Its date may have been withdrawn, so it does not say who is employed.
             rows = open_silver(installation, data).with_columns(day=pl.lit(None, pl.Date))
-            self._add(_seen(rows, _GOOD, name))
+            self._add(_index_rows(rows, _GOOD, name))
             return
-        file = self._sweep.inventory.recognised(file, checksum := checksum_of(data))
+        file = self._sweep.inventory.matched_by_checksum(file, checksum := checksum_of(data))
         export, receipt = open_export(installation, file, data), file.described_by
         state = receipt.state if receipt and checksum in receipt.checksums else None
-        source = _GOOD if state in GOOD else _DOUBTED
+        source = _GOOD if state in GOOD else _REJECTED
         if file.is_new and state not in GOOD | HELD_STATES | TAKEN_OUT:
             source = _WAITING
         day = None if state in TAKEN_OUT else file.day(installation.config)
-        self._add(_seen(export.rows.with_columns(day=pl.lit(day, pl.Date)), source, name))
+        self._add(_index_rows(export.rows.with_columns(day=pl.lit(day, pl.Date)), source, name))
         for each in self._ids if source == _GOOD else ():
             is_theirs = has_id(_ASSOCIATE, [each]) | has_id(_POSITION, [each])
             self._impersonal[id_key(each)] |= export.impersonal_cells(is_theirs)
 
     def _first_rows(self, given: str, earlier: Erased | None) -> pl.DataFrame:
-        """The rows with this Associate ID, or else the last with this Position ID and no other."""
+        """The rows with this Associate ID, or else the last with this Position ID and no such ID."""
         rows = self._rows.filter(has_id(_ASSOCIATE, [given]))
         if rows.is_empty() and not earlier:
             rows = self._rows.filter(has_id(_POSITION, [given]), _ASSOCIATE == "")
@@ -143,19 +144,22 @@ class Sightings:
         return sure if sure.height else rows
 
     def _with_all_rows(self, person: Erased, own: pl.DataFrame) -> tuple[Erased, pl.DataFrame]:
-        """Follow their positions to corrected IDs, and those to other positions, to the end."""
-        person = _learnt(person, own, self._rows)
+        """Find all their rows, and add what those show to their record.
+
+        A position leads to corrected IDs, and those to more positions, until nothing is new.
+        """
+        person = _extended(person, own, self._rows)
         while True:
             own = own_rows(self._rows, person)
             # In a file that was not accepted, their ID may be on somebody else's row.
             is_mixed_up = [
-                row["source"] in (_WAITING, _DOUBTED)
+                row["source"] in (_WAITING, _REJECTED)
                 and bool(person.name_words)
                 and has_another_name(row, person)
                 for row in own.iter_rows(named=True)
             ]
             own = own.filter(~pl.Series(is_mixed_up, dtype=pl.Boolean))
-            known = _learnt(person, own, self._rows)
+            known = _extended(person, own, self._rows)
             others = own.filter(~has_id(_ASSOCIATE, known.ids), _ASSOCIATE != "")["AssociateID"]
             theirs = {each for each in others.unique() if self._is_only_theirs(each, known)}
             known = known.model_copy(update={"other_ids": known.other_ids | theirs})
@@ -187,15 +191,16 @@ class Sightings:
             )
 
 
-def _seen(rows: pl.DataFrame, source: str, file: pl.Expr) -> pl.DataFrame:
+def _index_rows(rows: pl.DataFrame, source: str, file: pl.Expr) -> pl.DataFrame:
+    """Rows from any source in the index's columns."""
     written = {name: name if name in rows else pl.lit("") for name in ("WholeName", "WrittenID")}
     return rows.with_columns(**written).select(
         *_DISTINCT[:-1], "day", source=pl.lit(source), file=file
     )
 
 
-def _learnt(person: Erased, own: pl.DataFrame, everyone: pl.DataFrame) -> Erased:
-    """The record with what these rows of theirs tell."""
+def _extended(person: Erased, own: pl.DataFrame, everyone: pl.DataFrame) -> Erased:
+    """The record with the positions, names and starts of their `own` rows added."""
     words = {word for row in own.iter_rows(named=True) for word in name_words_in(row)}
     found = {
         "positions": frozenset(own["PositionID"]) - {""},
@@ -210,7 +215,7 @@ def _learnt(person: Erased, own: pl.DataFrame, everyone: pl.DataFrame) -> Erased
 def _predecessors_starts(own: pl.DataFrame, everyone: pl.DataFrame) -> pl.Series:
     """The starts of those who held one of their positions, and were gone when they were hired.
 
-    Only a holder with an Associate ID counts, since without one it may be they, hired again.
+    Only a holder with an Associate ID counts, since one without may be the same person.
     """
     position, hired = id_keys(_POSITION), pl.min_horizontal("HireDate", "RehireDate")
     last_day = pl.coalesce(pl.col("TerminationDate").filter(HAS_DATED_EXIT).max(), _DAY.max())

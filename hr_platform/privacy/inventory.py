@@ -21,7 +21,7 @@ PLACES = "places-with-people"
 
 
 class Places(BaseModel, frozen=True):
-    """Where this installation has put people's rows, kept since settings forget."""
+    """Each feed and schema that ever had people's rows, even if it is no longer configured."""
 
     # By each feed's name in lower case: its declarations with a person column, newest first.
     feeds: dict[str, tuple[Feed, ...]] = {}
@@ -33,8 +33,8 @@ class Places(BaseModel, frozen=True):
         feeds = config.feeds.items()
         return cls(feeds={name.lower(): (feed,) for name, feed in feeds if feed.person_column})
 
-    def before(self, older: "Places") -> "Places":
-        """Both together, with these declarations first."""
+    def merged_with(self, older: "Places") -> "Places":
+        """These places and the `older` ones, with these declarations first."""
         feeds = {}
         for name in sorted({*self.feeds, *older.feeds}):
             distinct: dict[object, Feed] = {}
@@ -53,12 +53,12 @@ def known_places(installation: Installation) -> Places:
         with suppress(MissingError, UsageError):
             noted = Places.of(parse_config(lake.store.read(lake.record_path(KEPT_RULES)), ""))
     return (
-        Places.of(installation.config).before(here).before(noted).before(_in_receipts(installation))
+        Places.of(installation.config).merged_with(here).merged_with(noted).merged_with(_in_receipts(installation))
     )
 
 
 def _in_receipts(installation: Installation) -> Places:
-    """The person columns that files were loaded with, since `recover` brings only those back."""
+    """The person columns in the feeds' receipts, which are all that `recover` restores."""
     feeds = {}
     for name, feed in installation.config.feeds.items():
         with suppress(LakeError):
@@ -92,7 +92,7 @@ class StoredFile:
     entry: Entry
     # The lake's receipt for this very file.
     receipt: Receipt | None = None
-    # A receipt that says how to read it: that one, the warehouse's copy, or that of its bytes.
+    # The receipt to read it by: its own, the warehouse's copy, or one with the same checksum.
     described_by: Receipt | None = None
     is_error_file: bool = False
     # Whether it lies where no load looks, so that it may be anything.
@@ -143,7 +143,7 @@ class Inventory:
 
     @property
     def receipt_ids(self) -> set[str]:
-        """The IDs that no other installation has. The old script's files go by their names."""
+        """The receipts' IDs, less those of the old script's files, which are not unique to us."""
         return {key for key, each in (self._copies | self._receipts).items() if not each.is_legacy}
 
     @property
@@ -151,7 +151,7 @@ class Inventory:
         return any(map(self._is_newer, self._copies.values()))
 
     def files(self) -> Iterator[StoredFile]:
-        """Every file, in the order in which files move, so that none slips past the search."""
+        """Every file. Folders come in the order that a load moves files, so none is missed."""
         settings = self._installation.settings
         receipts = self._receipts.values()
         at_path = {
@@ -166,7 +166,7 @@ class Inventory:
         for entry in {e.path: e for root in roots for e in self._store.walk(root)}.values():
             if entry.path.startswith(f"{settings.receipts_folder}/"):
                 continue
-            file = self._placed(entry)
+            file = self._in_its_area(entry)
             described = at_path.get(entry.path)
             if described and file.area.feed.lower() != described.feed.lower():
                 file = replace(file, area=self._area_of(described.feed))
@@ -182,24 +182,24 @@ class Inventory:
             else:
                 yield file
 
-    def recognised(self, file: StoredFile, checksum: str) -> StoredFile:
-        """The file with what its bytes tell, as where it was moved or has lost its receipt."""
+    def matched_by_checksum(self, file: StoredFile, checksum: str) -> StoredFile:
+        """The file with a receipt found by its checksum, as for one that was moved by hand."""
         if file.described_by or file.is_silver:
             return file
-        twins = self._with_checksum(checksum)
+        same_bytes = self._with_checksum(checksum)
         if file.is_new:
             lake, config = self._installation.lake, self._installation.config
             (arrival,) = arrivals(lake, file.area, config, [file.entry], [])
             named = (
-                each for each in twins if (each.name, each.feed) == (arrival.name, arrival.feed)
+                each for each in same_bytes if (each.name, each.feed) == (arrival.name, arrival.feed)
             )
             return replace(file, described_by=next(named, arrival.changed(checksum=checksum)))
-        if not twins:
+        if not same_bytes:
             return file
-        return replace(file, area=self._area_of(twins[0].feed), described_by=twins[0])
+        return replace(file, area=self._area_of(same_bytes[0].feed), described_by=same_bytes[0])
 
-    def catch_up(self, file: StoredFile, checksum: str) -> StoredFile:
-        """Tell an older receipt of a rewrite that only the warehouse's copy of it knows."""
+    def update_restored_receipt(self, file: StoredFile, checksum: str) -> StoredFile:
+        """Add to a restored receipt the rewrites that only the warehouse's copy of it has."""
         old = file.receipt
         copy = self._copies.get(old.id) if old else None
         if not (old and copy and checksum in copy.checksums - old.checksums):
@@ -211,19 +211,19 @@ class Inventory:
         )
         return replace(file, receipt=file.area.ledger.replace(old, new))
 
-    def trust(self, file: StoredFile, old: str, new: str) -> None:
-        """Add a rewritten file's checksum to the receipts that will look for it by its bytes.
+    def note_rewrite(self, file: StoredFile, old: str, new: str) -> None:
+        """Add a rewritten file's `new` checksum to other receipts that have its `old` one.
 
-        Those are the copies that `recover` takes, and the receipt of a file that was moved away.
+        Those are the warehouse's copies, for `recover`, and the receipt of a file that was moved.
         """
         warehouse = self._installation.warehouse
-        twins = [each for each in self._copies.values() if old in each.checksums]
-        if copies := {each.id: each.with_rewrites(new) for each in twins if self._is_newer(each)}:
+        same_bytes = [each for each in self._copies.values() if old in each.checksums]
+        if copies := {each.id: each.with_rewrites(new) for each in same_bytes if self._is_newer(each)}:
             self._copies |= copies
             write_records(warehouse, lambda: list(map(Record.of, copies.values())))
-        for twin in () if file.receipt else self._with_checksum(old):
-            area = self._area_of(twin.feed)
-            if (lost := area.ledger.get(twin.id)) and lost.path and not area.locate(lost):
+        for receipt in () if file.receipt else self._with_checksum(old):
+            area = self._area_of(receipt.feed)
+            if (lost := area.ledger.get(receipt.id)) and lost.path and not area.locate(lost):
                 area.ledger.replace(lost, lost.with_rewrites(new))
 
     def _with_checksum(self, checksum: str) -> list[Receipt]:
@@ -242,8 +242,8 @@ class Inventory:
         found = ours and file.area.locate(ours)
         return not found or found.path == file.entry.path
 
-    def _placed(self, entry: Entry) -> StoredFile:
-        """The file in the area whose folder is nearest above it."""
+    def _in_its_area(self, entry: Entry) -> StoredFile:
+        """An entry as a file of the area whose folder is nearest above it."""
         exports = self._declared[EXPORTS]
         above = [
             (folder, area)

@@ -34,10 +34,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Scrubbed:
-    """A file's bytes without the erased. They are its own, if it has none of them."""
+    """A file without the erased people. `content` is the same object if nothing changed."""
 
     content: bytes
-    # Those who must not be in it, and the evidence of everybody whom it lists.
+    # Those who must not be in it, and the identity columns of everybody whom it lists.
     people: Sequence[Erased] = ()
     rows: pl.DataFrame | None = None
 
@@ -107,12 +107,13 @@ def open_silver(installation: Installation, data: bytes) -> pl.DataFrame:
     return rows
 
 
-def meant_in(
+def erasures_for(
     installation: Installation, file: StoredFile, erased: Sequence[Erased]
 ) -> list[Erased]:
-    """The people whose erasure holds for a file, as far as can be told without its rows.
+    """The erasures that apply to a file, as far as can be told without its rows.
 
-    A return ends an erasure from an export's date on. Other files go by when they came.
+    For someone who is employed again, a dated export is judged later, by its date. Any other file
+    is cleared only if it came before their erasure.
     """
     if not file.area.feed and file.day(installation.config):
         return list(erased)
@@ -132,7 +133,7 @@ def scrubbed(
     """Take the erased out of a file's bytes. Raises UnreadableFile."""
     if file.is_silver:
         return _scrubbed_silver(installation, data, erased)
-    people = meant_in(installation, file, erased)
+    people = erasures_for(installation, file, erased)
     try:
         if file.area.feed:
             feeds = places.feeds.get(file.area.feed.lower(), ())
@@ -140,7 +141,7 @@ def scrubbed(
         export, day = open_export(installation, file, data), file.day(installation.config)
         rows = export.rows.lazy()
         people = not_returning(installation.lake, people, file.described_by, rows)
-        return Scrubbed(export.blanked(people, day), export.standing(people, day), export.rows)
+        return Scrubbed(export.blanked(people, day), export.still_erased(people, day), export.rows)
     except EmptyFile:
         return Scrubbed(data)
     except UnreadableFile:
@@ -188,8 +189,8 @@ def rewrite(
 ) -> tuple[str, Receipt | None]:
     """Replace a file's bytes, and return its path and its receipt.
 
-    The receipt is told first, so that a kill leaves a file that it knows. It is not told of a file
-    that somebody has edited, which must never pass for the one that was accepted.
+    The receipt gets the new checksum first, so that it matches the file after a kill. If somebody
+    has edited the file, it does not: that file must never pass for the one that was accepted.
     """
     area, entry, receipt = file.area, file.entry, file.receipt
     checksum = checksum_of(new)
@@ -205,7 +206,7 @@ def rewrite(
         receipt = area.ledger.replace(receipt, noted)
     is_waiting = folder_of(entry.path) == area.unprocessed
     if is_waiting and not area.feed:
-        # Its time may rest on its checksum or on when it was written, and both now change.
+        # Its snapshot time may depend on its checksum or modified time, and both now change.
         own = time_of(as_sent(entry.name), entry.written, installation.config.reading)
         if time := given_times(installation.lake, [entry]).get(entry.path, own):
             give_time(installation.lake, entry.path, checksum, time)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import polars as pl
 
-from hr_platform.privacy.digests import Digests, marked_words, spelling_of, words_of
+from hr_platform.privacy.digests import Digests, name_words_found_in, spelling_of, words_of
 from hr_platform.privacy.editing import Edit
 from hr_platform.privacy.people import NAMES, spellings_in
 from hr_platform.readers.ids import id_key
@@ -20,7 +20,7 @@ SHORT_NUMBER = re.compile("[0-9]{1,4}")
 
 
 @dataclass(frozen=True)
-class Others:
+class OtherPeople:
     """The other people in a file. They are looked up only for a row that names the erased."""
 
     ids: pl.Series
@@ -39,6 +39,7 @@ class Others:
         return set() if self.rows is None else spellings_in(self.rows.unique([*NAMES, "WholeName"]))
 
     def are_in(self, cells: list[str]) -> bool:
+        """Whether the cells have the ID or the name of one of them."""
         texts = [*cells, *map(" ".join, pairwise(cells))]
         names = {spelling_of(words_of(each)) for each in texts}
         return self.has_id(cells) or not self._names.isdisjoint(names)
@@ -47,7 +48,7 @@ class Others:
         return not self._ids.isdisjoint(_spellings(cells))
 
 
-def blank_outside(cells: list[str], marks: Digests, others: Others, edit: Edit) -> list[str] | None:
+def blank_outside(cells: list[str], marks: Digests, others: OtherPeople, edit: Edit) -> list[str] | None:
     """Blank a row above the table or on another sheet.
 
     It is about whoever it names first. If that is an erased person, all of it goes.
@@ -84,10 +85,11 @@ def blank_unaligned(
 
 
 def named_in(cells: list[str], marks: Digests) -> set[str]:
-    return set().union(*(marked_words(text, marks) for text in (" ".join(cells), *cells)))
+    """The words of an erased person's name in a row, also where it is spread over cells."""
+    return set().union(*(name_words_found_in(text, marks) for text in (" ".join(cells), *cells)))
 
 
 def _spellings(ids: Iterable[str]) -> set[str]:
-    """The keys of IDs. A short number keeps its zeros, which alone tell it from a quantity."""
+    """IDs in a form to compare. A short number keeps its zeros, so that no quantity matches."""
     keys = ((id_key(each), each) for each in ids if each)
     return {written if SHORT_NUMBER.fullmatch(key) else key for key, written in keys}

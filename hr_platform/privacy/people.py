@@ -19,8 +19,8 @@ from hr_platform.lake.store import Entry, LakeError
 from hr_platform.privacy.digests import (
     Digests,
     digests_of,
-    knows,
-    marked_words,
+    has_digest,
+    name_words_found_in,
     spelling_of,
     words_of,
 )
@@ -31,8 +31,8 @@ from hr_platform.schema.tables import Schema, Table
 
 NAMES = ("FirstName", "PreferredFirstName", "LastName")
 CONTACTS = ("WorkEmail", "PersonalEmail", "WorkMobile", "PersonalMobile")
-# What it takes to recognise a person, and to tell whether they have left or come back.
-EVIDENCE = (
+# The columns that identify a person, and say whether they have left or come back.
+IDENTITY_COLUMNS = (
     *("AssociateID", "PositionID", "PositionStatus", "HireDate", "RehireDate", "TerminationDate"),
     *NAMES,
     *CONTACTS,
@@ -92,7 +92,9 @@ def _read(lake: Lake, entry: Entry) -> Erased:
 class Targets:
     """How to tell the rows and cells of erased people in one snapshot."""
 
+    # Those who are still erased on the snapshot's date.
     people: Sequence[Erased]
+    # Whether a row is one of theirs, and whether it has one of them as its manager.
     is_own: pl.Expr
     names_as_manager: pl.Expr
     ids: frozenset[str]
@@ -105,12 +107,12 @@ def details_in(table: Table) -> list[str]:
     return [each.name for each in table.columns if each.personal and each.name != "ManagerName"]
 
 
-def rows_near(rows: pl.LazyFrame, erased: Sequence[Erased]) -> pl.DataFrame:
-    """The evidence of the few rows that have one of these people's IDs or positions."""
+def candidate_rows(rows: pl.LazyFrame, erased: Sequence[Erased]) -> pl.DataFrame:
+    """The identity columns of the few rows that have one of these people's IDs or positions."""
     ids = (one for each in erased for one in each.ids)
     positions = (one for each in erased for one in each.positions)
-    near = rows.filter(has_id(_ASSOCIATE, ids) | has_id(_POSITION, positions))
-    return near.select(pl.col(*EVIDENCE, "^WholeName$")).collect()
+    candidates = rows.filter(has_id(_ASSOCIATE, ids) | has_id(_POSITION, positions))
+    return candidates.select(pl.col(*IDENTITY_COLUMNS, "^WholeName$")).collect()
 
 
 def own_rows(rows: pl.DataFrame, person: Erased) -> pl.DataFrame:
@@ -134,13 +136,13 @@ def has_their_name(row: Mapping[str, Any], marks: Digests) -> bool:
     *firsts, last = (row[name] for name in NAMES)
     texts = [f"{first} {last}" for first in firsts if first and last]
     texts += filter(None, [row.get("WholeName"), row["PersonalEmail"]])
-    return any(knows(marks, spelling_of(words_of(each))) for each in texts)
+    return any(has_digest(marks, spelling_of(words_of(each))) for each in texts)
 
 
 def has_another_name(row: Mapping[str, Any], person: Erased) -> bool:
     """Whether a row has a name, and no word of it is in theirs."""
     words = name_words_in(row)
-    return bool(words) and not any(knows(person.name_words, word) for word in words)
+    return bool(words) and not any(has_digest(person.name_words, word) for word in words)
 
 
 def _start_in(row: Mapping[str, Any]) -> date | None:
@@ -154,9 +156,9 @@ def is_other_holder(row: Mapping[str, Any], person: Erased, left_on: date | None
     `left_on` stands in for their last day while the record is still being made.
     """
     start = _start_in(row)
-    if not start or knows(person.starts, start):
+    if not start or has_digest(person.starts, start):
         return False
-    if knows(person.predecessors_starts, start):
+    if has_digest(person.predecessors_starts, start):
         return True
     if not row["AssociateID"]:
         return False
@@ -167,7 +169,7 @@ def is_other_holder(row: Mapping[str, Any], person: Erased, left_on: date | None
 def _is_same_holder(row: Mapping[str, Any], person: Erased) -> bool:
     """Whether a row of their position is theirs, though its Associate ID is blank or another.
 
-    As in the marts, another ID with the same start is a corrected one. Names overrule that.
+    The name decides where it can. Otherwise, as in the marts, the same start means a corrected ID.
     """
     is_unidentified = not row["AssociateID"]
     if has_their_name(row, person.marks) or (is_unidentified and not name_words_in(row)):
@@ -175,7 +177,7 @@ def _is_same_holder(row: Mapping[str, Any], person: Erased) -> bool:
     if has_another_name(row, person) and (person.name_words or not is_unidentified):
         return False
     start = _start_in(row)
-    return knows(person.starts, start) if start and person.starts else is_unidentified
+    return has_digest(person.starts, start) if start and person.starts else is_unidentified
 
 
 def is_rehired(own: pl.DataFrame, person: Erased) -> bool:
@@ -187,13 +189,13 @@ def is_rehired(own: pl.DataFrame, person: Erased) -> bool:
     return any(map(person.is_new_start, starts.drop_nulls().unique()))
 
 
-def is_in_post(own: pl.DataFrame, day: date) -> bool:
-    """Whether both the dates and the status of one of `own` rows say that it has not ended."""
+def is_employed_on(own: pl.DataFrame, day: date) -> bool:
+    """Whether one of `own` rows shows them employed on `day`, by both its dates and its status."""
     return not own.filter(~has_ended(own, day), ~has_leavers_status(own)).is_empty()
 
 
 def _is_back(own: pl.DataFrame, person: Erased, day: date | None) -> bool:
-    """Whether the snapshot of `day` keeps their details. One without a date counts as new."""
+    """Whether they are employed again by the snapshot of `day`. No `day` counts as the newest."""
     if is_rehired(own, person):
         return True
     if not person.back:
@@ -201,7 +203,7 @@ def _is_back(own: pl.DataFrame, person: Erased, day: date | None) -> bool:
     if day is None or day > person.back.day:
         return True
     # An earlier file of the same date may still show them as gone.
-    return day == person.back.day and is_in_post(own, day)
+    return day == person.back.day and is_employed_on(own, day)
 
 
 def spellings_in(own: pl.DataFrame) -> set[str]:
@@ -214,43 +216,43 @@ def spellings_in(own: pl.DataFrame) -> set[str]:
 def _managers_named(names: pl.Series, marks: Digests, others: pl.LazyFrame) -> list[str]:
     """Those of `names` that spell an erased person's name, and not a longer one of the others'."""
     found = {
-        name: words_of(name) for name in names.drop_nulls().unique() if marked_words(name, marks)
+        name: words_of(name) for name in names.drop_nulls().unique() if name_words_found_in(name, marks)
     }
     if not found:
         return []
     words = list({word for each in found.values() for word in each})
     alike = others.filter(pl.col("LastName").str.to_lowercase().str.contains_any(words))
-    theirs = {
+    others_names = {
         spelling_of(words_of(each)) for each in _full_names(alike.select(NAMES).unique().collect())
     }
-    taken = {each for each in theirs if not knows(marks, each)}
+    taken = {each for each in others_names if not has_digest(marks, each)}
     return [name for name, each in found.items() if spelling_of(each) not in taken]
 
 
 def find_targets(rows: pl.LazyFrame, erased: Sequence[Erased], day: date | None) -> Targets:
     """Find the erased people in the snapshot of `day`, leaving out those who are back by then."""
-    near = rows_near(rows, erased)
-    found = ((each, own_rows(near, each)) for each in erased)
-    standing = {each: own for each, own in found if not _is_back(own, each, day)}
-    own = pl.concat([near.clear(), *standing.values()])
+    candidates = candidate_rows(rows, erased)
+    found = ((each, own_rows(candidates, each)) for each in erased)
+    still_erased = {each: own for each, own in found if not _is_back(own, each, day)}
+    own = pl.concat([candidates.clear(), *still_erased.values()])
     is_own = _HOLDER.is_in(own.select(_HOLDER).to_series().implode())
-    ever_held = {position for each in standing for position in each.positions}
+    ever_held = {position for each in still_erased for position in each.positions}
     absent = pl.DataFrame({"PositionID": list(ever_held)}, {"PositionID": pl.String}).filter(
-        ~has_id(_POSITION, near["PositionID"])
+        ~has_id(_POSITION, candidates["PositionID"])
     )
     positions = frozenset([*absent["PositionID"], *own["PositionID"]]) - {""}
     marks: Digests = frozenset().union(
-        *(each.marks | digests_of(spellings_in(one), each.salt) for each, one in standing.items())
+        *(each.marks | digests_of(spellings_in(one), each.salt) for each, one in still_erased.items())
     )
-    other_holders = near.filter(~is_own).iter_rows(named=True)
+    other_holders = candidates.filter(~is_own).iter_rows(named=True)
     of_namesakes = [row["PositionID"] for row in other_holders if has_their_name(row, marks)]
     might_mean_them = has_id(_POSITION, ever_held) & ~has_id(_POSITION, of_namesakes)
     others = rows.filter(~is_own, _POSITION != "")
     by_name = _names_them_as_manager(rows, marks, others, others.filter(~might_mean_them))
     written = rows.select(_MANAGER.unique()).filter(has_id(_MANAGER, positions)).collect()
     by_id = _MANAGER.is_in(written.to_series().to_list())
-    ids = frozenset(one for each in standing for one in each.ids)
-    return Targets(list(standing), is_own, by_id | by_name, ids, positions, marks)
+    ids = frozenset(one for each in still_erased for one in each.ids)
+    return Targets(list(still_erased), is_own, by_id | by_name, ids, positions, marks)
 
 
 def _names_them_as_manager(
@@ -275,7 +277,7 @@ def blanked(
 
 
 def snapshot_without(schema: Schema, rows: pl.LazyFrame, targets: Targets) -> pl.LazyFrame:
-    """Their restricted attributes go with their details. The open ones stay, as figures do."""
+    """Blank their details and their restricted attributes. The open attributes stay."""
     restricted = schema.restricted_in(rows.collect_schema())
     kept = rows.with_columns(pl.when(~targets.is_own).then(name) for name in restricted)
     return without_targets(schema.snapshot, kept, targets)

@@ -12,13 +12,13 @@ from hr_platform.lake.receipts import GOOD, HELD_STATES, TAKEN_OUT, Receipt, Sta
 from hr_platform.lake.silver import Silver
 from hr_platform.privacy.erased import Erased, Return
 from hr_platform.privacy.people import (
-    EVIDENCE,
+    IDENTITY_COLUMNS,
     erased_people,
-    is_in_post,
+    is_employed_on,
     is_rehired,
     own_rows,
     record_erasure,
-    rows_near,
+    candidate_rows,
 )
 
 RETURNED = (
@@ -33,22 +33,22 @@ def not_returning(
     """The erased people, less those whom this export would bring back if it were loaded."""
     if not (erased and receipt):
         return list(erased)
-    near = rows_near(rows, erased)
-    return [each for each in erased if not _shows_return(lake, each, receipt, near)]
+    candidates = candidate_rows(rows, erased)
+    return [each for each in erased if not _shows_return(lake, each, receipt, candidates)]
 
 
 def note_returns(installation: Installation, accepted: Receipt) -> bool:
-    """Record who is back by a newly accepted export, and say whether anybody is."""
+    """Record whom a newly accepted export shows as employed again. True if there is anyone."""
     lake, day = installation.lake, accepted.snapshot_date
     erased = erased_people(lake)
     if not (erased and day) or (rows := Silver(lake).scan(accepted)) is None:
         return False
-    near, back = rows_near(rows, erased), Return(receipt_id=accepted.id, day=day)
+    candidates, back = candidate_rows(rows, erased), Return(receipt_id=accepted.id, day=day)
     for person in erased:
         if person.back and person.back.day == day:
             # It may correct the file that brought them back.
             review_return(installation, person, accepted)
-        elif not person.back and _shows_return(lake, person, accepted, near):
+        elif not person.back and _shows_return(lake, person, accepted, candidates):
             record_erasure(lake, person.changed(back=back))
     return any(each.back == back for each in erased_people(lake))
 
@@ -61,7 +61,7 @@ def forget_returns(installation: Installation, gone: Receipt) -> None:
 
 
 def review_return(installation: Installation, person: Erased, *unsaved: Receipt) -> None:
-    """Find the export that brings a person back among today's. If none does, they are erased."""
+    """Check a person's return against today's exports. If none shows it, erase them again."""
     assert person.back
     ledger = installation.lake.exports.ledger.read() | {each.id: each for each in unsaved}
     dates = snapshots_by_date(ledger.values())
@@ -82,8 +82,8 @@ def first_return(
     """The first of these good exports that shows the person as back."""
     for file in sorted(files, key=lambda each: each.rank):
         assert file.snapshot_date
-        near = rows_near(rows_of(installation, file), [person])
-        if _shows_return(installation.lake, person, file, near):
+        candidates = candidate_rows(rows_of(installation, file), [person])
+        if _shows_return(installation.lake, person, file, candidates):
             return Return(receipt_id=file.id, day=file.snapshot_date)
     return None
 
@@ -92,29 +92,29 @@ def rows_of(installation: Installation, file: Receipt) -> pl.LazyFrame:
     """A good export's rows from the silver layer, or else from the warehouse."""
     if (rows := Silver(installation.lake).scan(file)) is not None:
         return rows
-    return installation.warehouse.read_positions(file.snapshot_date or date.min, EVIDENCE).lazy()
+    return installation.warehouse.read_positions(file.snapshot_date or date.min, IDENTITY_COLUMNS).lazy()
 
 
-def _shows_return(lake: Lake, person: Erased, file: Receipt, near: pl.DataFrame) -> bool:
-    """Whether a file shows a new start or, being news, shows them employed with the old one."""
-    own, day = own_rows(near, person), file.snapshot_date
+def _shows_return(lake: Lake, person: Erased, file: Receipt, candidates: pl.DataFrame) -> bool:
+    """Whether a file shows a rehire or, if it came as the newest export, a reinstatement."""
+    own, day = own_rows(candidates, person), file.snapshot_date
     if own.is_empty():
         return False
     if is_rehired(own, person):
         return True
     is_later = day and (day, file.arrived_at) > (person.as_of, person.at)
-    return bool(day and is_later and is_in_post(own, day) and _is_news(lake, file))
+    return bool(day and is_later and is_employed_on(own, day) and _came_as_newest(lake, file))
 
 
-def _is_news(lake: Lake, file: Receipt) -> bool:
-    """Whether it came as the newest export: not late, not sent again, and not held as stale."""
-    is_doubted = file.state in HELD_STATES and (file.held_against or not file.contents)
-    if is_doubted or file.repeat_of or file.state not in {*GOOD, *HELD_STATES, State.WAITING}:
+def _came_as_newest(lake: Lake, file: Receipt) -> bool:
+    """Whether the file was neither late, nor sent again, nor held as stale or unreadable."""
+    is_suspect = file.state in HELD_STATES and (file.held_against or not file.contents)
+    if is_suspect or file.repeat_of or file.state not in {*GOOD, *HELD_STATES, State.WAITING}:
         return False
     releases = (each.at for each in file.decisions if each.action == "release")
     came = max([file.arrived_at, *releases])
     others = [each for each in lake.exports.ledger.read().values() if each.id != file.id]
-    is_outdone = any(
+    is_superseded = any(
         each.arrived_at <= came or each.snapshot_date == file.snapshot_date
         for each in others
         if each.state in GOOD and each.rank > file.rank
@@ -125,4 +125,4 @@ def _is_news(lake: Lake, file: Receipt) -> bool:
         for each in others
         if file.checksum in each.checksums
     )
-    return not (is_outdone or is_sent_again)
+    return not (is_superseded or is_sent_again)

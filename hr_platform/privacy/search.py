@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import polars as pl
 
-from hr_platform.privacy.digests import Digests, knows, marked_spellings, words_of
+from hr_platform.privacy.digests import Digests, has_digest, names_found_in, words_of
 from hr_platform.privacy.editing import notes_in, read_sheets
 from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.loose_rows import SHORT_NUMBER
@@ -66,7 +66,7 @@ def _workbook_lines(content: bytes) -> pl.Series:
 
 
 class Search:
-    """Knows everybody else too, since a namesake or a shared phone proves nothing."""
+    """Counts the lines with erased people's details, ignoring those that others share."""
 
     def __init__(self, everyone: pl.DataFrame) -> None:
         self._everyone = everyone.select(_WHO).unique()
@@ -75,22 +75,22 @@ class Search:
         self,
         lines: pl.Series,
         people: Sequence[Erased],
-        beside: pl.DataFrame | None = None,
+        listed: pl.DataFrame | None = None,
         *,
         by_id_alone: bool = False,
     ) -> int:
         """The number of lines with a detail of these people's.
 
-        `beside` are the people that the same file lists. With `by_id_alone`, for a table whose
+        `listed` are the people in the same file. With `by_id_alone`, for a table whose
         columns we do not know, a line with their Associate ID counts too.
         """
         if not people or lines.is_empty():
             return 0
-        known = pl.concat([self._everyone, *([] if beside is None else [beside.select(_WHO)])])
+        known = pl.concat([self._everyone, *([] if listed is None else [listed.select(_WHO)])])
         ids = {id_key(one) for each in people for one in each.ids}
         theirs = ids | {id_key(one) for each in people for one in each.positions}
         others = known.select(id_keys(pl.col("AssociateID").append(pl.col("PositionID"))))
-        telling = [each for each in ids if by_id_alone and not SHORT_NUMBER.fullmatch(each)]
+        distinctive_ids = [each for each in ids if by_id_alone and not SHORT_NUMBER.fullmatch(each)]
         cell = pl.col("cell")
         rows = (
             lines.to_frame("line")
@@ -107,24 +107,24 @@ class Search:
                 has_others=(
                     cell.is_in(others.to_series().implode()) & ~cell.is_in(["", *theirs])
                 ).any(),
-                is_told=cell.is_in(telling).any(),
+                has_their_id=cell.is_in(distinctive_ids).any(),
             )
             .collect()
         )
-        rest = rows.filter(~pl.col("is_told"))
+        rest = rows.filter(~pl.col("has_their_id"))
         # Somebody else's row is searched only where it refers to them by an ID.
         loose = rest.filter(~pl.col("has_theirs"), ~pl.col("has_others"))
         suspects = pl.concat([rest.filter("has_theirs"), _with_a_name(loose, people)])
         marks: Digests = frozenset().union(*(each.marks for each in people))
 
-        def gives_away(line: str, has_others: bool) -> bool:
+        def identifies_them(line: str, has_others: bool) -> bool:
             pieces = (line, *re.findall(_CELL, line))
-            found = {tuple(words) for each in pieces for words in marked_spellings(each, marks)}
+            found = {tuple(words) for each in pieces for words in names_found_in(each, marks)}
             # Beside somebody else's ID, a phone number may be an office's.
             found = {each for each in found if not (has_others and "".join(each).isdecimal())}
             return any(not _is_shared(each, known, people) for each in found)
 
-        hits = sum(gives_away(*row) for row in suspects.select("line", "has_others").iter_rows())
+        hits = sum(identifies_them(*row) for row in suspects.select("line", "has_others").iter_rows())
         return rows.height - rest.height + hits
 
 
@@ -135,7 +135,7 @@ def _with_a_name(rows: pl.DataFrame, people: Sequence[Erased]) -> pl.DataFrame:
     found = [
         word
         for word in words.drop_nulls().unique()
-        if any(knows(names, each) for each in words_of(word))
+        if any(has_digest(names, each) for each in words_of(word))
     ]
     return rows.filter(_LINE.str.to_lowercase().str.contains_any(found)) if found else rows.clear()
 

@@ -17,7 +17,7 @@ from hr_platform.lake.store import UNFINISHED, LakeError
 from hr_platform.privacy import warehouse_rows
 from hr_platform.privacy.erased import Erased
 from hr_platform.privacy.inventory import PLACES, Inventory, Places, StoredFile
-from hr_platform.privacy.lake_files import Scrubbed, meant_in, read, rewrite, scrubbed
+from hr_platform.privacy.lake_files import Scrubbed, erasures_for, read, rewrite, scrubbed
 from hr_platform.privacy.people import record_erasure
 from hr_platform.privacy.search import Search, lines_of
 from hr_platform.progress import tracked
@@ -31,7 +31,7 @@ _DECLARE = "If it is a feed's, give that feed a `person_column` in hr.toml"
 
 
 @dataclass
-class Swept:
+class SweepResult:
     """What a pass cleared or, if it did not write, what it would clear."""
 
     fact_rows: int = 0
@@ -39,14 +39,14 @@ class Swept:
     files: list[str] = field(default_factory=list)
     # The number of rows in each schema.
     schemas: dict[str, int] = field(default_factory=dict)
-    # Each place that may still hold their details, with the reason and the way on.
+    # Each place that may still hold their details, with the reason and the next step.
     uncleared: list[str] = field(default_factory=list)
-    # The files among those that the lake failed to give or take, which may work another time.
+    # The paths that the lake failed to read or write, which may work another time.
     to_retry: list[str] = field(default_factory=list)
 
 
 class Sweep:
-    """No place that fails stops another. Without `write`, nothing is changed."""
+    """Clears every schema and file, and goes on where one fails. Without `write`, it only looks."""
 
     def __init__(self, installation: Installation, places: Places, *, write: bool) -> None:
         self.installation = installation
@@ -59,13 +59,13 @@ class Sweep:
         return Inventory(self.installation, self.places)
 
     @cached_property
-    def sightings(self) -> pl.DataFrame:
+    def distinct_people(self) -> pl.DataFrame:
         """Everybody in today's schema."""
-        return warehouse_rows.sightings(self.installation.warehouse)
+        return warehouse_rows.distinct_people(self.installation.warehouse)
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self.sightings)
+        return Search(self.distinct_people)
 
     def other_schemas(self) -> Iterator[tuple[str, str]]:
         """HR_WAREHOUSE and HR_SCHEMA of the other schemas that this installation has loaded."""
@@ -88,13 +88,13 @@ class Sweep:
         )
         return open_warehouse(settings, installation.schema, installation.lake.store)
 
-    def warehouses(self, people: Sequence[Erased], swept: Swept) -> None:
+    def warehouses(self, people: Sequence[Erased], swept: SweepResult) -> None:
         """Clear every schema. Only a failure in today's is raised."""
         installation, search = self.installation, self._search
         for kind, schema in list(self.other_schemas()):
             try:
                 with self.open_schema(kind, schema) as other:
-                    theirs = Search(warehouse_rows.sightings(other))
+                    theirs = Search(warehouse_rows.distinct_people(other))
                     self._schema(other, people, theirs, swept)
                     if self._write and kind != installation.settings.warehouse:
                         other.database.purge()
@@ -110,14 +110,15 @@ class Sweep:
     def lake(
         self,
         people: Sequence[Erased],
-        swept: Swept,
+        swept: SweepResult,
         only: Collection[str] | None = None,
         *,
         before_intake: bool = False,
     ) -> None:
         """Clear every file, or `only` those at some paths.
 
-        Before an intake, new files are left to it, unless it will refuse this lake as too old.
+        With `before_intake`, new files are skipped, since intake clears them as it loads them. They
+        are not skipped in a restored lake, which intake will refuse.
         """
         installation, inventory = self.installation, self.inventory
         if self._write and only is None:
@@ -142,10 +143,10 @@ class Sweep:
             # A library may fail in any way on a damaged file.
             except Exception as error:
                 why = explain(error).removesuffix(".")
-                swept.uncleared.append(f"{file.entry.path}: {why}. {_way_on(file)}.")
+                swept.uncleared.append(f"{file.entry.path}: {why}. {_next_step(file)}.")
                 swept.to_retry += [file.entry.path] if isinstance(error, LakeError) else []
 
-    def _delete_restricted_gold(self, swept: Swept) -> None:
+    def _delete_restricted_gold(self, swept: SweepResult) -> None:
         """Delete it all, since the next refresh publishes it again without them."""
         lake, folder = self.installation.lake, self._gold
         try:
@@ -158,7 +159,7 @@ class Sweep:
             swept.to_retry.append(folder)
 
     def _schema(
-        self, warehouse: Warehouse, people: Sequence[Erased], search: Search, swept: Swept
+        self, warehouse: Warehouse, people: Sequence[Erased], search: Search, swept: SweepResult
     ) -> None:
         found = warehouse_rows.survey(warehouse, self.places, people, search)
         schema = warehouse.dialect.schema
@@ -169,28 +170,7 @@ class Sweep:
                 (found.fact_rows, found.manager_rows, found.feed_rows, found.attribute_rows)
             )
         if self._write:
-            with warehouse.inspected() as layout:
-                staging.clear_abandoned(warehouse.database, layout.others, timedelta(0))
-        if self._write and found.changes:
-            if found.vacated and warehouse is self.installation.warehouse:
-                # First, since the keys can no longer be read once their rows are deleted.
-                last = max(people, key=lambda each: each.at)
-                vacated = tuple(dict.fromkeys((*last.vacated, *found.vacated)))
-                record_erasure(self.installation.lake, last.changed(vacated=vacated))
-            if found.were_open:
-                drop_open_marts(warehouse.database)
-            warehouse_rows.apply(warehouse, found.changes)
-            found = warehouse_rows.survey(warehouse, self.places, people, search)
-            swept.uncleared += [
-                f"{schema}.{each.table.name}: {each.rows.height:,} rows did not change."
-                for each in found.changes
-            ]
-        if self._write:
-            try:
-                OwnTables(warehouse.database).drop()
-            except PlatformError as error:
-                swept.uncleared.append(str(error))
-            drop_restricted_marts(warehouse.database)
+            found = self._clear_schema(warehouse, people, search, found, swept)
         swept.uncleared += [
             f"{schema}.{table}: a search finds them in {count:,} rows. {_DECLARE}, or else "
             "correct the rows."
@@ -198,7 +178,41 @@ class Sweep:
             if count
         ]
 
-    def _file(self, file: StoredFile, people: Sequence[Erased], swept: Swept) -> None:
+    def _clear_schema(
+        self,
+        warehouse: Warehouse,
+        people: Sequence[Erased],
+        search: Search,
+        found: warehouse_rows.Survey,
+        swept: SweepResult,
+    ) -> warehouse_rows.Survey:
+        """Make the changes that were `found`, drop the derived tables, and survey what is left."""
+        database = warehouse.database
+        with warehouse.inspected() as layout:
+            staging.clear_abandoned(database, layout.others, timedelta(0))
+        if found.changes:
+            if found.vacated and warehouse is self.installation.warehouse:
+                # First, since the keys can no longer be read once their rows are deleted.
+                last = max(people, key=lambda each: each.at)
+                vacated = tuple(dict.fromkeys((*last.vacated, *found.vacated)))
+                record_erasure(self.installation.lake, last.changed(vacated=vacated))
+            if found.were_open:
+                drop_open_marts(database)
+            warehouse_rows.apply(warehouse, found.changes)
+            found = warehouse_rows.survey(warehouse, self.places, people, search)
+            schema = warehouse.dialect.schema
+            swept.uncleared += [
+                f"{schema}.{each.table.name}: {each.rows.height:,} rows did not change."
+                for each in found.changes
+            ]
+        try:
+            OwnTables(database).drop()
+        except PlatformError as error:
+            swept.uncleared.append(str(error))
+        drop_restricted_marts(database)
+        return found
+
+    def _file(self, file: StoredFile, people: Sequence[Erased], swept: SweepResult) -> None:
         installation, store, entry = self.installation, file.area.store, file.entry
         if entry.name.startswith(UNFINISHED):
             if self._write:
@@ -208,28 +222,28 @@ class Sweep:
             return
         data = read(file)
         checksum = checksum_of(data)
-        file = self.inventory.recognised(file, checksum)
+        file = self.inventory.matched_by_checksum(file, checksum)
         if self._write:
-            file = self.inventory.catch_up(file, checksum)
+            file = self.inventory.update_restored_receipt(file, checksum)
         is_unknown = bool(file.area.feed) and file.area.feed.lower() not in self.places.feeds
         try:
             result = scrubbed(installation, self.places, file, data, people)
         except UnreadableFile:
             if file.described_by or file.is_silver or not file.is_stray:
                 raise
-            gone = [each for each in meant_in(installation, file, people) if not each.back]
+            gone = [each for each in erasures_for(installation, file, people) if not each.back]
             result, is_unknown = Scrubbed(data, gone), True
         content = result.content
         if content is not data:
             if self._write:
-                self.inventory.trust(file, checksum, checksum_of(content))
+                self.inventory.note_rewrite(file, checksum, checksum_of(content))
                 content = store.read(rewrite(installation, file, data, content, people)[0])
             swept.files.append(entry.path)
         lines = lines_of(content) if result.people else pl.Series(dtype=pl.String)
         if count := self._search.count(lines, result.people, result.rows, by_id_alone=is_unknown):
-            way_on = f"{_DECLARE}, or else delete it" if is_unknown else _way_on(file)
+            next_step = f"{_DECLARE}, or else delete it" if is_unknown else _next_step(file)
             swept.uncleared.append(
-                f"{entry.path}: a search finds them on {count:,} lines. {way_on}."
+                f"{entry.path}: a search finds them on {count:,} lines. {next_step}."
             )
 
 
@@ -239,7 +253,7 @@ def _may_be_a_table(name: str) -> bool:
     return has_suffix and not name.startswith(("~", "._", ".~")) and not name.endswith(".crc")
 
 
-def _way_on(file: StoredFile) -> str:
+def _next_step(file: StoredFile) -> str:
     if file.is_silver:
         return "Delete it, and run `hr-platform backfill`"
     if file.receipt:
@@ -247,4 +261,4 @@ def _way_on(file: StoredFile) -> str:
             "If a header is unknown, give it an alias and run `hr-platform backfill --reread`. "
             "Otherwise remove the file with `hr-platform withdraw NAME --delete --reason TEXT`"
         )
-    return "Mend it or delete it"
+    return "Correct it or delete it"

@@ -1,7 +1,7 @@
 """The keys that an erasure leaves without a row in a feed's table.
 
-An erased row may have replaced somebody else's. It is in no file afterwards, so a rebuild would
-bring the older row back, unless it leaves out that key.
+An erased row may have replaced an older row of somebody else's under the same key. Once the erased
+row is gone from the files, a rebuild would bring the older one back, so it leaves that key out.
 """
 
 from collections.abc import Collection, Sequence
@@ -11,7 +11,7 @@ import polars as pl
 
 from hr_platform.config import Feed
 from hr_platform.privacy.digests import sha256_of
-from hr_platform.privacy.erased import Erased, Vacated
+from hr_platform.privacy.erased import Erased, VacatedKeys
 from hr_platform.readers.feed_file import FeedFile
 from hr_platform.readers.feed_header import among
 from hr_platform.warehouse.stored import StoredTable
@@ -19,33 +19,33 @@ from hr_platform.warehouse.stored import StoredTable
 
 def find_vacated(
     feed: Feed, table: StoredTable, rows: pl.DataFrame, is_theirs: pl.Series, salt: str
-) -> Vacated | None:
-    """The keys that only erased `rows` of the table have. None where no row replaces another's."""
+) -> VacatedKeys | None:
+    """The keys that only the erased rows have. None if no row can replace another person's."""
     columns = list(table.columns.values())
-    places = _places(feed.key, [each.name for each in columns])
+    indexes = _key_indexes(feed.key, [each.name for each in columns])
     replaces = feed.mode != "append" or feed.newest_by
     if (
-        not (places and replaces and is_theirs.any())
+        not (indexes and replaces and is_theirs.any())
         or among([feed.person_column or ""], feed.key)[0]
     ):
         return None
-    numbers = tuple(columns[place].kind == "integer" for place in places)
-    digests = _digests([rows.to_series(place) for place in places], numbers, salt)
+    numbers = tuple(columns[index].kind == "integer" for index in indexes)
+    digests = _digests([rows.to_series(index) for index in indexes], numbers, salt)
     vacated = set(digests.filter(is_theirs)) - set(digests.filter(~is_theirs))
-    return Vacated(key=feed.key, numbers=numbers, salt=salt, digests=frozenset(vacated))
+    return VacatedKeys(key=feed.key, numbers=numbers, salt=salt, digests=frozenset(vacated))
 
 
 def without_vacated_keys(file: FeedFile, receipt_id: str, erased: Sequence[Erased]) -> FeedFile:
     """The file without the rows that an erased row had replaced."""
     for each in (one for person in erased for one in person.vacated if receipt_id in one.files):
-        if places := _places(each.key, [column.name for column in file.columns]):
-            digests = _digests([file.values[place] for place in places], each.numbers, each.salt)
+        if indexes := _key_indexes(each.key, [column.name for column in file.columns]):
+            digests = _digests([file.values[index] for index in indexes], each.numbers, each.salt)
             is_kept = ~digests.is_in(list(each.digests))
             file = replace(file, values=[values.filter(is_kept) for values in file.values])
     return file
 
 
-def _places(key: Collection[str], names: list[str]) -> list[int]:
+def _key_indexes(key: Collection[str], names: list[str]) -> list[int]:
     """Where each column of the key is among `names`. Empty if one is missing."""
     found = [among(names, [each]) for each in key]
     return [each.index(True) for each in found] if all(map(any, found)) else []

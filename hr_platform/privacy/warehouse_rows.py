@@ -13,9 +13,9 @@ import polars as pl
 
 from hr_platform.config import Feed, Kind
 from hr_platform.errors import WarehouseError
-from hr_platform.privacy.erased import Erased, Vacated
+from hr_platform.privacy.erased import Erased, VacatedKeys
 from hr_platform.privacy.inventory import Places
-from hr_platform.privacy.people import EVIDENCE, details_in, find_targets, without_targets
+from hr_platform.privacy.people import IDENTITY_COLUMNS, details_in, find_targets, without_targets
 from hr_platform.privacy.search import Search, lines_in
 from hr_platform.privacy.vacated_keys import find_vacated
 from hr_platform.progress import tracked
@@ -47,7 +47,7 @@ _MANAGER_KEY = (DATE_KEY.name, "ManagerPositionID", "ManagerName")
 
 @dataclass(frozen=True)
 class Change:
-    """An UPDATE or DELETE without its WHERE, and the values that tell the rows which it is for."""
+    """An UPDATE or DELETE without its WHERE, and the values that pick out its rows."""
 
     table: StoredTable
     statement: str
@@ -67,20 +67,20 @@ class Survey:
     attribute_rows: int = 0
     # Whether the open attribute table has some of those, so that the open marts may have them too.
     were_open: bool = False
-    vacated: list[Vacated] = field(default_factory=list)
+    vacated: list[VacatedKeys] = field(default_factory=list)
     # By table: the rows in which a search would still find them afterwards.
     traces: dict[str, int] = field(default_factory=dict)
 
 
-def sightings(warehouse: Warehouse) -> pl.DataFrame:
-    """Each distinct row of EVIDENCE in the facts, and the last `day` that has it."""
+def distinct_people(warehouse: Warehouse) -> pl.DataFrame:
+    """Each distinct row of the facts' identity columns, and the last `day` that has it."""
     declared = warehouse.schema.facts
-    columns = [*declared.select(EVIDENCE), Column("day", "date")]
+    columns = [*declared.select(IDENTITY_COLUMNS), Column("day", "date")]
     with warehouse.inspected() as layout:
         if declared not in layout or DIM_DATE not in layout:
             return pl.DataFrame(schema=dtypes_of(columns))
         facts, dates, key = layout[declared], layout[DIM_DATE], DATE_KEY.name
-        listed = ", ".join(f"f.{facts[name]}" for name in EVIDENCE)
+        listed = ", ".join(f"f.{facts[name]}" for name in IDENTITY_COLUMNS)
         rows = warehouse.database.query(
             f"SELECT {listed}, MAX(CAST(d.{dates['TransactionDate']} AS DATE)) AS last_day "
             f"FROM {facts} f LEFT JOIN {dates} d ON d.{dates[key]} = f.{facts[key]} "
@@ -164,7 +164,7 @@ def delete_feed_rows(
 def _survey_facts(layout: Layout, people: Sequence[Erased], search: Search, found: Survey) -> None:
     database, declared = layout.database, layout.schema.facts
     facts, details = layout[declared], details_in(declared)
-    names = list(dict.fromkeys([*_OWN_KEY, *_MANAGER_KEY, *EVIDENCE, *details]))
+    names = list(dict.fromkeys([*_OWN_KEY, *_MANAGER_KEY, *IDENTITY_COLUMNS, *details]))
     kinds = {each.name: each.kind for each in declared.select(names)}
     dates_of, key = read_date_keys(layout).dates_of, facts[DATE_KEY.name]
     keys = database.query(f"SELECT DISTINCT {key} FROM {facts}", {"key": "integer"})["key"]
@@ -236,7 +236,7 @@ def _feed_tables(database: Database, places: Places) -> Iterator[tuple[str, Stor
 
 
 def _read_feed(database: Database, table: StoredTable) -> pl.DataFrame:
-    """A feed's table, each column under its place, since Polars reads some names as patterns."""
+    """A feed's table, each column named by its index, since Polars reads some names as patterns."""
     rows = database.query(f"SELECT {table.listed(list(table.columns))} FROM {table}")
     return pl.DataFrame(each.alias(str(place)) for place, each in enumerate(rows))
 
@@ -266,15 +266,15 @@ def _rows_in_feed(
     person = pl.coalesce(cells(key).cast(pl.String).replace("", None) for key in keys)
     is_theirs = has_id(person, (one for each in people if not each.back for one in each.ids))
     loaded_at = table.columns.get(time := LOADED_AT.name.lower())
-    told_by = {key: cells(key) for key in keys}
+    match_on = {key: cells(key) for key in keys}
     if loaded_at and loaded_at.kind == "timestamp" and any(each.back for each in people):
-        loaded = told_by[time] = pl.col(place[time]).cast(pl.Datetime("us"))
+        loaded = match_on[time] = pl.col(place[time]).cast(pl.Datetime("us"))
         for each in (each for each in people if each.back):
             is_old = (loaded < each.at.replace(tzinfo=None)).fill_null(False)
             is_theirs |= has_id(person, each.ids) & is_old
     chosen = rows.select(is_theirs).to_series()
     values = pl.DataFrame(
-        rows.filter(chosen).select(each).to_series().alias(key) for key, each in told_by.items()
+        rows.filter(chosen).select(each).to_series().alias(key) for key, each in match_on.items()
     )
     return chosen, Change(table, f"DELETE FROM {table}", values) if values.height else None
 
