@@ -8,9 +8,9 @@ from hr_platform.errors import PlatformError, UsageError
 from hr_platform.installation import Installation
 from hr_platform.privacy.erased import Erased, latest_versions
 from hr_platform.privacy.finishing import (
+    all_records,
     clear_lake,
     clear_warehouse,
-    all_records,
     sync_records,
 )
 from hr_platform.privacy.identify import Leaver, PeopleIndex
@@ -119,7 +119,7 @@ def _scope_notes(installation: Installation, places: Places, swept: SweepResult)
     limits = [
         others and f"Those rows include other schemas that were loaded: {', '.join(others)}.",
         unmarked
-        and f"Searched but not changed, since they have no person_column: {', '.join(unmarked)}.",
+        and f"Feeds without a person_column, searched but not changed: {', '.join(unmarked)}.",
         installation.config.extend.dbt_models
         and "The tables of your own dbt models go too, until the next refresh builds them again.",
         "Not searched: backups, and folders or tables that are not the platform's.",

@@ -100,7 +100,9 @@ class Erased(BaseModel, frozen=True):
         """Whether `start` is none of their known starts, and lies after their last day."""
         # The last day is only a digest, so each day that it could be is tried.
         since = (start + timedelta(days) for days in range((self.as_of - start).days + 1))
-        return not (has_digest(self.starts, start) or any(has_digest(self.last_day, day) for day in since))
+        return not (
+            has_digest(self.starts, start) or any(has_digest(self.last_day, day) for day in since)
+        )
 
     def changed(self, **fields: object) -> "Erased":
         """The record's next version."""

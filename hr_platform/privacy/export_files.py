@@ -90,7 +90,9 @@ class ExportFile:
 
     def still_erased(self, erased: Sequence[Erased], day: date | None) -> Sequence[Erased]:
         """The erased people whom this file does not show as employed again."""
-        return find_targets(pl.concat(e.identities for e in self._tables).lazy(), erased, day).people
+        return find_targets(
+            pl.concat(e.identities for e in self._tables).lazy(), erased, day
+        ).people
 
     def blanked(self, erased: Sequence[Erased], day: date | None = None) -> bytes:
         """The file without the erased people's details. The same object, if it has none."""
@@ -153,7 +155,10 @@ class _Table:
             WholeName=pl.col(str(min(whole_names))) if whole_names else pl.lit(""),
             SharedID=as_written,
             WrittenID=as_written,
-            **{name: column(name) for name in (*IDENTITY_COLUMNS, "ManagerName", "ManagerPositionID")},
+            **{
+                name: column(name)
+                for name in (*IDENTITY_COLUMNS, "ManagerName", "ManagerPositionID")
+            },
         )
         self._has_unknown_rows = not rows.filter(
             _POSITION == UNCALCULATED, _ASSOCIATE.is_in(["", UNCALCULATED]), ~self._is_no_position
@@ -167,9 +172,9 @@ class _Table:
         self._slid = slid_lines(rows.filter(is_misread & options.drops_slid_rows), restricted)
         self.rows = rows.with_columns(
             *(dates.lookup(pl.col(name), "date") for name in days),
-            pl.col(name for name in IDENTITY_COLUMNS if name not in days and name != "PositionID").replace(
-                dict.fromkeys(FAILED_FORMULAS, "")
-            ),
+            pl.col(
+                name for name in IDENTITY_COLUMNS if name not in days and name != "PositionID"
+            ).replace(dict.fromkeys(FAILED_FORMULAS, "")),
             pl.when(pl.col("SharedID").is_in(shared.by_name.implode())).then("SharedID"),
         ).with_columns(_ASSOCIATE.replace(SSN_MASK, ""))
 
@@ -198,7 +203,9 @@ class _Table:
             ~pl.col("PositionID", "AssociateID").str.contains(r"^[^\s:]+$")
         )
         names_them = [
-            pl.col(cells.name).is_in([c for c in cells.unique() if name_words_found_in(c, targets.marks)])
+            pl.col(cells.name).is_in(
+                [c for c in cells.unique() if name_words_found_in(c, targets.marks)]
+            )
             for cells in self.rows.select(*map(str, self._about_managers))
         ]
         edits: dict[int, tuple[int, Edit]] = {}

@@ -74,7 +74,9 @@ def _edits(grid: Grid, feed: Feed, ids: list[str], anywhere: str, marks: Digests
         removed.append(body.totals.filter(_TEXT.str.contains(STATED_COUNT)))
     # The reader recognises headings and subtotals by the rows around them, so all go together.
     labels = body.labels["text"]
-    is_named = labels.str.contains(anywhere).any() or any(name_words_found_in(e, marks) for e in labels)
+    is_named = labels.str.contains(anywhere).any() or any(
+        name_words_found_in(e, marks) for e in labels
+    )
     removed += [body.labels] if has_rows or is_named else []
     edits: dict[int, tuple[int, Edit]] = {}
     for frames, edit in (([body.totals], unaligned), (removed, _remove)):

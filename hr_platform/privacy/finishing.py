@@ -19,12 +19,12 @@ from hr_platform.lake.store import MissingError
 from hr_platform.privacy.erased import RECORD_FORMAT, Erased, latest_versions
 from hr_platform.privacy.inventory import Places, known_places, note_places
 from hr_platform.privacy.people import (
+    candidate_rows,
     erased_people,
     is_employed_on,
     own_rows,
     record_erasure,
     record_path,
-    candidate_rows,
     stored_records,
 )
 from hr_platform.privacy.returns import first_return, has_withdrawn_return, review_return, rows_of

@@ -45,7 +45,7 @@ class Leaver:
 
 
 class PeopleIndex:
-    """Everybody's distinct rows in all schemas and files, with the last `day` and `file` of each."""
+    """Each distinct row in any schema or file, with the last `day` and `file` that have it."""
 
     def __init__(self, sweep: Sweep, ids: Sequence[str]) -> None:
         self._sweep = sweep
@@ -58,7 +58,9 @@ class PeopleIndex:
         self._newest_whole = max(whole, default=date.min)
         # By an ID's key: the IDs, dates and codes on its rows, as good files write them.
         self._impersonal: dict[str, set[str]] = {id_key(each): set() for each in ids}
-        self._rows = _index_rows(sweep.distinct_people, _FACTS, pl.format("the snapshot of {}", "day"))
+        self._rows = _index_rows(
+            sweep.distinct_people, _FACTS, pl.format("the snapshot of {}", "day")
+        )
         for kind, schema in list(sweep.other_schemas()):
             with suppress(PlatformError), sweep.open_schema(kind, schema) as other:
                 rows = warehouse_rows.distinct_people(other)
@@ -127,7 +129,7 @@ class PeopleIndex:
             self._impersonal[id_key(each)] |= export.impersonal_cells(is_theirs)
 
     def _first_rows(self, given: str, earlier: Erased | None) -> pl.DataFrame:
-        """The rows with this Associate ID, or else the last with this Position ID and no such ID."""
+        """The rows with this Associate ID, or else this position's last row that has none."""
         rows = self._rows.filter(has_id(_ASSOCIATE, [given]))
         if rows.is_empty() and not earlier:
             rows = self._rows.filter(has_id(_POSITION, [given]), _ASSOCIATE == "")

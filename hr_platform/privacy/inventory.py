@@ -53,7 +53,10 @@ def known_places(installation: Installation) -> Places:
         with suppress(MissingError, UsageError):
             noted = Places.of(parse_config(lake.store.read(lake.record_path(KEPT_RULES)), ""))
     return (
-        Places.of(installation.config).merged_with(here).merged_with(noted).merged_with(_in_receipts(installation))
+        Places.of(installation.config)
+        .merged_with(here)
+        .merged_with(noted)
+        .merged_with(_in_receipts(installation))
     )
 
 
@@ -191,7 +194,9 @@ class Inventory:
             lake, config = self._installation.lake, self._installation.config
             (arrival,) = arrivals(lake, file.area, config, [file.entry], [])
             named = (
-                each for each in same_bytes if (each.name, each.feed) == (arrival.name, arrival.feed)
+                each
+                for each in same_bytes
+                if (each.name, each.feed) == (arrival.name, arrival.feed)
             )
             return replace(file, described_by=next(named, arrival.changed(checksum=checksum)))
         if not same_bytes:
@@ -218,7 +223,9 @@ class Inventory:
         """
         warehouse = self._installation.warehouse
         same_bytes = [each for each in self._copies.values() if old in each.checksums]
-        if copies := {each.id: each.with_rewrites(new) for each in same_bytes if self._is_newer(each)}:
+        if copies := {
+            each.id: each.with_rewrites(new) for each in same_bytes if self._is_newer(each)
+        }:
             self._copies |= copies
             write_records(warehouse, lambda: list(map(Record.of, copies.values())))
         for receipt in () if file.receipt else self._with_checksum(old):

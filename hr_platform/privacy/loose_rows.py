@@ -27,7 +27,7 @@ class OtherPeople:
     rows: pl.DataFrame | None = None
 
     @classmethod
-    def listed_in(cls, rows: pl.DataFrame) -> "Others":
+    def listed_in(cls, rows: pl.DataFrame) -> "OtherPeople":
         return cls(pl.concat([rows["AssociateID"], rows["PositionID"]]), rows)
 
     @cached_property
@@ -48,7 +48,9 @@ class OtherPeople:
         return not self._ids.isdisjoint(_spellings(cells))
 
 
-def blank_outside(cells: list[str], marks: Digests, others: OtherPeople, edit: Edit) -> list[str] | None:
+def blank_outside(
+    cells: list[str], marks: Digests, others: OtherPeople, edit: Edit
+) -> list[str] | None:
     """Blank a row above the table or on another sheet.
 
     It is about whoever it names first. If that is an erased person, all of it goes.

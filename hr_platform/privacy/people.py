@@ -216,7 +216,9 @@ def spellings_in(own: pl.DataFrame) -> set[str]:
 def _managers_named(names: pl.Series, marks: Digests, others: pl.LazyFrame) -> list[str]:
     """Those of `names` that spell an erased person's name, and not a longer one of the others'."""
     found = {
-        name: words_of(name) for name in names.drop_nulls().unique() if name_words_found_in(name, marks)
+        name: words_of(name)
+        for name in names.drop_nulls().unique()
+        if name_words_found_in(name, marks)
     }
     if not found:
         return []
@@ -242,7 +244,10 @@ def find_targets(rows: pl.LazyFrame, erased: Sequence[Erased], day: date | None)
     )
     positions = frozenset([*absent["PositionID"], *own["PositionID"]]) - {""}
     marks: Digests = frozenset().union(
-        *(each.marks | digests_of(spellings_in(one), each.salt) for each, one in still_erased.items())
+        *(
+            each.marks | digests_of(spellings_in(one), each.salt)
+            for each, one in still_erased.items()
+        )
     )
     other_holders = candidates.filter(~is_own).iter_rows(named=True)
     of_namesakes = [row["PositionID"] for row in other_holders if has_their_name(row, marks)]

@@ -13,12 +13,12 @@ from hr_platform.lake.silver import Silver
 from hr_platform.privacy.erased import Erased, Return
 from hr_platform.privacy.people import (
     IDENTITY_COLUMNS,
+    candidate_rows,
     erased_people,
     is_employed_on,
     is_rehired,
     own_rows,
     record_erasure,
-    candidate_rows,
 )
 
 RETURNED = (
@@ -92,7 +92,9 @@ def rows_of(installation: Installation, file: Receipt) -> pl.LazyFrame:
     """A good export's rows from the silver layer, or else from the warehouse."""
     if (rows := Silver(installation.lake).scan(file)) is not None:
         return rows
-    return installation.warehouse.read_positions(file.snapshot_date or date.min, IDENTITY_COLUMNS).lazy()
+    return installation.warehouse.read_positions(
+        file.snapshot_date or date.min, IDENTITY_COLUMNS
+    ).lazy()
 
 
 def _shows_return(lake: Lake, person: Erased, file: Receipt, candidates: pl.DataFrame) -> bool:

@@ -124,7 +124,9 @@ class Search:
             found = {each for each in found if not (has_others and "".join(each).isdecimal())}
             return any(not _is_shared(each, known, people) for each in found)
 
-        hits = sum(identifies_them(*row) for row in suspects.select("line", "has_others").iter_rows())
+        hits = sum(
+            identifies_them(*row) for row in suspects.select("line", "has_others").iter_rows()
+        )
         return rows.height - rest.height + hits
 
 

@@ -154,14 +154,14 @@ class Exploration:
             for name, value in view.filters
             if name in _LOGGED - self.visit.restricted and value in self._values(name)
         ]
-        leader = self.visit.look_up(self.marts, [view.leader])["person_id"] if view.leader else []
+        is_known = view.leader and self.visit.look_up(self.marts, [view.leader]).height
         self.visit.record(
             action,
             measure=view.measure,
             months=f"{view.first:%Y-%m} to {view.last:%Y-%m}",
             attributes=sorted(view.attributes),
             filters=filters,
-            leader=list(leader),
+            leader=[view.leader] if is_known else [],
             **about,
         )
 
