@@ -2,6 +2,7 @@
 
 import sqlite3
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
@@ -31,6 +32,14 @@ class DriverError(WarehouseError):
     """The warehouse's client library or its driver is not installed."""
 
 
+def first_few(
+    items: Sequence[object], most: int, separator: str = ", ", total: int | None = None
+) -> str:
+    """The first `most` items for a message, and how many more there are, of `total` if given."""
+    rest = (len(items) if total is None else total) - most
+    return separator.join([*map(str, items[:most]), *([f"and {rest:,} more"] if rest > 0 else [])])
+
+
 def explain(error: BaseException) -> str:
     """A message for any error that is safe to print, store and mail.
 
@@ -41,8 +50,7 @@ def explain(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, OSError) and cause.strerror:
-            where = f" ({cause.filename})" if cause.filename else ""
-            return f"{cause.strerror}{where}. Check free space and permissions, then try again."
+            return _explain_system_error(cause)
         if isinstance(cause, MemoryError):
             return "There is not enough memory. Close other programs, then try again."
         if isinstance(cause, sqlite3.OperationalError):
@@ -61,3 +69,13 @@ def explain(error: BaseException) -> str:
         f"Unexpected {type(error).__name__}{''.join(ours[-1:])}. Its text is withheld, since it "
         "may quote personal data. Nothing is lost: try again, and report it if it stays."
     )
+
+
+def _explain_system_error(error: OSError) -> str:
+    # A failed move names its target second, and its source is usually a temporary file.
+    path = error.filename2 or error.filename
+    advice = "Check free space and permissions"
+    if isinstance(error, PermissionError):
+        # Windows refuses so to replace a file that is open in Excel.
+        advice = "Close any program that has the file open, or check permissions"
+    return f"{error.strerror}{f' ({path})' if path else ''}. {advice}, then try again."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hr_platform.adp.headers import ColumnMapping, whole_name_indexes
+from hr_platform.adp.headers import OWN_NAMES, ColumnMapping, whole_name_indexes
 from hr_platform.readers.faults import FAILED_FORMULAS
 
 _PLACEHOLDER = (
@@ -14,11 +14,11 @@ _PLACEHOLDER = (
 )
 # On one row these may be a real ID.
 _PLACEHOLDER_IF_REPEATED = r"(?i)^(?:0[-0]*|9[-9]{3,}|-1|x+|na|new|open|temp|test|contractor)$"
-# Nobody has more spellings of their name, or this many positions that are most of a file.
+# An ID with more spellings of a name than this is several people's.
 _MOST_SPELLINGS = 8
+# An ID on at least this many positions, and on most of the file's rows, is a mask.
 _POSITIONS_OF_A_MASK = 5
 
-_NAMES = ("FirstName", "PreferredFirstName", "LastName", "WholeName")
 _EMAILS = ("WorkEmail", "PersonalEmail")
 _ID, _POSITION = pl.col("AssociateID"), pl.col("PositionID")
 
@@ -59,7 +59,7 @@ def find_shared_ids(cells: pl.DataFrame) -> SharedIds:
     ids = cells["AssociateID"]
     repeated = (
         cells.select(
-            name for name in (*_NAMES, *_EMAILS, "AssociateID", "PositionID") if name in cells
+            name for name in (*OWN_NAMES, *_EMAILS, "AssociateID", "PositionID") if name in cells
         )
         .filter(ids.hash().is_duplicated())
         .filter(~_ID.is_in(["", *FAILED_FORMULAS]), _POSITION != "")
@@ -71,7 +71,7 @@ def find_shared_ids(cells: pl.DataFrame) -> SharedIds:
     placeholders = pl.concat([ids.filter(ids.str.contains(_PLACEHOLDER)), masks]).unique()
     spellings = (
         repeated.filter(~_ID.is_in(placeholders.implode()))
-        .unique(["AssociateID", *(name for name in _NAMES if name in cells)], maintain_order=True)
+        .unique(["AssociateID", *(e for e in OWN_NAMES if e in cells)], maintain_order=True)
         .filter(_ID.is_duplicated())
     )
     if spellings.is_empty():
@@ -82,7 +82,7 @@ def find_shared_ids(cells: pl.DataFrame) -> SharedIds:
 def _as_words(rows: pl.DataFrame) -> pl.DataFrame:
     """Each row's names as lists of words, without case or accents, and its addresses."""
     first, preferred, last, whole, work, home = (
-        pl.col(name) if name in rows else pl.lit("") for name in (*_NAMES, *_EMAILS)
+        pl.col(name) if name in rows else pl.lit("") for name in (*OWN_NAMES, *_EMAILS)
     )
     # `Last, First`, or `First Last`.
     surname = pl.coalesce(whole.str.extract("^([^,]*),"), whole.str.extract(r"(\S*)$"))
@@ -103,9 +103,9 @@ def _as_words(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _told_by_names(rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """The IDs whose rows are not clearly one person's, and those among them that may be.
+    """The IDs whose names differ, and those among them that may still be one person's.
 
-    A blank name differs from none, so an erasure splits nobody.
+    A blank name agrees with any other, so an erasure splits nobody.
     """
 
     def agrees(name: str) -> pl.Expr:

@@ -7,10 +7,10 @@ from zipfile import BadZipFile, ZipFile
 from hr_platform.errors import UsageError
 from hr_platform.settings import Settings
 
-# HR_HOME may be a folder that also has the user's own files.
+# Listed, since HR_HOME may be a folder that also has the user's own files.
 _HOME_FOLDERS = ("lake", "console", "dagster", "dbt", "logs", "running", "scratch")
 _LIST_START = "\ufeffmonth_start,person_id,".encode()
-# What marks a workbook as a list or as a report, by the part whose beginning has it.
+# A workbook is our list or our report if one of these parts has this text near its start.
 _WORKBOOK_MARKS = {
     "xl/worksheets/sheet1.xml": b"<is><t>month_start</t></is>",
     "docProps/core.xml": b"<dc:title>Workforce report",
@@ -28,7 +28,7 @@ def check_out(out: Path, settings: Settings) -> None:
     for folder in folders:
         if any(place.is_relative_to(folder.resolve()) for place in places):
             raise UsageError(
-                f"--out is inside {folder}, where the platform keeps its own files. "
+                f"{out} is inside {folder}, where the platform keeps its own files. "
                 "Choose another folder."
             )
     is_spreadsheet = out.suffix.lower() in (".csv", ".xlsx")

@@ -100,10 +100,7 @@ def clear_lake(
     checkpoint = _Checkpoint(
         fingerprint=_fingerprint(people, sweep.installation.config), to_retry=swept.to_retry
     )
-    if checkpoint != _lake_checkpoint(lake):
-        lake.store.write(
-            lake.record_path(_LAKE_CHECKPOINT), checkpoint.model_dump_json().encode(), replace=True
-        )
+    lake.update_record(_LAKE_CHECKPOINT, checkpoint.model_dump_json().encode())
 
 
 def all_records(installation: Installation) -> tuple[list[Erased], Places]:

@@ -8,6 +8,8 @@ from datetime import date
 import polars as pl
 
 from hr_platform.config import DateOrder, Feed, Kind
+from hr_platform.errors import first_few
+from hr_platform.readers.currency_formats import shown_in
 from hr_platform.readers.faults import BAD_TEXT, UNCALCULATED, describe_faults, text_problems
 from hr_platform.readers.feed_header import (
     among,
@@ -16,7 +18,7 @@ from hr_platform.readers.feed_header import (
     respelled,
     spelled_like,
 )
-from hr_platform.readers.feed_numbers import AMBIGUOUS, Digits, NumberColumn, read_number_columns
+from hr_platform.readers.feed_numbers import Digits, NumberColumn, read_number_columns
 from hr_platform.readers.formats import Cells, read_cells
 from hr_platform.readers.grid import column_key
 from hr_platform.readers.ids import has_id
@@ -38,7 +40,7 @@ LOADED_AT = Column("LoadedAt", "timestamp")
 SOURCE_COLUMNS = (Column("LoadedFile"), Column("LoadedFileDate", "date"))
 LONGEST_NAME = 128
 _MOST_NAMED = 3
-# Null is somebody's name.
+# NULL is not blanked under such a header, since Null is a surname.
 _NAME_HEADER = re.compile(r"name|^(?:first|middle|last)$", re.IGNORECASE)
 _STRAY_EXPORT = (
     "it looks like an employee export, and shares few columns with this feed. If it is one, "
@@ -176,8 +178,13 @@ def _typed_file(cells: Cells, texts: dict[str, pl.Series], options: FeedOptions)
     for column in columns:
         text, number = texts[column.name], numbers.get(column.name)
         read = number.values if number else typed(text, column.kind, options.date_order)
-        if number and number.is_guessed.any() and not options.is_reread:
-            faults.append(_fault_rows(lines, texts, column.name, AMBIGUOUS, number.is_guessed))
+        if number and not options.is_reread:
+            doubts = number.doubts(shown_in(cells.currencies, text, lines))
+            faults += [
+                _fault_rows(lines, texts, column.name, reason, is_doubted)
+                for reason, is_doubted in doubts.items()
+                if is_doubted.any()
+            ]
         for reason, is_bad in _problems(column, text, number or read, options, cells).items():
             if is_bad.any():
                 faults.append(_fault_rows(lines, texts, column.name, reason, is_bad))
@@ -280,6 +287,7 @@ def _kept_columns(
 
 
 def _apart_from_ours(header: str) -> str:
+    """Prefix a header that is the name of one of SOURCE_COLUMNS."""
     is_ours = column_key(header) in (column_key(each.name) for each in SOURCE_COLUMNS)
     return f"Own{header}" if is_ours else header
 
@@ -287,7 +295,10 @@ def _apart_from_ours(header: str) -> str:
 def _withheld(
     kept: list[str], ignored: Sequence[str], options: FeedOptions
 ) -> tuple[tuple[str, ...], str]:
-    """The new columns of a file that lacks a dropped one, which any of them may be; and why."""
+    """The columns to leave out of a file that lacks one under `drop`, and the reason for its hold.
+
+    Any new column may be the dropped one, renamed.
+    """
     feed, earlier = options.feed, options.earlier
     gone = _not_among(feed.drop, ignored)
     if not gone:
@@ -310,9 +321,8 @@ def _withheld(
             f"{lack}, so any column may be that one renamed. List under `drop` only headers that "
             "the file has, or use `keep`"
         )
-    more = f" and {len(new) - _MOST_NAMED} more" if len(new) > _MOST_NAMED else ""
     return tuple(new), (
-        f"{lack}, and has the new {', '.join(new[:_MOST_NAMED])}{more}. Add a renamed column to "
+        f"{lack}, and has the new {first_few(new, _MOST_NAMED)}. Add a renamed column to "
         "`drop`, and one that may be loaded to `types`; a release leaves out any other"
     )
 
