@@ -85,7 +85,8 @@ def _replace_in_log(aliases: Mapping[str, str]) -> None:
 
     def make_record(*arguments: Any, **options: Any) -> logging.LogRecord:
         record = logging.LogRecord(*arguments, **options)
-        if record.name.startswith("hr_platform."):
+        # Dagster makes records without a name.
+        if record.name and record.name.startswith("hr_platform."):
             record.msg = pattern.sub(lambda found: aliases[found[0]], record.getMessage())
             record.args = ()
         return record
