@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from hr_platform.lake.local import LocalStore
 from hr_platform.lake.receipts import digest_of
+from hr_platform.privacy.inventory import Inventory
 from hr_platform.privacy.sweep import Sweep
 from hr_platform_tests.cli.test_restores import restore
 from hr_platform_tests.defs.daemon import Daemon
@@ -126,7 +126,7 @@ def test_the_sensor_finishes_it_and_then_nothing_is_searched_again(site, monkeyp
     assert daemon.work() == ["intake_files", "refresh_marts"]
     assert leaks(site) == set()
 
-    monkeypatch.setattr(LocalStore, "walk", interrupt)
+    monkeypatch.setattr(Inventory, "files", interrupt)
     monkeypatch.setattr(Sweep, "warehouses", interrupt)
     site.load()
 
