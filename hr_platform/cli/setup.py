@@ -42,7 +42,6 @@ def demo(
 
     Example: hr-platform demo --no-ui
     """
-    from hr_platform.defs.assets.reports import REPORT_NAME
     from hr_platform.operations import loading
     from hr_platform.operations.files import Delivery
     from hr_platform.sample.exports import write_exports
@@ -57,7 +56,7 @@ def demo(
             installation, Delivery([each for each in exports if each.name not in known])
         )
     show(outcome)
-    page = lake.store.url(f"{lake.settings.reports_folder}/{REPORT_NAME}")
+    page = lake.store.url(lake.report)
     say(f"The report: {page}")
     say(f"Other commands work on this company from inside {FOLDER}.")
     if not no_ui:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property, partial
@@ -13,7 +12,6 @@ from urllib.parse import urlencode
 import polars as pl
 from cachetools import LRUCache
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from pydantic import ValidationError
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
@@ -23,12 +21,10 @@ from hr_platform.console import activity, wording
 from hr_platform.console.access import Role, User
 from hr_platform.console.tasks import Tasks
 from hr_platform.errors import UsageError
-from hr_platform.ingest.views import LAST_SEEN
-from hr_platform.ingest.work import WarehouseView
+from hr_platform.ingest.views import read_last_seen
 from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
 from hr_platform.lake.lake import Lake
-from hr_platform.lake.store import MissingError
 from hr_platform.lists.directory import build_directory
 from hr_platform.lists.spreadsheets import as_workbook
 from hr_platform.marts.project import build_mark
@@ -160,11 +156,8 @@ class Visit:
 
     def check_figures(self) -> None:
         """Set `is_behind` if gold lacks a change that the last run saw in the warehouse."""
-        lake = self.console.lake
-        with suppress(MissingError, ValidationError):
-            seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
-            wanted = (seen.last_load_id, build_mark(self.config))
-            self.is_behind |= Gold(lake).built_from() != wanted
+        if seen := read_last_seen(self.console.lake):
+            self.is_behind |= seen.marts_built_from != (seen.last_load_id, build_mark(self.config))
 
     def ask(self, question: Callable[[PublishedMarts], T]) -> T:
         """Answer from one refresh. Only an administrator's has the restricted mart."""

@@ -55,12 +55,17 @@ def plan_from_last_seen(
 
     This only chooses the next job. That job plans again, from the warehouse itself.
     """
-    last_seen = WarehouseView()
-    with suppress(MissingError, ValidationError):
-        last_seen = WarehouseView.model_validate_json(lake.store.read(lake.record_path(LAST_SEEN)))
-    last_seen = _with_gold(last_seen, lake)
+    last_seen = read_last_seen(lake) or WarehouseView()
     view, own = view_lake(lake, config, settled), own_project_mark(lake, config)
     return make_plan(view, last_seen, config, build_mark(config), backfill, own)
+
+
+def read_last_seen(lake: Lake) -> WarehouseView | None:
+    """The warehouse as the last run saw it, unless that note is missing or damaged."""
+    with suppress(MissingError, ValidationError):
+        note = lake.store.read(lake.record_path(LAST_SEEN))
+        return _with_gold(WarehouseView.model_validate_json(note), lake)
+    return None
 
 
 def note_warehouse(installation: Installation) -> None:

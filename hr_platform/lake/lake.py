@@ -47,6 +47,7 @@ class Lake:
         self.settings = settings
         self.silver = f"{settings.silver_folder}/employee_snapshot"
         self.restricted_silver = settings.restricted_twin(settings.silver_folder)
+        self.report = f"{settings.reports_folder}/workforce.html"
         self.exports = Area(store, settings)
         self._feed_areas: dict[tuple[str, str], Area] = {}
 

@@ -48,7 +48,7 @@ def home(visit: Visit) -> Response:
 def report(visit: Visit) -> Response:
     lake = visit.console.lake
     visit.check_figures()
-    if stored := lake.store.stat(f"{lake.settings.reports_folder}/workforce.html"):
+    if stored := lake.store.stat(lake.report):
         page = lake.store.read(stored.path).decode()
     else:
         page = render_page(visit.ask(visit.report_figures))

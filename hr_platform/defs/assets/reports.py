@@ -12,7 +12,6 @@ from hr_platform.installation import Installation
 from hr_platform.lake.store import TakenError
 from hr_platform.marts.queries import GoldReader
 
-REPORT_NAME = "workforce.html"
 STALE_MARTS = "The marts are behind the facts. The job refresh_marts builds them, and the report."
 
 
@@ -33,8 +32,7 @@ def workforce_report(
     from hr_platform.report.settled import with_settled_reasons
 
     lake, warehouse = installation.lake, installation.warehouse
-    folder = lake.settings.reports_folder
-    path = f"{folder}/{REPORT_NAME}"
+    folder, path = lake.settings.reports_folder, lake.report
     with redact_errors():
         plan, stored = current_plan(installation), set(warehouse.snapshot_dates())
         if reason := why_incomplete(plan, stored) or (plan.stale_marts and STALE_MARTS):
