@@ -16,6 +16,10 @@ from hr_platform_tests.powerbi.saved_model import Model, contents, edit, with_go
 
 POOL = AttributeRule(header="Pool", restricted=False)
 PAY = {"annual_pay": AttributeRule(), "gender": AttributeRule()}
+TRANSLATION = (
+    "cultureInfo fr-FR\n\ttranslations\n\t\tmodel Model\n\t\t\ttable Workforce\n"
+    "\t\t\t\tcolumn pool\n\t\t\t\t\tcaption: Groupe\n"
+)
 
 
 class Project:
@@ -36,6 +40,7 @@ class Project:
 
     def add(self, path, text):
         file = self.definition / path
+        file.parent.mkdir(exist_ok=True)
         saved = file.read_text("utf-8-sig") if file.exists() else ""
         file.write_text(saved + text, "utf-8", newline="\r\n")
 
@@ -87,6 +92,10 @@ def test_all_that_the_user_added_changed_or_deleted_stays_so(project):
     project.add_step("Workforce", 'Table.RemoveColumns(Source, {"person_id"})')
     project.remove("tables/Workforce.tmdl", r"\t///.*\n\tcolumn person_id\n(\t\t.*\n)+")
     project.rename("Department", "department_name", "Department name")
+    project.edit("tables/Figures.tmdl", "\tmeasure Hires", "\t/// Mine\n\tmeasure Hires")
+    project.remove("relationships.tmdl", r"relationship 'Workforce to Job function'\n(\t.*\n)+")
+    project.remove("tables/Workforce.tmdl", r"\tcolumn job_function_code\n(\t\t.*\n)+")
+    project.add("roles/Mine.tmdl", "role Mine\n\ttablePermission Budget = [pool] = 1\n")
     before = contents(project.folder)
 
     project.write(pool=POOL)
@@ -109,9 +118,50 @@ def parameter(model, name):
 
 def test_a_parameter_follows_a_change_of_its_setting(project):
     project.edit("expressions.tmdl", str(project.home), "H:")
+    project.edit("expressions.tmdl", "expression GoldFolder", "/// Mine\nexpression GoldFolder")
     project.home = project.home.with_name("moved")
 
     assert parameter(project.write(), "GoldFolder") == str(project.home / "lake/gold")
+    assert "/// Mine" in (project.definition / "expressions.tmdl").read_text("utf-8")
+    project.edit("expressions.tmdl", str(project.home), "J:")
+    assert parameter(project.write(), "GoldFolder").startswith("J:")
+
+
+def test_a_column_of_the_users_is_never_taken_for_the_generated_one_of_that_name(project):
+    project.rename("Workforce", "closing_fte", "Raw FTE")
+    project.remove("tables/Workforce.tmdl", r"\tcolumn pool\n(\t\t.*\n)+")
+    for name in ("closing_fte", "pool"):
+        project.add("tables/Workforce.tmdl", f"\tcolumn {name} = 1\n\t\tdataType: int64\n")
+
+    model = project.write()
+    assert "pool" in model.types("Workforce")
+    assert "'Workforce'[Raw FTE]" in model.measures["Closing FTE"]
+    assert "[closing_fte]" not in model.measures["Closing FTE"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("expressions.tmdl", "expression Mine = Folder.Contents(RestrictedFolder)\n"),
+        (
+            "perspectives/P.tmdl",
+            "perspective P\n\tperspectiveTable Figures\n"
+            "\t\tperspectiveMeasure 'Closing annual pay'\n",
+        ),
+    ],
+)
+def test_a_restricted_measure_or_parameter_that_is_in_use_is_not_taken_away(project, path, text):
+    project.write(restricted=True, **PAY)
+    project.add(path, text)
+    project.assert_refused("would no longer have", **PAY)
+
+
+def test_a_deleted_table_comes_back_with_its_relationship(project):
+    before = project.write(pool=POOL).relationships
+    (project.definition / "tables/Location.tmdl").unlink()
+    project.remove("relationships.tmdl", r"relationship 'Workforce to Location'\n(\t.*\n)+")
+
+    assert sorted(project.write(pool=POOL).relationships) == sorted(before)
 
 
 def test_generated_formulas_are_restored_and_a_renamed_measure_is_the_users(project):
@@ -157,6 +207,15 @@ def test_a_renamed_attribute_still_changes_its_type_and_leaves(project):
         ("tables/Workforce.tmdl", "\thierarchy H\n\t\tlevel L\n\t\t\tcolumn: pool\n", "uses"),
         ("relationships.tmdl", "relationship 1f\n\tfromColumn: Workforce.pool\n", "uses"),
         ("roles/Leader.tmdl", "\ttablePermission Workforce\n\t\tcolumnPermission pool\n", "uses"),
+        ("tables/Workforce.tmdl", "\thierarchy H\n\t\tlevel L\n\t\t\tcolumn: 'pool'\n", "uses"),
+        ("roles/Mine.tmdl", 'role Mine\n\ttablePermission Workforce = [pool] = "A"\n', "uses"),
+        ("roles/Mine.tmdl", "role Mine\n\ttablePermission B = [x] IN Workforce[pool]\n", "uses"),
+        ("cultures/fr-FR.tmdl", TRANSLATION, "uses pool"),
+        (
+            "expressions.tmdl",
+            "expression A = 1\n\tannotation GeneratedByHrPlatform = B\n",
+            "renamed",
+        ),
     ],
 )
 def test_a_model_that_would_be_damaged_is_left_as_it_is(project, path, text, reason):
