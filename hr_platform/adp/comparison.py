@@ -49,13 +49,17 @@ class Comparer:
         has_new_holder = (pl.col("associate") != baseline("associate")) & (
             pl.col("start") > baseline("start")
         )
-        changes = pair.rows.filter(
-            (was.fill_null(False) != now_is.fill_null(False)) | has_new_holder
-        )
-        departures, arrivals = changes.filter(was), changes.filter(now_is)
-        employed_before, employed_now = (
-            each.stated.select("person", "company", "employed").filter("employed")
-            for each in (pair.baseline, pair.file)
+        has_changed = (was.fill_null(False) != now_is.fill_null(False)) | has_new_holder
+        stays_listed = IS_LISTED & ~has_new_holder.fill_null(False)
+        # Only the columns needed are copied, since nearly every row of a large file can be new.
+        changes = pair.rows.lazy().filter(has_changed)
+        departures = changes.filter(was).select("person_b", stays_listed=stays_listed).collect()
+        arrivals = changes.filter(now_is).select("person").collect()
+        gone, new = pair.rows.select(
+            gone=(was & ~IS_LISTED).sum(), new=(now_is & ~IS_IN_BASELINE).sum()
+        ).row(0)
+        employed_before = pair.baseline.stated.select("person", "company", "employed").filter(
+            "employed"
         )
 
         lost = tuple(header for header in pair.baseline.columns if header not in export.columns)
@@ -63,7 +67,6 @@ class Comparer:
         reasons += self._lost_attributes(pair.baseline)
         if self._schema.headers["PayrollCompanyCode"] in export.columns:
             reasons += _missing_companies(employed_before, pair.file.stated, holds)
-        gone, new = departures.filter(~IS_LISTED).height, arrivals.filter(~IS_IN_BASELINE).height
         reasons += _missing_positions(gone, new, employed_before.height, pair.baseline.day, holds)
         rewrites = against_earlier(pair, self._headers, holds, older if earlier else ())
         beside = f"beside the snapshot of {earlier.day}, " if earlier else ""
@@ -72,9 +75,8 @@ class Comparer:
         reasons += [beside + "; ".join(beyond)] if beyond else []
 
         joiners = _not_among(arrivals["person"], employed_before["person"])
-        leavers = _not_among(departures["person_b"], employed_now["person"])
-        still_listed = departures.filter(IS_LISTED, ~has_new_holder.fill_null(False))
-        vanished = _not_among(leavers, still_listed["person_b"]).len()
+        leavers = _not_among(departures["person_b"], _employed_among(pair.file, departures))
+        vanished = _not_among(leavers, departures.filter("stays_listed")["person_b"]).len()
         return Comparison(
             tuple(reasons),
             lost,
@@ -137,6 +139,12 @@ def are_parts(one: Roster, other: Roster) -> bool:
         one.stated[name].is_in(other.stated[name].implode()).filter(one.stated[name] != "").any()
         for name in ("PositionID", "company")
     )
+
+
+def _employed_among(roster: Roster, departures: pl.DataFrame) -> pl.Series:
+    """Those who left a position and have another."""
+    has_left_one = pl.col("person").is_in(departures["person_b"].implode())
+    return roster.stated.select(pl.col("person").filter("employed", has_left_one)).to_series()
 
 
 def _not_among(people: pl.Series, others: pl.Series) -> pl.Series:

@@ -285,10 +285,10 @@ def _renumbered(pair: Pair) -> Iterator[Rewrite]:
     gone = pair.rows.filter(baseline("employed"), ~IS_LISTED).select(
         old="person_b", name="name_b", start="start_b"
     )
-    new = pair.rows.filter(~IS_IN_BASELINE).select("person", "name", "start")
-    if gone.height and new.height:
-        key = ["name", "start"]
-        twins = gone.unique(key, keep="none").join(new.unique(key, keep="none"), key)
+    if gone.height:
+        key, has_their_name = ["name", "start"], pl.col("name").is_in(gone["name"].implode())
+        new = pair.rows.lazy().filter(~IS_IN_BASELINE, has_their_name).select("person", *key)
+        twins = gone.unique(key, keep="none").join(new.unique(key, keep="none").collect(), key)
         if people := twins.filter(pl.col("name") != "", pl.col("old") != pl.col("person")).height:
             change = Change("the IDs differ", "employed people", "has Excel changed them?")
             yield Rewrite(change, people, pair.people(baseline("employed")))
