@@ -154,9 +154,8 @@ def against_later(pair: Pair, headers: Mapping[str, str], holds: Holds) -> list[
 
 def _counted(pair: Pair, measures: list[_Measure]) -> list[Rewrite]:
     """Count the measures that apply to anyone. Most apply to nobody, which is quick to see."""
-    applies = pair.rows.select(
-        (each.could & each.does).any().alias(str(index)) for index, each in enumerate(measures)
-    )
+    anyone = ((e.could & e.does).any().alias(str(index)) for index, e in enumerate(measures))
+    applies = pair.rows.lazy().select(anyone).collect()
     return [
         Rewrite(each.change, pair.people(each.could & each.does), pair.people(each.could))
         for each, found in zip(measures, applies, strict=True)
