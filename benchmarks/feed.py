@@ -23,7 +23,8 @@ def run(folder: Path, repeats: int) -> None:
         _contacts(number * ROWS).write_csv(installed / waiting / f"contacts_{number:02}.csv")
 
     def load(declaration: str) -> Measured:
-        rules = f'[feeds.Contact]\nfolder = "contact"\n{declaration}'
+        # The files have only just been copied, and `load` would wait for them to settle.
+        rules = f'[sensor]\nsettle_seconds = 0\n[feeds.Contact]\nfolder = "contact"\n{declaration}'
         (fresh(work, installed) / "hr.toml").write_text(rules, encoding="utf-8")
         return platform(work, "load", "--no-marts")
 
