@@ -9,8 +9,7 @@ from hr_platform.errors import PlatformError
 from hr_platform.extend.model_files import ModelFiles
 from hr_platform.extend.own_project import OwnProject
 from hr_platform.marts.manifest import Manifest
-from hr_platform.marts.project import marts_schema
-from hr_platform.schema.attributes import ATTRIBUTE_TABLE, restricted_schema
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE, marts_schema, restricted_schema
 from hr_platform.warehouse.own_tables import OWN_MODELS
 
 _TO_RESTRICTED = "Move it into the subfolder restricted/, which is built in the restricted schema."

@@ -22,8 +22,8 @@ from hr_platform.installation import Installation
 from hr_platform.lake.receipts import digest_of
 from hr_platform.marts.building import LOG_OPTIONS
 from hr_platform.marts.manifest import Manifest
-from hr_platform.marts.project import MartsProject, marts_schema, prepare_project, profile_text
-from hr_platform.schema.attributes import ATTRIBUTE_TABLE
+from hr_platform.marts.project import MartsProject, prepare_project, profile_text
+from hr_platform.schema.attributes import ATTRIBUTE_TABLE, marts_schema
 
 _OURS = "dbt_packages/dbt_hr"
 _SCHEMA_MACRO = """

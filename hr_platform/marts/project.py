@@ -17,7 +17,7 @@ from hr_platform import __version__
 from hr_platform.config import Config
 from hr_platform.errors import PlatformError
 from hr_platform.lake.receipts import digest_of
-from hr_platform.schema.attributes import BUILT_IN, attributes_of
+from hr_platform.schema.attributes import BUILT_IN, attributes_of, marts_schema
 from hr_platform.settings import Settings
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -83,10 +83,6 @@ class MartsProject:
             finally:
                 dbt.kill()
         return subprocess.CompletedProcess(dbt.args, dbt.returncode, output)
-
-
-def marts_schema(star_schema: str) -> str:
-    return f"{star_schema}_marts"
 
 
 def profile_text(output: dict[str, Any]) -> str:

@@ -13,7 +13,6 @@ from hr_platform.ingest.sftp.connection import try_sign_in
 from hr_platform.ingest.views import view_lake
 from hr_platform.installation import Installation, start_log
 from hr_platform.lake.receipts import EXPORTS
-from hr_platform.marts.project import marts_schema
 from hr_platform.marts.trial_model import DbtConnectionError, DbtModelError, build_trial_model
 from hr_platform.warehouse import catalog
 from hr_platform.warehouse.layout import Layout, declared_tables, extra_columns
@@ -105,7 +104,7 @@ def check_dbt(warehouse: Warehouse) -> Iterator[Finding]:
     name = f"trial_{uuid.uuid4().hex[:12]}"
     connected = Finding("dbt sign-in", "ok", f"dbt connected to {dialect.title}.")
     try:
-        with _without_retries(warehouse), trial_schema(database, marts_schema(dialect.schema)):
+        with _without_retries(warehouse), trial_schema(database, dialect.marts_schema):
             # dbt is another process, and DuckDB admits one at a time.
             database.close()
             try:

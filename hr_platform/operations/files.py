@@ -17,11 +17,11 @@ from hr_platform.lake.receipts import EXPORTS, given_time
 from hr_platform.lake.store import DryRunStore
 from hr_platform.progress import tracked
 from hr_platform.readers.file_names import snapshot_time
+from hr_platform.sample import INVENTED
 
 if TYPE_CHECKING:
     from hr_platform.ingest.verify.verification import Verification
 
-_INVENTED = "InventedEmployees"
 _AMONG_INVENTED = (
     "the invented company is loaded here, so do not release a real export: "
     "load it from another folder"
@@ -87,11 +87,11 @@ def summarise(changed: list[FileStatus], everything: list[FileStatus]) -> list[F
 def _is_real_among_invented(status: FileStatus, everything: list[FileStatus]) -> bool:
     """Whether this export is the user's own, while all the loaded ones come from `sample`."""
     is_invented = {
-        each.receipt.name.startswith(_INVENTED)
+        each.receipt.name.startswith(INVENTED)
         for each in everything
         if each.state == "loaded" and not each.receipt.feed
     }
-    is_real = not (status.receipt.feed or status.receipt.name.startswith(_INVENTED))
+    is_real = not (status.receipt.feed or status.receipt.name.startswith(INVENTED))
     return is_real and is_invented == {True}
 
 

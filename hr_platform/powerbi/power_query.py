@@ -10,7 +10,6 @@ from hr_platform.installation import Installation
 from hr_platform.lake.gold import Gold
 from hr_platform.lake.lake import Lake
 from hr_platform.marts.manifest import RESTRICTED_MART
-from hr_platform.marts.project import marts_schema
 from hr_platform.powerbi.semantic_model import PERSON_MONTHS, Table
 from hr_platform.warehouse.dialect import Dialect
 
@@ -138,7 +137,7 @@ def _from_warehouse(
 ) -> tuple[dict[str, str], str]:
     parameters = {
         **connector.parameters,
-        "MartsSchema": dialect.spell(marts_schema(dialect.schema)),
+        "MartsSchema": dialect.spell(dialect.marts_schema),
     }
     rows = "Read(MartsSchema, mart)"
     if restricted:

@@ -56,8 +56,8 @@ def check_names(model: Mapping[str, str]) -> None:
 def check_fields_unused(model: Mapping[str, str], table: str, gone: set[str]) -> None:
     """Refuse to take away columns or measures of `table` that the rest of the model names."""
     for path, text in model.items():
-        for field in sorted(gone.intersection(_fields_used(text, table))):
-            raise _in_use(path, f"{field}, which {table}")
+        if used := gone.intersection(_fields_used(text, table)):
+            raise _in_use(path, f"{min(used)}, which {table}")
 
 
 def check_queries_unused(model: Mapping[str, str], gone: set[str]) -> None:
@@ -65,8 +65,8 @@ def check_queries_unused(model: Mapping[str, str], gone: set[str]) -> None:
     for path, text in model.items():
         queries = [*parts_in(text, "expression", 0), *parts_in(text, "partition", 1)]
         code = re.sub(r'"[^"]*"|//.*', "", "".join(each.text for each in queries))
-        for name in sorted(gone.intersection(re.findall(r"[\w.]+\b(?!\s*=)", code))):
-            raise _in_use(path, f"the parameter {name}, which the model")
+        if used := gone.intersection(re.findall(r"[\w.]+\b(?!\s*=)", code)):
+            raise _in_use(path, f"the parameter {min(used)}, which the model")
 
 
 def _fields_used(text: str, table: str) -> Iterator[str]:

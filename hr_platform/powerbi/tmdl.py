@@ -6,9 +6,9 @@ In TMDL an object is a line, and its properties and children are the lines inden
 import json
 import re
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 from textwrap import indent
 
+from hr_platform.lake.receipts import digest_of
 from hr_platform.powerbi.dax import LEADER_FILTERS, Measure
 from hr_platform.powerbi.power_query import Source, empty_query, mart_query, table_query
 from hr_platform.powerbi.semantic_model import RELATIONSHIPS, Column, Relationship, Table
@@ -128,7 +128,7 @@ def _measure(measure: Measure) -> str:
 
 
 def _parameter(name: str, value: str) -> str:
-    digest = sha256(value.encode()).hexdigest()[:16]
+    digest = digest_of(value)
     return _generated("expression", name, f"annotation {SETTING_DIGEST} = {digest}", value=value)
 
 

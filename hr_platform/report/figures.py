@@ -19,6 +19,7 @@ from hr_platform.marts.queries import PublishedMarts
 from hr_platform.report.groups import group_figures, last_weekday, protected_months
 from hr_platform.report.protection import SMALLEST_GROUP, fold_table, pool_cohorts
 from hr_platform.report.reasons import Reasons, gather_reasons
+from hr_platform.sample import INVENTED
 
 # The columns that lead from a month's opening headcount to its closing one.
 BRIDGE = ("opening_headcount", "hires", "appeared", "separations", "vanished", "closing_headcount")
@@ -103,7 +104,7 @@ class Figures:
     @property
     def is_invented(self) -> bool:
         """Whether every snapshot is of the sample company."""
-        return self.snapshots["file_name"].fill_null("").str.starts_with("InventedEmployees").all()
+        return self.snapshots["file_name"].fill_null("").str.starts_with(INVENTED).all()
 
     @property
     def newest_snapshot(self) -> date:

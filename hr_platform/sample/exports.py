@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from hr_platform.errors import UsageError
+from hr_platform.sample import INVENTED
 from hr_platform.sample.adp_columns import export_rows
 from hr_platform.sample.draws import RandomDraws
 from hr_platform.sample.workforce import LAST_DAY, Workforce
@@ -33,8 +34,8 @@ def write_exports(
     if not 1 <= snapshots <= most:
         raise UsageError(f"The number of snapshots must be from 1 to {most:,}.")
     days = _snapshot_days(snapshots, daily)
-    paths = {day: folder / f"InventedEmployees_{day:%Y%m%d}_060000.csv" for day in days}
-    if set(folder.glob("InventedEmployees_*.csv")) - set(paths.values()):
+    paths = {day: folder / f"{INVENTED}_{day:%Y%m%d}_060000.csv" for day in days}
+    if set(folder.glob(f"{INVENTED}_*.csv")) - set(paths.values()):
         raise UsageError(
             f"{folder} has exports of another invented company, which would mix with these. "
             "Delete them, or choose another folder."

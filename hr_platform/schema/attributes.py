@@ -92,6 +92,10 @@ def as_declared(own: tuple[Attribute, ...], on: tuple[Attribute, ...]) -> tuple[
     return tuple(replace(old, kind=new.kind, restricted=new.restricted) for old, new in pairs)
 
 
+def marts_schema(star_schema: str) -> str:
+    return f"{star_schema}_marts"
+
+
 def restricted_schema(star_schema: str) -> str:
     return f"{star_schema}_restricted"
 

@@ -14,7 +14,7 @@ from pydantic import SecretStr
 from hr_platform.config import Kind
 from hr_platform.errors import UsageError, WarehouseError
 from hr_platform.lake.store import Store
-from hr_platform.schema.attributes import restricted_schema
+from hr_platform.schema.attributes import marts_schema, restricted_schema
 from hr_platform.settings import Settings
 from hr_platform.warehouse.stored import StoredTable
 
@@ -110,7 +110,7 @@ class Dialect(ABC):
 
     @property
     def marts_schema(self) -> str:
-        return f"{self.schema}_marts"
+        return marts_schema(self.schema)
 
     @property
     def restricted_schema(self) -> str:

@@ -13,9 +13,7 @@ from hr_platform.ingest.plan import Plan
 from hr_platform.ingest.verify.findings import BACKFILL, Finding, reload_date
 from hr_platform.installation import Installation
 from hr_platform.lake.dates import Snapshot, snapshots_by_date, winners
-from hr_platform.lake.lake import (
-    LostFileError,
-)
+from hr_platform.lake.lake import LostFileError
 from hr_platform.lake.receipts import EXPORTS
 from hr_platform.lake.silver import Silver
 from hr_platform.progress import tracked
